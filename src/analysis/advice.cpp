@@ -1,0 +1,42 @@
+#include "analysis/advice.h"
+
+#include <algorithm>
+
+namespace npuprof {
+
+std::vector<Advice> recording_advice(const Profile& profile) {
+  const auto any_operator = [&](auto has) {
+    return std::any_of(profile.operators.begin(), profile.operators.end(), has);
+  };
+  const bool has_types =
+      any_operator([](const Operator& op) { return op.type != StringId::kNotAvailable; });
+  const bool has_shapes = any_operator([](const Operator& op) {
+    return op.inputs.shapes != StringId::kNotAvailable ||
+           op.outputs.shapes != StringId::kNotAvailable;
+  });
+  const bool has_l2_cache = std::any_of(profile.devices.begin(), profile.devices.end(),
+                                        [](const Device& each) { return !each.l2_cache.empty(); });
+  std::vector<Advice> advice;
+  if (profile.calls.size() == 0) {
+    advice.push_back({"host API calls", "--ascendcl=on", "activities with NPU"});
+  }
+  if (profile.tasks.size() == 0) {
+    advice.push_back({"device tasks", "--task-time=on", "activities with NPU"});
+  }
+  if (!has_types) {
+    advice.push_back({"operator types (op_statistic)", "--task-time=l1", "profiler_level=Level1"});
+  }
+  if (!has_shapes) {
+    // A kernel that is launched directly reports none at any level.
+    advice.push_back(
+        {"tensor shapes of framework operators", "--task-time=l1", "profiler_level=Level1"});
+  }
+  if (profile.metrics.empty()) {
+    advice.push_back({"core counters", "--ai-core=on --aic-mode=task-based",
+                      "profiler_level=Level1, aic_metrics=PipeUtilization"});
+  }
+  if (!has_l2_cache) advice.push_back({"L2 cache counters", "--l2=on", "l2_cache=True"});
+  return advice;
+}
+
+}  // namespace npuprof

@@ -1,0 +1,30 @@
+// Splits a device's time into computing and idle stretches.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+#include "model/profile.h"
+
+namespace npuprof {
+
+// The numbers are the database's and the timeline's.
+enum class Activity : uint8_t { kComputing, kCommunication, kExposedCommunication, kFree };
+
+struct Stretch {
+  int64_t start_ns, end_ns;
+};
+
+struct Overlap {
+  static constexpr size_t kActivities = 4;
+  std::array<Column<Stretch>, kActivities> stretches;  // By Activity; each in time order.
+
+  Column<Stretch>& of(Activity activity) { return stretches[static_cast<size_t>(activity)]; }
+};
+
+// With `truncates_durations`, a task ends its duration, rounded down, after its start. That is up
+// to a nanosecond before its own end.
+Overlap analyse_overlap(const Profile& profile, const Device& device, bool truncates_durations);
+
+}  // namespace npuprof

@@ -1,0 +1,43 @@
+#include "base/strings.h"
+
+#include <absl/strings/ascii.h>
+#include <fmt/core.h>
+#include <simdjson.h>
+
+namespace npuprof {
+
+std::string_view trim(std::string_view text) {
+  const auto trimmed = absl::StripAsciiWhitespace({text.data(), text.size()});
+  return {trimmed.data(), trimmed.size()};
+}
+
+std::string_view without_byte_order_mark(std::string_view text) {
+  return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text;
+}
+
+std::string valid_utf8(std::string_view bytes) {
+  if (simdjson::validate_utf8(bytes)) return std::string(bytes);
+  std::string text;
+  for (const char byte : bytes) {
+    if (absl::ascii_isascii(byte)) {
+      text += byte;
+    } else {
+      text += "\uFFFD";
+    }
+  }
+  return text;
+}
+
+std::string printable(std::string_view text) {
+  std::string shown(text);
+  for (char& letter : shown) {
+    if (absl::ascii_iscntrl(letter)) letter = '?';
+  }
+  return shown;
+}
+
+std::string counted(uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+}  // namespace npuprof

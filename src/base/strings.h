@@ -1,0 +1,33 @@
+#pragma once
+
+#include <charconv>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace npuprof {
+
+std::string_view trim(std::string_view text);
+std::string_view without_byte_order_mark(std::string_view text);
+
+// Keeps valid UTF-8 as it is. In anything else, each byte beyond ASCII becomes U+FFFD.
+std::string valid_utf8(std::string_view bytes);
+
+// Control characters in a name or path must not reach a terminal.
+std::string printable(std::string_view text);
+
+// The whole text, apart from surrounding space, has to be the number.
+template <class Number, class... Base>
+std::optional<Number> parse_number(std::string_view text, Base... base) {
+  text = trim(text);
+  Number value{};
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value, base...);
+  if (error != std::errc() || stop != end) return std::nullopt;
+  return value;
+}
+
+// "1 record", "2 records".
+std::string counted(uint64_t count, std::string_view noun);
+
+}  // namespace npuprof

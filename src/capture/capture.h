@@ -1,0 +1,48 @@
+// A PROF folder, opened: its metadata read, its clocks set up and its slices listed.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "capture/chips.h"
+#include "capture/clock.h"
+#include "capture/metadata.h"
+#include "capture/slices.h"
+#include "model/profile.h"
+
+namespace npuprof {
+
+inline constexpr std::string_view kHostFolder = "host";
+
+struct CaptureFolder {
+  std::string name;
+  Session session;
+  Clock clock;
+  SourceFiles files;
+};
+
+struct DeviceFolder : CaptureFolder {
+  uint32_t id = 0;
+  CoreInfo cores;
+  // Without it, `clock` takes any ticks, and has to be anchored before it converts them.
+  bool has_clock_sync = true;
+};
+
+struct Capture {
+  Chip chip;
+  MachineInfo machine;
+  RecordingOptions options;
+  Dialect dialect;
+  bool reports_flips = false;
+  bool has_host_folder = false;
+  CaptureFolder host;
+  std::vector<DeviceFolder> devices;  // In the order of their names.
+};
+
+// What one folder lacks is taken from another and reported. Throws an InputError only if no folder
+// names the chip or the time.
+Capture open_capture(const std::filesystem::path& path, Health& health);
+
+}  // namespace npuprof

@@ -1,0 +1,137 @@
+#include "capture/metadata.h"
+
+#include <absl/strings/ascii.h>
+#include <fmt/core.h>
+#include <simdjson.h>
+
+#include "base/error.h"
+#include "base/split.h"
+#include "base/strings.h"
+
+namespace npuprof {
+namespace {
+
+// Bounds far beyond real values, within which no sum of times can overflow.
+constexpr int64_t kLatestWallUs = 4'000'000'000'000'000;  // The year 2096.
+constexpr int64_t kLongestUptimeNs = 2'000'000'000'000'000'000;
+constexpr uint64_t kMostTicks = uint64_t{1} << 63;
+constexpr uint64_t kLongestDelayTicks = 1'000'000'000'000;
+constexpr double kSlowestMhz = 0.1;
+constexpr double kFastestMhz = 100'000;
+
+template <class Number>
+Number require(std::string_view field, const std::string& text, Number least, Number most) {
+  if (text.empty()) throw InputError(fmt::format("has no \"{}\"", field));
+  const auto value = parse_number<Number>(text);
+  if (!value || !(*value >= least && *value <= most)) {
+    throw InputError(fmt::format("has an impossible \"{}\": {:.40}", field, valid_utf8(text)));
+  }
+  return *value;
+}
+
+// Collectors disagree on whether numbers are quoted, so every field is read as text.
+class JsonFields {
+ public:
+  explicit JsonFields(std::string_view text) {
+    const simdjson::padded_string padded(without_byte_order_mark(text));
+    if (const auto error = parser_.parse(padded).get(root_); error != simdjson::SUCCESS) {
+      throw InputError(fmt::format("is not valid JSON: {}", simdjson::error_message(error)));
+    }
+    if (!root_.is_object()) throw InputError("is not a JSON object");
+  }
+  std::string text(const std::string& path) const {
+    simdjson::dom::element value;
+    if (root_.at_pointer("/" + path).get(value) != simdjson::SUCCESS || value.is_null()) return "";
+    return value.is_string() ? std::string(value.get_string().value()) : simdjson::minify(value);
+  }
+  uint32_t count(const std::string& path) const {
+    return parse_number<uint32_t>(text(path)).value_or(0);
+  }
+  template <class Number>
+  Number number(const std::string& path, Number least, Number most) const {
+    return require(path, text(path), least, most);
+  }
+  double mhz(const std::string& path) const { return number(path, kSlowestMhz, kFastestMhz); }
+  std::vector<uint32_t> events(const std::string& path) const {
+    std::vector<uint32_t> events;
+    const std::string list = absl::AsciiStrToLower(text(path));
+    for (std::string_view event : split(list, ',')) {
+      event = trim(event);
+      if (event.starts_with("0x")) event.remove_prefix(2);
+      const auto number = parse_number<uint32_t>(event, 16);
+      if (!number) throw InputError(fmt::format("has an event in \"{}\" that is no number", path));
+      if (events.size() < kCountersPerCore) events.push_back(*number);
+    }
+    return events;
+  }
+
+ private:
+  simdjson::dom::parser parser_;
+  simdjson::dom::element root_;
+};
+
+}  // namespace
+
+MachineInfo parse_machine_info(std::string_view text) {
+  const JsonFields json(text);
+  MachineInfo info;
+  info.platform = json.number<uint32_t>("platform_version", 0, UINT16_MAX);
+  info.driver_version = json.count("drvVersion");
+  info.pid = json.count("pid");
+  info.host_name = json.text("hostname");
+  info.host_uid = json.text("hostUid").empty() ? "0" : json.text("hostUid");
+  if (parse_number<double>(json.text("CPU/0/Frequency")).value_or(0) != 0) {
+    info.host_timer_mhz = json.mhz("CPU/0/Frequency");
+  }
+  if (!json.text("DeviceInfo/0").empty()) {
+    info.cores = {.timer_mhz = json.mhz("DeviceInfo/0/hwts_frequency"),
+                  .nominal_mhz = json.mhz("DeviceInfo/0/aic_frequency"),
+                  .cube_cores = json.count("DeviceInfo/0/ai_core_num"),
+                  .vector_cores = json.count("DeviceInfo/0/aiv_num")};
+  }
+  return info;
+}
+
+RecordingOptions parse_recording_options(std::string_view text) {
+  const JsonFields json(text);
+  RecordingOptions options;
+  options.level = json.text("profLevel").empty() ? json.text("prof_level") : json.text("profLevel");
+  options.records_acl_calls = json.text("acl") != "off";
+  options.records_task_times = json.text("stars_acsq_task") == "on";
+  const std::string mode = json.text("ai_core_profiling_mode");
+  options.counts_per_task = mode == "task-based" && json.text("ai_core_profiling") == "on";
+  options.samples_counters = mode == "sample-based";
+  options.cube_counters = {json.text("ai_core_metrics"), json.events("ai_core_profiling_events")};
+  options.vector_counters = {json.text("aiv_metrics"), json.events("aiv_profiling_events")};
+  options.l2_cache_events = json.events("l2CacheTaskProfilingEvents");
+  return options;
+}
+
+WallClockPair parse_start_info(std::string_view text) {
+  const JsonFields json(text);
+  return {json.number<int64_t>("collectionTimeBegin", 0, kLatestWallUs) * 1000,
+          json.number<int64_t>("clockMonotonicRaw", 0, kLongestUptimeNs)};
+}
+
+int64_t parse_end_info(std::string_view text) {
+  return JsonFields(text).number<int64_t>("collectionTimeEnd", 0, kLatestWallUs) * 1000;
+}
+
+TimerReading parse_timer_reading(std::string_view text) {
+  const auto lines = split(without_byte_order_mark(text), '\n');
+  const auto field = [&](std::string_view name, std::string value = "") {
+    for (const std::string_view line : lines) {
+      const size_t colon = line.find(':');
+      if (colon != std::string_view::npos && trim(line.substr(0, colon)) == name) {
+        value = trim(line.substr(colon + 1));
+      }
+    }
+    return value;
+  };
+  return {
+      require<int64_t>("clock_monotonic_raw", field("clock_monotonic_raw"), 0, kLongestUptimeNs),
+      require<uint64_t>("cntvct", field("cntvct"), 0, kMostTicks),
+      require<uint64_t>("cntvct_diff", field("cntvct_diff", "0"), 0, kLongestDelayTicks)};
+}
+
+}  // namespace npuprof

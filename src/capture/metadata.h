@@ -1,0 +1,63 @@
+// The small files in host/ and device_N/. Each parser throws an InputError that gives the cause.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/metrics.h"
+
+namespace npuprof {
+
+struct CoreInfo {
+  double timer_mhz = 0;
+  double nominal_mhz = 0;
+  uint32_t cube_cores = 0, vector_cores = 0;
+};
+
+// info.json
+struct MachineInfo {
+  uint32_t platform = 0;
+  uint32_t driver_version = 0;
+  uint32_t pid = 0;
+  std::string host_name;
+  std::string host_uid;
+  std::optional<double> host_timer_mhz;  // Without it, host records hold monotonic nanoseconds.
+  std::optional<CoreInfo> cores;
+};
+
+// sample.json
+struct RecordingOptions {
+  std::string level;
+  bool records_acl_calls = true;
+  bool records_task_times = true;
+  bool counts_per_task = false;
+  bool samples_counters = false;
+  CounterSetup cube_counters, vector_counters;
+  std::vector<uint32_t> l2_cache_events;
+
+  bool is_level0() const { return level == "l0" || level == "level0"; }
+};
+
+// start_info: one moment on two clocks.
+struct WallClockPair {
+  int64_t wall_ns = 0;
+  int64_t monotonic_ns = 0;
+};
+
+// host_start.log and dev_start.log
+struct TimerReading {
+  int64_t monotonic_ns = 0;
+  uint64_t ticks = 0;
+  uint64_t delay_ticks = 0;  // From this reading to the device's.
+};
+
+MachineInfo parse_machine_info(std::string_view text);
+RecordingOptions parse_recording_options(std::string_view text);
+WallClockPair parse_start_info(std::string_view text);
+int64_t parse_end_info(std::string_view text);
+TimerReading parse_timer_reading(std::string_view text);
+
+}  // namespace npuprof

@@ -1,0 +1,140 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analysis/advice.h"
+#include "base/strings.h"
+#include "cli/captures.h"
+#include "cli/commands.h"
+#include "cli/json_text.h"
+#include "cli/terminal.h"
+
+namespace npuprof {
+namespace {
+
+namespace fs = std::filesystem;
+
+size_t count_kernels(const Profile& profile, const Device& device) {
+  const auto ops = profile.tasks.op.begin();
+  return static_cast<size_t>(std::count_if(ops + device.first_task, ops + device.end_task,
+                                           [](Row op) { return op != kNoRow; }));
+}
+
+int64_t end_ns(const Profile& profile) {
+  return profile.session.end_ns.value_or(profile.last_event_ns);
+}
+
+template <class... Values>
+void line(fmt::format_string<Values...> format, Values&&... values) {
+  fmt::print("{}\n", printable(fmt::format(format, std::forward<Values>(values)...)));
+}
+
+void print_findings(const Health& health, bool losses, std::string_view title) {
+  for (const Finding& finding : health.findings) {
+    if (finding.is_loss != losses) continue;
+    if (!title.empty()) fmt::print("\n{}\n", std::exchange(title, ""));
+    line("  {}: {}", finding.path, finding.cause);
+    line("    {}", finding.effect);
+  }
+}
+
+void print_text(const fs::path& capture, const Profile& profile) {
+  line("{}: {}", capture.native(), profile.health.has_loss() ? "damaged" : "sound");
+  line("  {}, level {}, process {} on {}, {:.3f} s", profile.chip,
+       profile.level.empty() ? "unknown" : profile.level, profile.pid, profile.host_name,
+       static_cast<double>(end_ns(profile) - profile.session.start_ns) / 1e9);
+  line("  host: {}", counted(profile.calls.size(), "API call"));
+  for (const Device& device : profile.devices) {
+    line("  device {}: {}, {}", device.id, counted(device.end_task - device.first_task, "task"),
+         counted(count_kernels(profile, device), "kernel"));
+  }
+  if (!profile.health.sources.empty()) {
+    fmt::print("\n{:<40} {:>6} {:>11} {:>9}  Holds\n", "Source", "Slices", "Bytes", "Records");
+  }
+  for (const SourceSummary& source : profile.health.sources) {
+    line("  {:<38} {:>6} {:>11} {:>9}  {}", source.folder + "/" + source.stem, source.slices,
+         source.bytes, source.records, source.holds.empty() ? "(no decoder)" : source.holds);
+  }
+  print_findings(profile.health, true, "Damage");
+  print_findings(profile.health, false, "Notes");
+  std::string_view title = "Not in this capture";
+  for (const Advice& advice : recording_advice(profile)) {
+    if (!title.empty()) fmt::print("\n{}\n", std::exchange(title, ""));
+    line("  {}", advice.missing);
+    line("    msprof {}; in a framework, {}", advice.msprof_option, advice.framework_option);
+  }
+}
+
+std::string findings_json(const Health& health, bool losses) {
+  std::vector<std::string> items;
+  for (const Finding& finding : health.findings) {
+    if (finding.is_loss != losses) continue;
+    items.push_back(json_object({{"path", json_string(finding.path)},
+                                 {"cause", json_string(finding.cause)},
+                                 {"effect", json_string(finding.effect)}}));
+  }
+  return json_list(items);
+}
+
+std::string profile_json(const fs::path& capture, const Profile& profile) {
+  using std::to_string;
+  const auto device_json = [&](const Device& device) {
+    return json_object({{"id", to_string(device.id)},
+                        {"tasks", to_string(device.end_task - device.first_task)},
+                        {"kernels", to_string(count_kernels(profile, device))}});
+  };
+  const auto source_json = [](const SourceSummary& source) {
+    return json_object({{"folder", json_string(source.folder)},
+                        {"name", json_string(source.stem)},
+                        {"holds", source.holds.empty() ? "null" : json_string(source.holds)},
+                        {"slices", to_string(source.slices)},
+                        {"bytes", to_string(source.bytes)},
+                        {"records", to_string(source.records)},
+                        {"damaged", fmt::to_string(source.is_damaged)}});
+  };
+  const auto advice_json = [](const Advice& advice) {
+    return json_object({{"data", json_string(advice.missing)},
+                        {"msprof_option", json_string(advice.msprof_option)},
+                        {"framework_option", json_string(advice.framework_option)}});
+  };
+  return json_object({{"path", json_string(capture.native())},
+                      {"status", json_string(profile.health.has_loss() ? "damaged" : "sound")},
+                      {"chip", json_string(profile.chip)},
+                      {"level", json_string(profile.level)},
+                      {"host_name", json_string(profile.host_name)},
+                      {"pid", to_string(profile.pid)},
+                      {"start_ns", to_string(profile.session.start_ns)},
+                      {"end_ns", to_string(end_ns(profile))},
+                      {"api_calls", to_string(profile.calls.size())},
+                      {"devices", json_list(profile.devices, device_json)},
+                      {"sources", json_list(profile.health.sources, source_json)},
+                      {"damage", findings_json(profile.health, true)},
+                      {"notes", findings_json(profile.health, false)},
+                      {"not_recorded", json_list(recording_advice(profile), advice_json)}});
+}
+
+}  // namespace
+
+ExitStatus run_check(const fs::path& path, bool as_json) {
+  const Discovery found = find_captures(path);
+  std::vector<std::string> items;
+  const auto describe = [&](size_t index, const Profile& profile) {
+    if (as_json) {
+      items.push_back(profile_json(found.captures[index], profile));
+      return;
+    }
+    if (index > 0) fmt::print("\n");
+    print_text(found.captures[index], profile);
+  };
+  const auto describe_failure = [&](size_t index, const std::string& error) {
+    tell("error", error);
+    items.push_back(json_object({{"path", json_string(found.captures[index].native())},
+                                 {"status", json_string("unreadable")},
+                                 {"error", json_string(error)}}));
+  };
+  const ExitStatus status = visit_captures(found, {describe, describe_failure});
+  if (as_json) fmt::print("{}\n", json_object({{"captures", json_list(items)}}));
+  return status;
+}
+
+}  // namespace npuprof

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace npuprof {
+
+enum class ExitStatus : int { kDone = 0, kFailed = 1, kWrongUsage = 2, kLostData = 3 };
+
+struct ExportArguments {
+  std::filesystem::path path, output;
+  std::vector<std::string> formats = {"csv", "json", "db"};
+  std::vector<std::string> only;
+  std::string summary_format = "csv";
+};
+
+ExitStatus run_export(const ExportArguments& arguments);
+ExitStatus run_check(const std::filesystem::path& path, bool as_json);
+ExitStatus run_tables(bool as_json);
+
+}  // namespace npuprof

@@ -1,0 +1,125 @@
+#include <tbb/global_control.h>
+#include <tbb/info.h>
+#include <tbb/task_arena.h>
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <cstdio>
+
+#include "base/error.h"
+#include "cli/commands.h"
+#include "cli/terminal.h"
+
+namespace npuprof {
+namespace {
+
+constexpr int kMostThreads = 1024;
+constexpr const char* kPathHelp = "A PROF_* folder, or any folder above such folders";
+constexpr const char* kExitHelp =
+    "Exit status: 0 done; 1 failed; 2 wrong usage; 3 done, but damaged input cost data.";
+
+void add_threads_option(CLI::App& command, int& threads) {
+  command.add_option("-j,--jobs", threads, "Threads to use (default: all cores)")
+      ->check(CLI::Range(1, kMostThreads).description(""))
+      ->type_name("N");
+}
+
+CLI::App* add_export(CLI::App& app, ExportArguments& arguments) {
+  CLI::App* command =
+      app.add_subcommand("export", "Write a capture's tables, timeline and database");
+  command->add_option("PATH", arguments.path, kPathHelp)->required()->type_name("");
+  command
+      ->add_option("-o,--output", arguments.output,
+                   "Write into DIR and only read PATH; several captures get a folder each\n"
+                   "(default: into the capture, where msprof writes)")
+      ->check([](const std::string& folder) { return folder.empty() ? "is empty" : ""; })
+      ->type_name("DIR");
+  command
+      ->add_option("--format", arguments.formats,
+                   "Any of csv (summaries), json (timeline), db (SQLite) and perfetto\n"
+                   "(default: csv,json,db)")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("LIST");
+  command->add_option("--only", arguments.only, "Only these keys; `npuprof tables` lists them")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("KEYS");
+  command
+      ->add_option("--summary-format", arguments.summary_format,
+                   "Write summaries as csv or json (default: csv)")
+      ->transform(CLI::IsMember({"csv", "json"}, CLI::ignore_case).description(""))
+      ->type_name("FORMAT");
+  command->footer(std::string("Examples:\n"
+                              "  npuprof export PROF_000001_x\n"
+                              "  npuprof export runs/ -o results --only op_summary,op_statistic\n"
+                              "  npuprof export PROF_000001_x -o results --format perfetto\n\n") +
+                  kExitHelp);
+  return command;
+}
+
+ExitStatus run(int argc, char** argv) {
+  CLI::App app("A profiler for Huawei Ascend NPUs: reads raw captures with no vendor software.",
+               "npuprof");
+  app.set_version_flag("--version", "npuprof " NPUPROF_VERSION);
+  app.require_subcommand(0, 1);
+  app.footer(std::string("`npuprof COMMAND --help` explains a command.\n") + kExitHelp);
+
+  int threads = tbb::info::default_concurrency();
+  bool as_json = false;
+  ExportArguments arguments;
+  CLI::App* exporting = add_export(app, arguments);
+  add_threads_option(*exporting, threads);
+  CLI::App* checking =
+      app.add_subcommand("check", "Say what a capture holds, and what is damaged or not recorded");
+  checking->add_option("PATH", arguments.path, kPathHelp)->required()->type_name("");
+  checking->add_flag("--json", as_json, "Answer in JSON");
+  add_threads_option(*checking, threads);
+  CLI::App* listing = app.add_subcommand("tables", "List all that can be exported");
+  listing->add_flag("--json", as_json, "Answer in JSON, with the columns")->type_name("");
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return ExitStatus::kDone;
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(std::string(error.what()) + "; see --help");
+  }
+
+  const tbb::global_control limit(tbb::global_control::max_allowed_parallelism,
+                                  static_cast<size_t>(threads));
+  return tbb::task_arena(threads).execute([&] {
+    if (exporting->parsed()) return run_export(arguments);
+    if (checking->parsed()) return run_check(arguments.path, as_json);
+    if (listing->parsed()) return run_tables(as_json);
+    throw UsageError("give a command: export, check or tables; see --help");
+  });
+}
+
+ExitStatus run_and_report(int argc, char** argv) {
+  try {
+    const ExitStatus status = run(argc, argv);
+    if (std::fflush(stdout) != 0) {
+      throw Error("standard output cannot be written: " + describe_errno(errno));
+    }
+    return status;
+  } catch (const UsageError& error) {
+    tell("error", error.what());
+    return ExitStatus::kWrongUsage;
+  } catch (const std::bad_alloc&) {
+    tell("error", "out of memory; an export needs about as much as the capture's size");
+  } catch (const std::exception& error) {
+    tell("error", error.what());
+  }
+  return ExitStatus::kFailed;
+}
+
+}  // namespace
+}  // namespace npuprof
+
+int main(int argc, char** argv) {
+  // A limit on file size then fails the write, as a full disk does, instead of killing us.
+  (void)std::signal(SIGXFSZ, SIG_IGN);
+  return static_cast<int>(npuprof::run_and_report(argc, argv));
+}

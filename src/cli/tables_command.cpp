@@ -1,0 +1,63 @@
+#include <fmt/format.h>
+
+#include "cli/commands.h"
+#include "cli/json_text.h"
+#include "export/catalogue.h"
+
+namespace npuprof {
+namespace {
+
+std::vector<std::string_view> formats_of(const CatalogueEntry& entry) {
+  std::vector<std::string_view> formats;
+  if (entry.summary != nullptr) formats.emplace_back("csv");
+  if (entry.layers != nullptr) formats.insert(formats.end(), {"json", "perfetto"});
+  if (entry.database_table != nullptr) formats.emplace_back("db");
+  return formats;
+}
+
+// With the columns that every capture has.
+std::string table_json(Table (*make_table)(const Profile&)) {
+  if (make_table == nullptr) return "null";
+  const Profile empty;
+  const Table table = make_table(empty);
+  const auto name_of = [](const ColumnSpec& column) { return json_string(column.name); };
+  return json_object(
+      {{"name", json_string(table.name)}, {"columns", json_list(table.columns, name_of)}});
+}
+
+std::string entry_json(const CatalogueEntry& entry) {
+  return json_object({{"key", json_string(entry.key)},
+                      {"description", json_string(entry.description)},
+                      {"formats", json_list(formats_of(entry), json_string)},
+                      {"summary", table_json(entry.summary)},
+                      {"database_table", table_json(entry.database_table)}});
+}
+
+}  // namespace
+
+ExitStatus run_tables(bool as_json) {
+  constexpr std::string_view kWholeTimeline = "All timeline layers";
+  if (as_json) {
+    std::vector<std::string> items;
+    for (const CatalogueEntry& entry : catalogue()) items.push_back(entry_json(entry));
+    items.push_back(json_object({{"key", json_string(kWholeTimelineKey)},
+                                 {"description", json_string(kWholeTimeline)},
+                                 {"formats", R"(["json", "perfetto"])"},
+                                 {"summary", "null"},
+                                 {"database_table", "null"}}));
+    fmt::print("{}\n", json_list(items));
+    return ExitStatus::kDone;
+  }
+  const auto print_row = [](std::string_view key, std::string_view formats,
+                            std::string_view holds) {
+    fmt::print("{:<33} {:<18} {}\n", key, formats, holds);
+  };
+  print_row("Key", "Formats", "Holds");
+  for (const CatalogueEntry& entry : catalogue()) {
+    print_row(entry.key, fmt::to_string(fmt::join(formats_of(entry), ",")), entry.description);
+  }
+  print_row(kWholeTimelineKey, "json,perfetto", kWholeTimeline);
+  return ExitStatus::kDone;
+}
+
+}  // namespace npuprof

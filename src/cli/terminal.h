@@ -1,0 +1,37 @@
+#pragma once
+
+#include <condition_variable>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <thread>
+
+#include "base/progress.h"
+
+namespace npuprof {
+
+// One line on standard error, as "npuprof: KIND: MESSAGE".
+void tell(std::string_view kind, std::string_view message);
+
+// Shows a stage's progress while it lives, if standard error is a terminal and the stage is slow.
+class ProgressBar {
+ public:
+  explicit ProgressBar(std::string label);
+  ProgressBar(const ProgressBar&) = delete;
+  ProgressBar& operator=(const ProgressBar&) = delete;
+  ~ProgressBar();
+
+  Progress& progress() { return progress_; }
+
+ private:
+  void draw_until_done();
+
+  std::string label_;
+  Progress progress_;
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  bool is_done_ = false;
+  std::thread painter_;
+};
+
+}  // namespace npuprof

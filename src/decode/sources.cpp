@@ -1,0 +1,130 @@
+#include "decode/sources.h"
+
+#include <fmt/core.h>
+#include <tbb/parallel_for_each.h>
+
+#include <algorithm>
+#include <array>
+#include <deque>
+
+#include "base/strings.h"
+
+namespace npuprof {
+namespace {
+
+// Keeps every row number within 32 bits.
+constexpr uint64_t kLargestSourceGib = 64;
+constexpr size_t kMostFindingsPerSource = 10;
+
+constexpr std::array<Source<HostData>, 10> kHostSources = {{
+    {kApiStem, "host API calls", "those calls, and their links to tasks, are lost",
+     decode_api_calls},
+    {kTaskTrackStem, "task launches", "those tasks are exported without their operators and calls",
+     decode_task_tracks},
+    {kNodeBasicsStem, "operator types and block counts",
+     "those operators are exported by name alone", decode_node_basics},
+    {"compact.node_attr_info", "operator attributes", "those operators have no attributes",
+     decode_node_attributes},
+    {"additional.tensor_info", "tensor shapes", "those operators have no shapes",
+     decode_node_tensors},
+    {kContextsStem, "subtasks of mixed kernels", "only a mixed kernel's first subtask is named",
+     decode_node_contexts},
+    {"compact.memcpy_info", "copy sizes and directions", "those copies have no size",
+     decode_copies},
+    {kNamesStem, "operator and kernel names", "those names are exported as numbers", decode_names},
+    {kTypeNamesStem, "names of APIs and task types", "those types are exported as numbers",
+     decode_type_names},
+    {"compact.expand_stream_spec", "the layout of stream ids",
+     "the layout is inferred from the device's records", decode_stream_spec},
+}};
+
+constexpr std::array<Source<DeviceData>, 6> kDeviceSources = {{
+    {kTaskLogStem, "task start and end times", "those tasks are lost", decode_task_logs},
+    {kCountersStem, "core counters", "those tasks have no counters", decode_counters},
+    {"ts_track.data", "task id wraps and block counts", "tasks are matched to launches by time",
+     decode_scheduler_track},
+    {kL2CacheStem, "L2 cache counters", "those rows of l2_cache are lost", decode_l2_cache},
+    {"lpmFreqConv.data", "core frequency", "those frequency changes are lost",
+     decode_frequency_log},
+    {"lpmInfoConv.data", "core frequency and voltages", "those changes are lost",
+     decode_power_info},
+}};
+
+struct Job {
+  Job(const CaptureFolder& folder, const std::string& stem, std::span<const SliceSeries> series,
+      Progress& progress)
+      : reader(series, folder.clock, progress), path(series.front().path + ".slice_*") {
+    summary = {.folder = folder.name, .stem = stem, .bytes = reader.bytes()};
+    for (const SliceSeries& each : series) summary.slices += each.slices.size();
+  }
+
+  SourceReader reader;
+  std::string path;
+  SourceSummary summary;
+  std::string_view cost_of_damage;
+  std::function<void()> decode;  // Empty for a source without a decoder.
+  bool is_too_large() const { return summary.bytes > kLargestSourceGib << 30; }
+};
+
+template <class Data>
+void plan(const CaptureFolder& folder, std::span<const Source<Data>> sources, Data& data,
+          Progress& progress, std::deque<Job>& jobs) {
+  for (const auto& [stem, series] : folder.files) {
+    Job& job = jobs.emplace_back(folder, stem, series, progress);
+    const auto source = std::find_if(sources.begin(), sources.end(), [&](const auto& each) {
+      return each.stem == job.summary.stem;
+    });
+    if (source == sources.end()) continue;
+    job.summary.holds = source->holds;
+    job.cost_of_damage = source->cost_of_damage;
+    if (job.is_too_large()) continue;
+    job.decode = [&job, &data, source] { source->decode(job.reader, data); };
+    progress.expect(job.summary.bytes);
+  }
+}
+
+void report(Job& job, Health& health) {
+  const std::string cost(job.cost_of_damage);
+  const auto& damage = job.reader.damage();
+  for (size_t index = 0; index < std::min(damage.size(), kMostFindingsPerSource); ++index) {
+    health.add_loss(damage[index].path, damage[index].cause, cost);
+  }
+  if (damage.size() > kMostFindingsPerSource) {
+    health.add_loss(job.path,
+                    "has " + counted(damage.size() - kMostFindingsPerSource, "more fault"), cost);
+  }
+  for (const auto& [type, count] : job.reader.skipped_types()) {
+    health.add_note(job.path, fmt::format("has {} of type {}", counted(count, "record"), type),
+                    "this version does not export that type");
+  }
+  if (job.summary.holds.empty()) {
+    health.add_note(job.path, "has no decoder", "this version does not export it");
+  } else if (job.is_too_large()) {
+    health.add_loss(job.path, fmt::format("is over the limit of {} GiB", kLargestSourceGib), cost);
+  }
+  job.summary.records = job.reader.records();
+  job.summary.is_damaged = !damage.empty() || job.is_too_large();
+  health.sources.push_back(std::move(job.summary));
+}
+
+}  // namespace
+
+std::span<const Source<HostData>> host_sources() { return kHostSources; }
+std::span<const Source<DeviceData>> device_sources() { return kDeviceSources; }
+
+DecodedCapture decode_capture(const Capture& capture, Health& health, Progress& progress) {
+  DecodedCapture decoded;
+  decoded.devices.resize(capture.devices.size());
+  std::deque<Job> jobs;
+  plan(capture.host, host_sources(), decoded.host, progress, jobs);
+  for (size_t index = 0; capture.chip.has_decoders && index < capture.devices.size(); ++index) {
+    plan(capture.devices[index], device_sources(), decoded.devices[index], progress, jobs);
+  }
+  tbb::parallel_for_each(jobs.begin(), jobs.end(), [](Job& job) {
+    if (job.decode) job.decode();
+  });
+  for (Job& job : jobs) report(job, health);
+  return decoded;
+}
+
+}  // namespace npuprof

@@ -1,0 +1,46 @@
+// The catalogue of raw sources. Decoding, `check` and the fuzz target all walk it.
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "base/progress.h"
+#include "capture/capture.h"
+#include "decode/device_data.h"
+#include "decode/host_data.h"
+#include "model/health.h"
+
+namespace npuprof {
+
+// The stems that joins have to ask about.
+inline constexpr std::string_view kApiStem = "api_event.data";
+inline constexpr std::string_view kTaskTrackStem = "compact.task_track";
+inline constexpr std::string_view kNodeBasicsStem = "compact.node_basic_info";
+inline constexpr std::string_view kContextsStem = "additional.context_id_info";
+inline constexpr std::string_view kNamesStem = "additional.hash_dic";
+inline constexpr std::string_view kTypeNamesStem = "additional.type_info_dic";
+inline constexpr std::string_view kTaskLogStem = "stars_soc.data";
+inline constexpr std::string_view kCountersStem = "ffts_profile.data";
+inline constexpr std::string_view kL2CacheStem = "l2_cache.data";
+
+// Decoders run side by side, so each writes only its own members of `Data`.
+template <class Data>
+struct Source {
+  std::string_view stem;
+  std::string_view holds;
+  std::string_view cost_of_damage;
+  void (*decode)(SourceReader&, Data&);
+};
+
+std::span<const Source<HostData>> host_sources();
+std::span<const Source<DeviceData>> device_sources();
+
+struct DecodedCapture {
+  HostData host;
+  std::vector<DeviceData> devices;  // As in Capture::devices.
+};
+
+DecodedCapture decode_capture(const Capture& capture, Health& health, Progress& progress);
+
+}  // namespace npuprof

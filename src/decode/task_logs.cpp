@@ -1,0 +1,30 @@
+#include "base/sort.h"
+#include "decode/device_data.h"
+
+namespace npuprof {
+
+void decode_task_logs(SourceReader& reader, DeviceData& device) {
+  using enum TaskLogRecord::Function;
+  device.logs.reserve(reader.most_records<TaskLogRecord>());
+  reader.for_each<TaskLogRecord>([&](const TaskLogRecord& record) {
+    const bool is_subtask = record.function == kSubtaskStart || record.function == kSubtaskEnd;
+    if (!is_subtask && record.function != kStart && record.function != kEnd) {
+      reader.skip_type(record.function);
+      return true;
+    }
+    if (!reader.is_plausible(record.ticks)) return false;
+    TaskLog log{.ticks = record.ticks, .ids = record.ids};
+    log.type = (is_subtask ? record.subtask_type : record.entry_type) & 63U;
+    log.is_end = record.function & 1U;
+    if (is_subtask) {
+      log.is_subtask = 1;
+      log.context = record.context;
+      log.subtask_thread = static_cast<uint8_t>(record.subtask_thread);
+    }
+    device.logs.push_back(log);
+    return true;
+  });
+  sort_by_ticks(device.logs);
+}
+
+}  // namespace npuprof

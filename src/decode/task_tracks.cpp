@@ -1,0 +1,49 @@
+#include "base/distinct.h"
+#include "base/sort.h"
+#include "decode/host_data.h"
+
+namespace npuprof {
+
+void decode_task_tracks(SourceReader& reader, HostData& host) {
+  using Record = CompactRecord<TaskTrack>;
+  Distinct<LaunchShape> shapes;
+  host.launches.reserve(reader.most_records<Record>());
+  reader.for_each<Record>([&](const Record& record) {
+    if (!reader.is_plausible(record.ticks)) return false;
+    const TaskTrack track = record.payload;
+    if (track.type == TaskTrack::kFlipType) {
+      host.flips[uint16_t{track.device}].push_back(
+          {record.ticks, track.stream, track.task, track.flip_number});
+      return true;
+    }
+    // Maintenance tasks never reach the device's log.
+    if (track.type == TaskTrack::kMaintenanceType || track.device >> 12 != 0) return true;
+    const bool has_name = record.payload_bytes >= TaskTrack::kBytesWithKernelName;
+    const bool has_blocks = record.payload_bytes == TaskTrack::kBytesWithBlocks;
+    const Row shape = shapes.add({track.type, has_name ? track.kernel_name : 0, has_blocks,
+                                  has_blocks ? track.blocks : uint16_t{0},
+                                  static_cast<uint8_t>(has_blocks ? track.launch_flags & 7 : 0)});
+    host.launches.push_back({record.ticks, record.thread, shape, track.device, track.stream,
+                             track.task, track.flip_number});
+    return true;
+  });
+  host.launch_shapes = std::move(shapes).take();
+  sort_by_ticks(host.launches);
+  for (auto& [device, flips] : host.flips) sort_by_ticks(flips);
+}
+
+void decode_stream_spec(SourceReader& reader, HostData& host) {
+  reader.for_each<CompactRecord<StreamSpec>>([&](const auto& record) {
+    if (!host.has_expanded_streams) host.has_expanded_streams = record.payload.is_expanded == 1;
+    return true;
+  });
+}
+
+void decode_copies(SourceReader& reader, HostData& host) {
+  reader.for_each<CompactRecord<CopyInfo>>([&](const auto& record) {
+    host.copies.push_back({record.ticks, record.thread, record.payload});
+    return true;
+  });
+}
+
+}  // namespace npuprof

@@ -1,0 +1,32 @@
+// All that can be exported. One entry feeds every writer, `--only` and `npuprof tables`.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/layer.h"
+#include "model/profile.h"
+#include "model/table.h"
+
+namespace npuprof {
+
+struct CatalogueEntry {
+  std::string_view key;
+  std::string_view description;
+  // The forms that it has; the others are null.
+  Table (*summary)(const Profile&) = nullptr;
+  std::vector<Layer> (*layers)(const Profile&, const TimelineDialect&) = nullptr;
+  Table (*database_table)(const Profile&) = nullptr;
+};
+
+std::span<const CatalogueEntry> catalogue();
+
+// A key that stands for all timeline layers.
+inline constexpr std::string_view kWholeTimelineKey = "msprof";
+
+// Letter case and space around a key do not matter. Throws a UsageError for an unknown key.
+std::vector<CatalogueEntry> select_entries(const std::vector<std::string>& keys);
+
+}  // namespace npuprof

@@ -1,0 +1,150 @@
+#include "export/export.h"
+
+#include <tbb/parallel_for.h>
+#include <tbb/parallel_for_each.h>
+
+#include <algorithm>
+#include <functional>
+
+#include "export/output_set.h"
+#include "tables/database.h"
+#include "write/database.h"
+#include "write/perfetto.h"
+#include "write/summary.h"
+#include "write/trace_json.h"
+
+namespace npuprof {
+namespace {
+
+namespace fs = std::filesystem;
+
+// What one catalogue entry has for this profile, in the forms that were asked for.
+struct Content {
+  Table summary, database_table;
+  std::vector<Layer> layers, perfetto_layers;
+};
+
+class ExportRun {
+ public:
+  ExportRun(const Profile& profile, const ExportOptions& options, const ExportFolders& folders,
+            Progress& progress)
+      : profile_(profile),
+        options_(options),
+        folders_(folders),
+        progress_(progress),
+        contents_(options.entries.size()) {}
+
+  std::vector<fs::path> run() {
+    tbb::parallel_for(size_t{0}, contents_.size(),
+                      [&](size_t index) { contents_[index] = prepare(options_.entries[index]); });
+    // Files appear in this order. A framework takes the first CSV as the sign that all is there.
+    if (options_.timeline) plan_timeline(&Content::layers, ".json", write_trace_json);
+    if (options_.perfetto) plan_timeline(&Content::perfetto_layers, ".pftrace", write_perfetto);
+    if (options_.database) plan_database();
+    for (Content& content : contents_) {
+      if (!content.summary.name.empty()) plan_summary(std::move(content.summary));
+    }
+    tbb::parallel_for_each(jobs_.begin(), jobs_.end(),
+                           [](std::function<void()>& job) { std::exchange(job, nullptr)(); });
+    return outputs_.publish();
+  }
+
+ private:
+  Content prepare(const CatalogueEntry& entry) const {
+    Content content;
+    if (options_.summaries && entry.summary != nullptr) content.summary = entry.summary(profile_);
+    if (options_.database && entry.database_table != nullptr) {
+      content.database_table = entry.database_table(profile_);
+    }
+    if (entry.layers == nullptr) return content;
+    TimelineDialect dialect = profile_.dialect.timeline;
+    dialect.shows_voltage |= options_.insists_on_voltage;
+    if (options_.timeline) content.layers = entry.layers(profile_, dialect);
+    if (options_.perfetto) content.perfetto_layers = entry.layers(profile_, kOwnTimeline);
+    return content;
+  }
+
+  template <class Form>
+  bool any_entry_has(Form CatalogueEntry::*form) const {
+    return std::any_of(options_.entries.begin(), options_.entries.end(),
+                       [&](const CatalogueEntry& entry) { return entry.*form != nullptr; });
+  }
+
+  void plan_timeline(std::vector<Layer> Content::*form, const std::string& extension,
+                     void (*write)(std::span<const Layer>, OutputFile&, Progress&)) {
+    if (!any_entry_has(&CatalogueEntry::layers)) return;
+    const FileKind kind{folders_.files, "msprof", extension};
+    outputs_.replace(kind);
+    std::vector<Layer> layers;
+    for (Content& content : contents_) {
+      for (Layer& layer : content.*form) {
+        for (const EventSource& source : layer.sources) progress_.expect(source.items);
+        layers.push_back(std::move(layer));
+      }
+    }
+    if (layers.empty()) return;
+    std::stable_sort(layers.begin(), layers.end(),
+                     [](const Layer& a, const Layer& b) { return a.sort_index < b.sort_index; });
+    jobs_.emplace_back([this, write, layers = std::move(layers), &file = outputs_.add(kind)] {
+      write(layers, file, progress_);
+    });
+  }
+
+  void plan_database() {
+    if (!any_entry_has(&CatalogueEntry::database_table)) return;
+    const FileKind kind{folders_.database, "msprof", ".db"};
+    outputs_.replace(kind);
+    std::vector<Table> tables = reference_tables(profile_);
+    for (Content& content : contents_) {
+      if (content.database_table.rows > 0) tables.push_back(std::move(content.database_table));
+    }
+    for (const Table& table : tables) progress_.expect(table.rows);
+    jobs_.emplace_back([this, tables = std::move(tables), &file = outputs_.add(kind)] {
+      write_database(tables, file, progress_);
+    });
+  }
+
+  void plan_summary(Table table) {
+    const bool is_json = options_.summary_format == SummaryFormat::kJson;
+    const FileKind kind{folders_.files, table.name, is_json ? ".json" : ".csv"};
+    outputs_.replace(kind);
+    if (table.rows == 0) return;
+    progress_.expect(table.rows);
+    if (is_json) {
+      // The vendor's JSON summaries are each of one device, and do not name it.
+      if (profile_.devices.size() <= 1) table = without_first_column(std::move(table));
+      jobs_.emplace_back([this, table = std::move(table), &file = outputs_.add(kind)] {
+        write_json_rows(table, file, progress_);
+      });
+      return;
+    }
+    const size_t limit = options_.rows_per_csv;
+    for (size_t begin = 0; begin < table.rows; begin += limit) {
+      const auto slice = table.rows > limit ? std::optional(begin / limit) : std::nullopt;
+      jobs_.emplace_back([this, table, begin, limit, &file = outputs_.add(kind, slice)] {
+        write_csv(table, begin, std::min(table.rows, begin + limit), file, progress_);
+      });
+    }
+  }
+
+  const Profile& profile_;
+  const ExportOptions& options_;
+  const ExportFolders& folders_;
+  Progress& progress_;
+  std::vector<Content> contents_;  // As the options' entries.
+  OutputSet outputs_;
+  std::vector<std::function<void()>> jobs_;  // One for each file.
+};
+
+}  // namespace
+
+ExportFolders folders_inside(const fs::path& capture) {
+  return {capture / "mindstudio_profiler_output", capture};
+}
+
+std::vector<fs::path> export_profile(const Profile& profile, const ExportOptions& options,
+                                     const ExportFolders& folders, Progress& progress) {
+  return ExportRun(profile, options, folders, progress).run();
+}
+
+}  // namespace npuprof

@@ -1,0 +1,79 @@
+#include "export/output_set.h"
+
+#include <absl/strings/ascii.h>
+#include <fmt/chrono.h>
+
+#include <algorithm>
+#include <ctime>
+
+#include "base/error.h"
+
+namespace npuprof {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr size_t kStampDigits = 14;
+
+bool is_of_kind(std::string_view name, const FileKind& kind) {
+  const auto take = [&](std::string_view part) {
+    const bool is_there = name.starts_with(part);
+    if (is_there) name.remove_prefix(part.size());
+    return is_there;
+  };
+  const auto take_digits = [&] {
+    const auto count = static_cast<size_t>(
+        std::find_if_not(name.begin(), name.end(), absl::ascii_isdigit) - name.begin());
+    name.remove_prefix(count);
+    return count;
+  };
+  if (!take(kind.stem) || (take("_slice_") && take_digits() == 0)) return false;
+  return take("_") && take_digits() == kStampDigits && name == kind.extension;
+}
+
+}  // namespace
+
+OutputSet::OutputSet()
+    : stamp_(fmt::format("{:%Y%m%d%H%M%S}", fmt::localtime(std::time(nullptr)))) {}
+
+OutputFile& OutputSet::add(const FileKind& kind, std::optional<size_t> slice) {
+  std::error_code error;
+  fs::create_directories(kind.folder, error);
+  if (error) {
+    throw Error(fmt::format("{}: cannot be created: {}", kind.folder.native(), error.message()));
+  }
+  const std::string part = slice ? fmt::format("_slice_{}", *slice) : "";
+  return files_.emplace_back(kind.folder /
+                             fmt::format("{}{}_{}{}", kind.stem, part, stamp_, kind.extension));
+}
+
+std::vector<fs::path> OutputSet::publish() {
+  for (OutputFile& file : files_) file.finish();
+  std::vector<fs::path> paths;
+  for (OutputFile& file : files_) {
+    file.publish();
+    paths.push_back(file.path());
+  }
+  remove_earlier_files(paths);
+  return paths;
+}
+
+void OutputSet::remove_earlier_files(const std::vector<fs::path>& kept) const {
+  for (const FileKind& kind : replaced_) {
+    std::error_code error;
+    for (fs::directory_iterator entry(kind.folder, error), end; !error && entry != end;
+         entry.increment(error)) {
+      const fs::path& path = entry->path();
+      const std::string name = path.filename();
+      const bool is_earlier = is_of_kind(name, kind) || name.starts_with(OutputFile::kHiddenPrefix);
+      if (!is_earlier || std::find(kept.begin(), kept.end(), path) != kept.end()) continue;
+      if (unlink(path.c_str()) != 0 && errno != ENOENT) {
+        const std::string cause = describe_errno(errno);
+        throw Error(fmt::format("{}: is from an earlier export and cannot be removed: {}",
+                                path.native(), cause));
+      }
+    }
+  }
+}
+
+}  // namespace npuprof

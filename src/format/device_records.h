@@ -1,0 +1,128 @@
+// What the driver writes under device_N/data, on chips with the STARS scheduler.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "format/record.h"
+
+namespace npuprof {
+
+inline constexpr uint16_t kStarsMagic = 0x6BD3;
+inline constexpr size_t kCountersPerCore = 8;
+
+inline bool has_stars_magic(const std::byte* bytes) {
+  return load<uint16_t>(bytes + 2) == kStarsMagic;
+}
+
+struct TaskIds {
+  uint16_t stream, task;
+};
+
+// Queue entry types that have a rule of their own. format/names.h names them all.
+inline constexpr uint8_t kCoreEntry = 0;
+inline constexpr uint8_t kCpuEntry = 1;
+inline constexpr uint8_t kVectorEntry = 2;
+inline constexpr uint8_t kPlaceholderEntry = 3;
+inline constexpr uint8_t kEventRecordEntry = 4;
+
+// Subtask types likewise.
+inline constexpr uint8_t kCubeSubtask = 0;
+inline constexpr uint8_t kVectorSubtask = 1;
+inline constexpr uint8_t kMixedCubeSubtask = 6;
+inline constexpr uint8_t kMixedVectorSubtask = 7;
+
+// Flag bits in the stream field say that the two fields have traded some of their bits.
+constexpr TaskIds untangle(TaskIds raw, bool expanded_streams, uint8_t entry_type = kCoreEntry) {
+  const auto ids = [](unsigned stream, unsigned task) {
+    return TaskIds{static_cast<uint16_t>(stream), static_cast<uint16_t>(task)};
+  };
+  if (expanded_streams) {
+    const bool never_traded = entry_type == kPlaceholderEntry || entry_type == kEventRecordEntry;
+    if (never_traded || (raw.stream & 0x8000U) == 0) return ids(raw.stream & 0x7FFFU, raw.task);
+    return ids(raw.task & 0x7FFFU, (raw.task & 0x8000U) | (raw.stream & 0x7FFFU));
+  }
+  if ((raw.stream & 0x1000U) != 0) {
+    return ids(raw.stream & 0x7FFU, (raw.task & 0x1FFFU) | (raw.stream & 0xE000U));
+  }
+  if ((raw.stream & 0x2000U) != 0) {
+    return ids(raw.task & 0x7FFU, (raw.stream & 0xFFFU) | (raw.task & 0xF000U));
+  }
+  return ids(raw.stream & 0x7FFU, raw.task);
+}
+
+struct TaskLogRecord {
+  enum Function : uint8_t { kStart = 0, kEnd = 1, kSubtaskStart = 34, kSubtaskEnd = 35 };
+  static constexpr auto kRecognise = has_stars_magic;
+  uint16_t function : 6, sequence : 4, entry_type : 6;
+  uint16_t magic;
+  TaskIds ids;
+  uint64_t ticks;
+  uint8_t subtask_type, unused_1;
+  uint16_t context, unused_2, subtask_thread;
+  std::array<std::byte, 40> unused_3;
+};
+static_assert(sizeof(TaskLogRecord) == 64 && offsetof(TaskLogRecord, context) == 18);
+
+struct CounterRecord {
+  enum Function : uint8_t { kTask = 40, kBlock = 41 };
+  enum Dispatch : uint8_t { kCube = 0, kBySubtask = 4, kSingleCore = 5 };
+  static constexpr auto kRecognise = has_stars_magic;
+  uint16_t function : 6, sequence : 4, unused_1 : 6;
+  uint16_t magic;
+  TaskIds ids;
+  uint64_t unused_2;
+  uint16_t subtask_type : 8, unused_3 : 2, overflowed : 1, unused_4 : 5;
+  uint16_t context;
+  uint16_t on_vector_core : 1, core : 7, unused_5 : 5, dispatch : 3;
+  std::array<std::byte, 10> unused_6;
+  uint64_t cycles, unused_7;
+  std::array<uint64_t, kCountersPerCore> counts;
+  uint64_t begin_ticks, end_ticks;
+};
+static_assert(sizeof(CounterRecord) == 128 && offsetof(CounterRecord, cycles) == 32);
+
+struct SchedulerRecord {
+  enum Tag : uint8_t { kStepMark = 10, kFlip = 14, kBlockCount = 15 };
+  struct Flip {
+    uint16_t stream, number, unused, task;
+  };
+  struct BlockCount {
+    uint16_t stream, task, blocks, partner_ratio;
+  };
+  static bool has_own_size(const std::byte* bytes) { return load<uint16_t>(bytes + 2) == 40; }
+  static constexpr auto kRecognise = has_own_size;
+  uint8_t mode, tag;
+  uint16_t bytes;
+  uint32_t unused;
+  uint64_t ticks;
+  union {
+    Flip flip;
+    BlockCount block_count;
+    std::array<std::byte, 24> space;
+  };
+};
+static_assert(sizeof(SchedulerRecord) == 40);
+
+struct L2CacheRecord {
+  uint16_t task_type;
+  TaskIds ids;
+  uint16_t unused;
+  std::array<uint64_t, kCountersPerCore> counts;
+};
+static_assert(sizeof(L2CacheRecord) == 72);
+
+struct PowerRecord {
+  enum Quantity : uint32_t { kCoreMhz = 0, kCoreMillivolts = 1, kBusMillivolts = 2 };
+  struct Change {
+    uint64_t ticks;
+    uint32_t value, unused;
+  };
+  uint32_t count;
+  uint32_t quantity;  // Unused in lpmFreqConv, which holds only frequencies.
+  std::array<Change, 55> changes;
+};
+static_assert(sizeof(PowerRecord) == 888);
+
+}  // namespace npuprof

@@ -1,0 +1,138 @@
+#include "link/audit.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/strings.h"
+#include "decode/sources.h"
+
+namespace npuprof {
+namespace {
+
+bool is_absent(const Health& health, std::string_view folder, std::string_view stem) {
+  const SourceSummary* source = health.find(folder, stem);
+  return source == nullptr || (source->records == 0 && !source->is_damaged);
+}
+
+void expect_source(Health& health, std::string_view folder, std::string_view stem,
+                   std::string_view evidence, std::string effect) {
+  if (!is_absent(health, folder, stem)) return;
+  health.add_loss(fmt::format("{}/data/*{}*", folder, stem),
+                  fmt::format("is missing or empty, though {}", evidence), std::move(effect));
+}
+
+bool ran_core_kernels(const DeviceRuns& device) {
+  for (size_t row = 0; row < device.runs.size(); ++row) {
+    if (device.runs[row].context == kNoContext && device.types[row] == kCoreEntry) return true;
+  }
+  return false;
+}
+
+void note_kernels_without_runs(const DeviceFolder& folder, const Device& device,
+                               const DeviceLaunches& launches, Profile& profile) {
+  std::vector<bool> has_run(profile.launches.size());
+  for (Row row = device.first_task; row < device.end_task; ++row) {
+    if (profile.tasks.launch[row] != kNoRow) has_run[profile.tasks.launch[row]] = true;
+  }
+  const auto count =
+      std::count_if(launches.keys.begin(), launches.keys.end(), [&](const LaunchKey& key) {
+        return !has_run[key.launch] && profile.launches.op[key.launch] != kNoRow;
+      });
+  if (count == 0) return;
+  profile.health.add_note(folder.name, "has no run of " + counted(count, "launched kernel"),
+                          "they are not in op_summary; they may have run outside the recording");
+}
+
+}  // namespace
+
+bool launches_were_lost(const Health& health) {
+  return is_absent(health, kHostFolder, kTaskTrackStem) ||
+         health.is_damaged(kHostFolder, kTaskTrackStem);
+}
+
+void audit_device(const Capture& capture, size_t device_index, const DeviceRuns& runs,
+                  const DeviceLaunches& launches, Profile& profile) {
+  const DeviceFolder& folder = capture.devices[device_index];
+  const RecordingOptions& options = capture.options;
+  Health& health = profile.health;
+  if (!capture.chip.has_decoders) {
+    if (folder.files.empty()) return;
+    health.add_loss(folder.name,
+                    fmt::format("is from a chip that this version cannot decode: {} "
+                                "(platform_version {})",
+                                capture.chip.name, capture.chip.platform),
+                    "its tasks and counters are not exported");
+    return;
+  }
+  if (!launches.keys.empty() && options.records_task_times) {
+    expect_source(health, folder.name, kTaskLogStem, "the host launched tasks on this device",
+                  "the device's tasks are lost");
+  }
+  if (ran_core_kernels(runs)) {
+    if (options.counts_per_task) {
+      expect_source(health, folder.name, kCountersStem, "counters were asked for and kernels ran",
+                    "no task has counters");
+    }
+    if (!options.l2_cache_events.empty()) {
+      expect_source(health, folder.name, kL2CacheStem, "it was asked for and kernels ran",
+                    "there is no l2_cache table");
+    }
+  }
+  if (runs.unpaired_logs > 0) {
+    health.add_note(
+        folder.name,
+        fmt::format("has {} with only a start or only an end", counted(runs.unpaired_logs, "task")),
+        "they are not exported");
+  }
+  if (!runs.runs.empty()) {
+    note_kernels_without_runs(folder, profile.devices[device_index], launches, profile);
+  }
+}
+
+void audit_host(const Capture& capture, const LaunchIndex& index, size_t unknown_names,
+                Profile& profile) {
+  Health& health = profile.health;
+  if (!capture.has_host_folder) {
+    health.add_loss(std::string(kHostFolder), "is missing",
+                    "there are no API calls, and tasks are exported without operator names");
+    return;
+  }
+  std::set<uint32_t> missing_devices;
+  for (const auto& [id, launches] : index.devices) {
+    if (!launches.keys.empty()) missing_devices.insert(id);
+  }
+  for (const DeviceFolder& device : capture.devices) missing_devices.erase(device.id);
+  for (const uint32_t id : missing_devices) {
+    health.add_loss(fmt::format("device_{}", id),
+                    "is missing, though the host launched tasks on it",
+                    "the device's tasks are lost");
+  }
+  if (profile.tasks.size() > 0) {
+    expect_source(health, kHostFolder, kTaskTrackStem, "a device ran tasks",
+                  "tasks are exported without their operators and calls");
+  }
+  if (!profile.operators.empty() && capture.options.records_acl_calls) {
+    expect_source(health, kHostFolder, kApiStem, "kernels were launched",
+                  "there are no API calls, and operators are named after their kernels");
+  }
+  if (profile.calls.size() + profile.launches.size() > 0) {
+    expect_source(health, kHostFolder, kTypeNamesStem, "records refer to it",
+                  "APIs and uncommon task types are exported as numbers");
+  }
+  if (index.lacks_node_basics) {
+    expect_source(health, kHostFolder, kNodeBasicsStem, "operators were launched above level 0",
+                  "operators are exported by name alone");
+  }
+  if (unknown_names > 0 && !health.is_damaged(kHostFolder, kNamesStem)) {
+    const bool is_gone = is_absent(health, kHostFolder, kNamesStem);
+    health.add_loss(fmt::format("{}/data/*{}*", kHostFolder, kNamesStem),
+                    fmt::format("{} {} that records refer to",
+                                is_gone ? "is missing or empty, and with it" : "lacks",
+                                counted(unknown_names, "name")),
+                    "those names are exported as numbers");
+  }
+}
+
+}  // namespace npuprof

@@ -1,0 +1,19 @@
+// A source that is gone leaves no damaged file behind. It shows only in what the others imply.
+#pragma once
+
+#include "capture/capture.h"
+#include "link/launches.h"
+#include "link/runs.h"
+#include "model/profile.h"
+
+namespace npuprof {
+
+// Whether the host's account of its launches is known to have holes.
+bool launches_were_lost(const Health& health);
+
+void audit_device(const Capture& capture, size_t device_index, const DeviceRuns& runs,
+                  const DeviceLaunches& launches, Profile& profile);
+void audit_host(const Capture& capture, const LaunchIndex& index, size_t unknown_names,
+                Profile& profile);
+
+}  // namespace npuprof

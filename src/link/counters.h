@@ -1,0 +1,22 @@
+#pragma once
+
+#include "capture/capture.h"
+#include "decode/device_data.h"
+#include "link/operators.h"
+#include "link/runs.h"
+#include "model/profile.h"
+
+namespace npuprof {
+
+// Each counter record goes to the run with its ids that was under way when counting stopped.
+// The device's tasks and frequencies must be in the profile.
+void attach_counters(const Capture& capture, size_t device_index, const DeviceRuns& runs,
+                     const DeviceData& data, const Operators& operators, Profile& profile);
+
+void choose_metrics(const Capture& capture, Profile& profile);
+
+// The records have no time, so the n-th record with some ids belongs to the n-th such kernel.
+void attach_l2_cache(const Capture& capture, size_t device_index, const DeviceData& data,
+                     Profile& profile);
+
+}  // namespace npuprof

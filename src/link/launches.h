@@ -1,0 +1,38 @@
+// Ties each task that the host launched to the call that launched it, and to its operator.
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <cstdint>
+
+#include "capture/capture.h"
+#include "decode/host_data.h"
+#include "link/batches.h"
+#include "link/names.h"
+#include "link/operators.h"
+#include "model/profile.h"
+
+namespace npuprof {
+
+struct LaunchKey {
+  uint64_t key;
+  uint32_t batch;
+  Row launch;
+};
+
+// How one device's launches can be found.
+struct DeviceLaunches {
+  Column<LaunchKey> keys;  // In time order.
+  BatchCounter batches{{}};
+};
+
+struct LaunchIndex {
+  absl::flat_hash_map<uint32_t, DeviceLaunches> devices;
+  bool lacks_node_basics = false;  // Though the level and the calls say that there were some.
+};
+
+// Fills the profile's launches and copies. Its call kinds and health must be filled.
+LaunchIndex link_launches(const Capture& capture, const HostData& host, Names& names,
+                          Operators& operators, Profile& profile);
+
+}  // namespace npuprof

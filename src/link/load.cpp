@@ -1,0 +1,120 @@
+#include "link/load.h"
+
+#include <tbb/parallel_for.h>
+#include <tbb/parallel_invoke.h>
+
+#include <algorithm>
+
+#include "capture/capture.h"
+#include "decode/sources.h"
+#include "link/audit.h"
+#include "link/calls.h"
+#include "link/counters.h"
+#include "link/launches.h"
+#include "link/power.h"
+#include "link/runs.h"
+#include "link/tasks.h"
+
+namespace npuprof {
+namespace {
+
+class Linker {
+ public:
+  Linker(const Capture& capture, DecodedCapture decoded, Profile& profile)
+      : capture_(capture),
+        decoded_(std::move(decoded)),
+        profile_(profile),
+        runs_(capture.devices.size()) {}
+
+  void link() {
+    copy_metadata();
+    tbb::parallel_invoke([&] { link_host(); }, [&] { pair_device_logs(); });
+    Row next_global_id = static_cast<Row>(profile_.launches.size());
+    for (size_t device = 0; device < runs_.size(); ++device) link_device(device, next_global_id);
+    profile_.operators = std::move(operators_).take();
+    choose_metrics(capture_, profile_);
+    audit_host(capture_, launches_, unknown_names_, profile_);
+    find_last_event();
+  }
+
+ private:
+  void copy_metadata() {
+    profile_.chip = capture_.chip.name;
+    profile_.host_name = capture_.machine.host_name;
+    profile_.host_uid = capture_.machine.host_uid;
+    profile_.pid = capture_.machine.pid;
+    profile_.level = capture_.options.level;
+    profile_.session = capture_.host.session;
+    profile_.dialect = capture_.dialect;
+    for (const DeviceFolder& folder : capture_.devices) {
+      profile_.devices.push_back({.id = folder.id,
+                                  .session = folder.session,
+                                  .nominal_mhz = folder.cores.nominal_mhz,
+                                  .cube_cores = folder.cores.cube_cores});
+    }
+    has_expanded_streams_ = decoded_.host.has_expanded_streams;
+  }
+
+  void link_host() {
+    HostData host = std::move(decoded_.host);
+    Names names(host, profile_.strings);
+    profile_.calls.kinds = name_calls(host, names);
+    launches_ = link_launches(capture_, host, names, operators_, profile_);
+    unknown_names_ = names.unknown_hashes();
+    Column<RawCall> calls = std::move(host.calls);
+    host = {};
+    place_calls(capture_, calls, profile_.calls);
+  }
+
+  void pair_device_logs() {
+    tbb::parallel_for(size_t{0}, runs_.size(), [&](size_t device) {
+      runs_[device] = pair_logs(capture_, capture_.devices[device], has_expanded_streams_,
+                                decoded_.devices[device]);
+    });
+  }
+
+  void link_device(size_t index, Row& next_global_id) {
+    const DeviceRuns runs = std::move(runs_[index]);
+    const DeviceData data = std::move(decoded_.devices[index]);
+    Device& device = profile_.devices[index];
+    DeviceLaunches& launches = launches_.devices[device.id];
+    device.first_task = static_cast<Row>(profile_.tasks.size());
+    add_tasks(runs, static_cast<uint16_t>(index), launches, next_global_id, profile_);
+    device.end_task = static_cast<Row>(profile_.tasks.size());
+    if (launches_were_lost(profile_.health)) {
+      add_unnamed_operators(runs, device.first_task, operators_, profile_);
+    }
+    apply_block_counts(runs, data.block_counts, device.first_task, operators_, profile_);
+    attach_power(runs.clock, data, device);
+    attach_counters(capture_, index, runs, data, operators_, profile_);
+    attach_l2_cache(capture_, index, data, profile_);
+    audit_device(capture_, index, runs, launches, profile_);
+  }
+
+  void find_last_event() {
+    int64_t last_ns = profile_.session.start_ns;
+    for (const int64_t end_ns : profile_.calls.end_ns) last_ns = std::max(last_ns, end_ns);
+    for (const int64_t end_ns : profile_.tasks.end_ns) last_ns = std::max(last_ns, end_ns);
+    profile_.last_event_ns = last_ns;
+  }
+
+  const Capture& capture_;
+  DecodedCapture decoded_;
+  Profile& profile_;
+  std::optional<bool> has_expanded_streams_;
+  Operators operators_;
+  LaunchIndex launches_;
+  size_t unknown_names_ = 0;
+  std::vector<DeviceRuns> runs_;
+};
+
+}  // namespace
+
+Profile load_profile(const std::filesystem::path& capture_path, Progress& progress) {
+  Profile profile;
+  const Capture capture = open_capture(capture_path, profile.health);
+  Linker(capture, decode_capture(capture, profile.health, progress), profile).link();
+  return profile;
+}
+
+}  // namespace npuprof

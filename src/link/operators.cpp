@@ -1,0 +1,96 @@
+#include "link/operators.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "format/names.h"
+
+namespace npuprof {
+namespace {
+
+// Far more than any operator has; it bounds the search for the rest of a split record.
+constexpr size_t kMostRecordsAtOneTick = 4096;
+
+std::string format_name(uint32_t format) {
+  if (format == UINT32_MAX) return tensor_format_names().name_or_number(format);
+  const std::string name = tensor_format_names().name_or_number(format & 0xFFU);
+  const uint32_t variant = format >> 8 & 0xFFFFU;
+  return variant == 0 ? name : fmt::format("{}:{}", name, variant);
+}
+
+}  // namespace
+
+NodeDescriber::NodeDescriber(const HostData& host, Names& names)
+    : host_(host),
+      names_(names),
+      static_(names.strings().intern("static")),
+      dynamic_(names.strings().intern("dynamic")),
+      yes_(names.strings().intern("YES")),
+      no_(names.strings().intern("NO")) {}
+
+Operator NodeDescriber::describe(const NodeDetails& node) {
+  const auto& record = host_.node_basics[node.basics];
+  const NodeBasics& basics = record.detail;
+  Operator op;
+  op.name = names_.of_hash(record.op_name);
+  op.type = names_.of_hash(basics.op_type);
+  op.core_type = core_type(basics.core_type);
+  op.state = basics.is_static ? static_ : dynamic_;
+  op.allows_hf32 = basics.allows_hf32 ? yes_ : no_;
+  op.blocks = basics.blocks;
+  op.partner_blocks = op.blocks * basics.partner_ratio;
+  if (node.attributes != kNoRow) {
+    const uint64_t hash = host_.node_attributes[node.attributes].detail;
+    if (host_.names.contains(hash)) op.attributes = names_.of_hash(hash);
+  }
+  if (node.tensors != kNoRow) {
+    const Tensors& tensors = describe_tensors(node.tensors);
+    op.inputs = tensors.inputs;
+    op.outputs = tensors.outputs;
+  }
+  return op;
+}
+
+StringId NodeDescriber::core_type(uint32_t number) {
+  const auto [entry, is_new] = core_types_.try_emplace(number);
+  if (is_new) entry->second = names_.strings().intern(core_type_names().name_or_number(number));
+  return entry->second;
+}
+
+const NodeDescriber::Tensors& NodeDescriber::describe_tensors(Row first_record) {
+  const auto& records = host_.node_tensors;
+  const auto& first = records[first_record];
+  const size_t limit = std::min(records.size(), first_record + kMostRecordsAtOneTick);
+  list_.clear();
+  for (size_t row = first_record; row < limit && records[row].ticks == first.ticks; ++row) {
+    if (records[row].thread != first.thread || records[row].op_name != first.op_name) continue;
+    const auto lists = host_.tensor_lists.begin();
+    list_.insert(list_.end(), lists + records[row].detail.begin, lists + records[row].detail.end);
+  }
+  const auto [entry, is_new] = tensors_by_list_.try_emplace(list_);
+  if (is_new) entry->second = {spell(TensorLayout::kInput), spell(TensorLayout::kOutput)};
+  return entry->second;
+}
+
+TensorTexts NodeDescriber::spell(uint32_t role) {
+  std::vector<std::string> shapes;
+  std::vector<std::string> data_types;
+  std::vector<std::string> formats;
+  for (const Row row : list_) {
+    const TensorLayout& tensor = host_.tensors[row];
+    if (tensor.role != role) continue;
+    const auto shape = tensor.shape;
+    shapes.push_back(
+        fmt::to_string(fmt::join(shape.begin(), std::find(shape.begin(), shape.end(), 0), ",")));
+    data_types.push_back(data_type_names().name_or_number(tensor.data_type));
+    formats.push_back(format_name(tensor.format));
+  }
+  if (shapes.empty()) return {};
+  StringPool& strings = names_.strings();
+  return {strings.intern(fmt::format("\"{}\"", fmt::join(shapes, ";"))),
+          strings.intern(fmt::to_string(fmt::join(data_types, ";"))),
+          strings.intern(fmt::to_string(fmt::join(formats, ";")))};
+}
+
+}  // namespace npuprof

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <vector>
+
+#include "base/distinct.h"
+#include "decode/host_data.h"
+#include "link/call_tree.h"
+#include "link/names.h"
+#include "model/profile.h"
+
+namespace npuprof {
+
+using Operators = Distinct<Operator>;
+
+// Spells out what the records of a node call say about its operator.
+class NodeDescriber {
+ public:
+  NodeDescriber(const HostData& host, Names& names);
+
+  // The node must have a basic record.
+  Operator describe(const NodeDetails& node);
+
+ private:
+  struct Tensors {
+    TensorTexts inputs, outputs;
+  };
+
+  const Tensors& describe_tensors(Row first_record);
+  TensorTexts spell(uint32_t role);
+  StringId core_type(uint32_t number);
+
+  const HostData& host_;
+  Names& names_;
+  StringId static_, dynamic_, yes_, no_;
+  std::vector<Row> list_;
+  absl::flat_hash_map<std::vector<Row>, Tensors> tensors_by_list_;
+  absl::flat_hash_map<uint32_t, StringId> core_types_;
+};
+
+}  // namespace npuprof

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <cstdint>
+
+namespace npuprof {
+
+// The vendor has a C++ exporter and a Python one, whose files differ in small ways. It chooses
+// between them for each of three stages. All the differences that we follow are named here.
+enum class Exporter : uint8_t { kNative, kScript };
+
+struct DeviceDialect {
+  bool clock_in_float_seconds = false;
+  bool drops_overflowed_counters = false;
+  bool matches_counters_outside_task = false;
+  bool rounds_core_time = false;
+  bool core_time_follows_power_info = false;
+  bool uses_script_metrics = false;
+};
+
+struct SummaryDialect {
+  bool shifts_times = false;  // See Session::script_shift_ns.
+  bool counts_calls_before_start = false;
+  bool sums_exact_call_times = false;
+  bool call_statistics_belong_to_device = false;
+  bool omits_graph_subtasks = false;
+  bool orders_tasks_by_device = false;
+  bool idle_cube_has_no_utilization = false;
+};
+
+enum class FlowStyle : uint8_t {
+  kPerCall,     // All tasks of a call share its arrow, and a node call has one even without tasks.
+  kFromLaunch,  // Each task has its own, which starts at the launch itself, inside the call.
+  kPerTask,     // Each task has its own, which starts at the call.
+};
+
+struct TimelineDialect {
+  bool shifts_times = false;
+  bool omits_calls_begun_before_start = false;
+  FlowStyle flows = FlowStyle::kPerCall;
+  bool describes_copies = false;
+  bool repeats_frequency = false;
+  bool fills_counters_every_ms = false;
+  bool shows_voltage = false;
+  bool overlap_truncates_durations = false;
+  bool overlap_needs_computing = false;
+  bool overlap_tracks_have_order = false;
+  uint32_t overlap_sort_index = 0;
+};
+
+struct Dialect {
+  DeviceDialect device;
+  SummaryDialect summary;
+  TimelineDialect timeline;
+};
+
+constexpr Dialect make_dialect(Exporter device, Exporter summary, Exporter timeline) {
+  Dialect dialect;
+  if (device == Exporter::kScript) {
+    dialect.device = {.clock_in_float_seconds = true,
+                      .drops_overflowed_counters = true,
+                      .matches_counters_outside_task = true,
+                      .rounds_core_time = true,
+                      .core_time_follows_power_info = true,
+                      .uses_script_metrics = true};
+  }
+  if (summary == Exporter::kScript) {
+    dialect.summary = {.shifts_times = true,
+                       .counts_calls_before_start = true,
+                       .sums_exact_call_times = true,
+                       .call_statistics_belong_to_device = true,
+                       .omits_graph_subtasks = true,
+                       .orders_tasks_by_device = true,
+                       .idle_cube_has_no_utilization = true};
+  }
+  if (timeline == Exporter::kScript) {
+    dialect.timeline = {.shifts_times = true,
+                        .omits_calls_begun_before_start = true,
+                        .flows = FlowStyle::kFromLaunch,
+                        .fills_counters_every_ms = true,
+                        .shows_voltage = true,
+                        .overlap_needs_computing = true,
+                        .overlap_sort_index = 20};
+  } else {
+    dialect.timeline = {.describes_copies = true,
+                        .repeats_frequency = true,
+                        .overlap_truncates_durations = true,
+                        .overlap_tracks_have_order = true,
+                        .overlap_sort_index = 31};
+  }
+  return dialect;
+}
+
+// For formats that the vendor does not have: everything, once, at its true time.
+inline constexpr TimelineDialect kOwnTimeline = {.flows = FlowStyle::kPerTask,
+                                                 .describes_copies = true,
+                                                 .shows_voltage = true,
+                                                 .overlap_tracks_have_order = true,
+                                                 .overlap_sort_index = 31};
+
+}  // namespace npuprof

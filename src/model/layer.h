@@ -1,0 +1,70 @@
+// What timeline layers hand to writers.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "model/table.h"
+#include "model/text.h"
+
+namespace npuprof {
+
+struct Argument {
+  Text name;
+  Cell value;
+};
+
+// Arrows from host to device. Ids are never 0.
+struct Flows {
+  std::span<const uint64_t> outgoing = {};
+  uint64_t incoming = 0;
+};
+
+struct Slice {
+  uint32_t track;
+  Text name;
+  int64_t start_ns, duration_ns;
+  std::span<const Argument> arguments = {};
+  Flows flows = {};
+};
+
+class EventSink {
+ public:
+  EventSink() = default;
+  EventSink(const EventSink&) = delete;
+  EventSink& operator=(const EventSink&) = delete;
+  virtual ~EventSink() = default;
+
+  virtual void slice(const Slice& slice) = 0;
+  virtual void counter(Text name, Text unit, int64_t time_ns, Cell value) = 0;
+  // An arrow that starts inside a slice instead of at its beginning.
+  virtual void flow_start(uint32_t track, int64_t time_ns, uint64_t id) = 0;
+};
+
+// Each item gives any number of events; on one track, slices come in order of start. `emit` is
+// called from many threads, for any ranges.
+struct EventSource {
+  size_t items;
+  std::function<void(size_t begin, size_t end, EventSink& sink)> emit;
+};
+
+struct Track {
+  uint32_t id;
+  std::string name;
+};
+
+// One group of tracks; a "process" to trace viewers.
+struct Layer {
+  std::string name;
+  std::string label;
+  uint32_t pid = 0;
+  uint32_t sort_index = 0;
+  std::vector<Track> tracks;
+  bool tracks_have_order = true;
+  std::vector<EventSource> sources;
+};
+
+}  // namespace npuprof

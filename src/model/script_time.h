@@ -1,0 +1,14 @@
+// The vendor's script holds some absolute times as microseconds in a double, whose step is a
+// quarter of a microsecond. These give its values, for the dialects that follow it.
+#pragma once
+
+#include <cstdint>
+
+namespace npuprof {
+
+double to_script_micros(int64_t ns);
+
+// The nanoseconds in the shortest decimal that stands for that double.
+int64_t as_script_prints(double micros);
+
+}  // namespace npuprof

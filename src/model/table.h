@@ -1,0 +1,105 @@
+// What tables hand to writers: typed cells, a row at a time, with no storage of their own.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "model/string_pool.h"
+#include "model/text.h"
+
+namespace npuprof {
+
+// Both are nanoseconds. Text formats show microseconds, with three exact decimals.
+struct Duration {
+  int64_t ns;
+};
+struct Instant {
+  int64_t ns;
+};
+
+// A number that text formats round, and the database keeps whole.
+struct Real {
+  double value;
+  uint8_t decimals = 3;
+};
+
+class Cell {
+ public:
+  enum class Kind : uint8_t { kMissing, kInteger, kDuration, kInstant, kReal, kText };
+
+  // NOLINTBEGIN(google-explicit-constructor): a row reads as a plain list of values.
+  Cell() = default;
+  Cell(std::integral auto value) : integer_(static_cast<int64_t>(value)), kind_(Kind::kInteger) {}
+  Cell(StringId id) : Cell(static_cast<uint32_t>(id)) {}
+  Cell(Duration value) : integer_(value.ns), kind_(Kind::kDuration) {}
+  Cell(Instant value) : integer_(value.ns), kind_(Kind::kInstant) {}
+  Cell(Real real) : real_(real.value), kind_(Kind::kReal), detail_(real.decimals) {}
+  Cell(Text text)
+      : text_(text.view().data()),
+        size_(static_cast<uint32_t>(text.view().size())),
+        kind_(Kind::kText),
+        detail_(text.is_plain() ? 1 : 0) {}
+  // NOLINTEND(google-explicit-constructor)
+
+  Kind kind() const { return kind_; }
+  int64_t integer() const { return integer_; }  // Also the nanoseconds of a time.
+  Real real() const { return {real_, detail_}; }
+  Text text() const { return {text_, size_, detail_ != 0}; }
+  size_t text_size() const { return size_; }  // 0 for other kinds.
+
+ private:
+  union {
+    int64_t integer_ = 0;
+    double real_;
+    const char* text_;
+  };
+  uint32_t size_ = 0;
+  Kind kind_ = Kind::kMissing;
+  uint8_t detail_ = 0;
+};
+
+class RowBuilder {
+ public:
+  explicit RowBuilder(Cell* cells) : next_(cells) {}
+  template <class... Values>
+  void add(Values... values) {
+    ((*next_++ = Cell(values)), ...);
+  }
+
+ private:
+  Cell* next_;
+};
+
+struct ColumnSpec {
+  std::string name;
+  std::string sql_type = "INTEGER";
+  bool is_key = false;  // The database's row id: rows must come in its order.
+};
+
+struct IndexSpec {
+  std::string name;
+  std::vector<size_t> columns;  // One or two, of integers.
+};
+
+struct Table {
+  std::string name;
+  std::vector<ColumnSpec> columns;
+  size_t rows = 0;
+  // Adds one value for each column. It is called from many threads, for rows in any order.
+  std::function<void(size_t row, RowBuilder out)> fill = {};
+  std::vector<IndexSpec> indexes = {};
+};
+
+// `fill` counts its rows from 0.
+void append_rows(Table& table, size_t rows, std::function<void(size_t row, RowBuilder out)> fill);
+
+// A table small enough to be held as cells.
+Table table_of_rows(std::string name, std::vector<ColumnSpec> columns,
+                    std::vector<std::vector<Cell>> rows);
+
+Table without_first_column(Table table);
+
+}  // namespace npuprof

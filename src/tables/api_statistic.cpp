@@ -1,0 +1,63 @@
+#include <algorithm>
+
+#include "analysis/call_selection.h"
+#include "base/distinct.h"
+#include "tables/duration_statistics.h"
+#include "tables/summaries.h"
+
+namespace npuprof {
+namespace {
+
+struct Group {
+  const CallKind* kind;  // Any of the group's.
+  DurationStatistics durations;
+};
+
+std::vector<Group> group_calls(const Profile& profile) {
+  const Calls& calls = profile.calls;
+  Distinct<std::pair<StringId, uint16_t>> keys;
+  std::vector<Row> group_of;
+  std::vector<Group> groups;
+  for (const CallKind& kind : calls.kinds) {
+    group_of.push_back(keys.add({kind.name, kind.level}));
+    if (group_of.back() == groups.size()) groups.push_back({&kind, {}});
+  }
+  const CallSelection selection =
+      profile.dialect.summary.counts_calls_before_start
+          ? CallSelection::all(calls)
+          : CallSelection::ending_after(calls, profile.session.start_ns);
+  for (size_t index = 0; index < selection.size(); ++index) {
+    const Row row = selection[index];
+    groups[group_of[calls.kind[row]]].durations.add(
+        calls.end_ns[row] - calls.start_ns[row],
+        calls.duration_rest.empty() ? 0 : calls.duration_rest[row]);
+  }
+  std::erase_if(groups, [](const Group& group) { return group.durations.count() == 0; });
+  const auto order = [&](const Group& group) {
+    return std::pair(profile.strings.view(group.kind->name), group.kind->level);
+  };
+  std::sort(groups.begin(), groups.end(),
+            [&](const Group& a, const Group& b) { return order(a) < order(b); });
+  return groups;
+}
+
+}  // namespace
+
+Table api_statistic_table(const Profile& profile) {
+  const bool names_device =
+      profile.dialect.summary.call_statistics_belong_to_device && profile.devices.size() == 1;
+  const Cell owner = names_device ? Cell(profile.devices.front().id) : Cell(Text("host"));
+  std::vector<Group> groups = group_calls(profile);
+  const size_t count = groups.size();
+  return {"api_statistic",
+          summary_columns({"Level", "API Name", "Time(us)", "Count", "Avg(us)", "Min(us)",
+                           "Max(us)", "Variance"}),
+          count, [&profile, owner, groups = std::move(groups)](size_t row, RowBuilder out) {
+            const auto& [kind, durations] = groups[row];
+            out.add(owner, profile.strings[kind->level_name], profile.strings[kind->name],
+                    durations.total_us(), durations.count(), durations.mean_us(),
+                    durations.least_us(), durations.most_us(), durations.variance_us2());
+          }};
+}
+
+}  // namespace npuprof

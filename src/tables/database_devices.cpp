@@ -1,0 +1,53 @@
+#include <memory>
+
+#include "analysis/frequency.h"
+#include "analysis/overlap.h"
+#include "tables/database.h"
+
+namespace npuprof {
+
+Table overlap_table(const Profile& profile) {
+  Table table{
+      "OVERLAP_ANALYSIS",
+      {key_column("id"), {"deviceId"}, {"startNs", "NUMERIC"}, {"endNs", "NUMERIC"}, {"type"}}};
+  for (const Device& device : profile.devices) {
+    const auto overlap = std::make_shared<Overlap>(analyse_overlap(profile, device, true));
+    for (size_t activity = 0; activity < Overlap::kActivities; ++activity) {
+      append_rows(table, overlap->stretches[activity].size(),
+                  [&device, overlap, activity, first_id = table.rows](size_t row, RowBuilder out) {
+                    const Stretch& stretch = overlap->stretches[activity][row];
+                    out.add(first_id + row, device.id, stretch.start_ns, stretch.end_ns, activity);
+                  });
+    }
+  }
+  return table;
+}
+
+Table frequency_table(const Profile& profile) {
+  Table table{"AICORE_FREQ",
+              {{"deviceId"}, {"timestampNs", "NUMERIC"}, {"freq"}, {"dieId", "NUMERIC"}}};
+  for (const Device& device : profile.devices) {
+    constexpr int kWholeChip = -1;
+    const std::vector<LevelChange> levels = frequency_during_session(device);
+    append_rows(table, levels.size(), [&device, levels](size_t row, RowBuilder out) {
+      out.add(device.id, levels[row].time_ns, levels[row].value, kWholeChip);
+    });
+  }
+  return table;
+}
+
+Table voltage_table(const Profile& profile) {
+  Table table{"VOLTAGE", {{"deviceId"}, {"timestampNs"}, {"rail", "TEXT"}, {"millivolts"}}};
+  for (const Device& device : profile.devices) {
+    const auto add = [&](Text rail, const std::vector<LevelChange>& levels) {
+      append_rows(table, levels.size(), [&device, &levels, rail](size_t row, RowBuilder out) {
+        out.add(device.id, levels[row].time_ns, rail, levels[row].value);
+      });
+    };
+    add("core", device.core_millivolts);
+    add("bus", device.bus_millivolts);
+  }
+  return table;
+}
+
+}  // namespace npuprof

@@ -1,0 +1,83 @@
+#include "format/names.h"
+#include "tables/database.h"
+
+namespace npuprof {
+namespace {
+
+using Rows = std::vector<std::vector<Cell>>;
+
+Table enumeration(const std::string& name, const NumberNames& names) {
+  Rows rows;
+  for (const auto& [number, text] : names.entries()) rows.push_back({number, Text(text)});
+  return table_of_rows("ENUM_" + name, {key_column("id"), {"name", "TEXT"}}, std::move(rows));
+}
+
+void add_enumerations(std::vector<Table>& tables) {
+  constexpr std::array<std::pair<const char*, const char*>, 7> kLists = {{
+      {"OVERLAP_ANALYSIS_TYPE",
+       "COMPUTE, COMMUNICATION, COMM_NOT_OVERLAP_COMP, FREE, 65535=RESERVE"},
+      {"MSTX_EVENT_TYPE", "marker, push/pop, start/end, marker_ex"},
+      {"HCCL_RDMA_TYPE",
+       "RDMA_SEND_NOTIFY, RDMA_SEND_PAYLOAD, 255=RESERVED, 65534=N/A, INVALID_TYPE"},
+      {"HCCL_TRANSPORT_TYPE", "SDMA, RDMA, LOCAL, UB, ROCE, 255=RESERVED, 65534=N/A, INVALID_TYPE"},
+      {"HCCL_LINK_TYPE",
+       "ON_CHIP, HCCS, PCIE, ROCE, SIO, HCCS_SW, STANDARD_ROCE, UB, UBoE, 255=RESERVED, "
+       "65534=N/A, INVALID_TYPE"},
+      {"HCCL_DATA_TYPE",
+       "INT8, INT16, INT32, FP16, FP32, INT64, UINT64, UINT8, UINT16, UINT32, FP64, BFP16, "
+       "INT128, 14=HIF8, FP8E4M3, FP8E5M2, FP8E8M0, 255=RESERVED, 65534=N/A, INVALID_TYPE"},
+      {"MODULE",
+       "SLOG, IDEDD, SCC, HCCL, FMK, CCU, DVPP, RUNTIME, CCE, HDC, DRV, NET, 22=DEVMM, KERNEL, "
+       "LIBMEDIA, CCECPU, 27=ROS, HCCP, ROCE, TEFUSION, PROFILING, DP, APP, TS, TSDUMP, AICPU, LP, "
+       "TDT, FE, MD, MB, ME, IMU, IMP, GE, 47=CAMERA, ASCENDCL, TEEOS, ISP, SIS, HSM, DSS, "
+       "PROCMGR, BBOX, AIVECTOR, TBE, FV, 60=TUNE, HSS, FFTS, OP, UDF, HICAID, TSYNC, AUDIO, TPRT, "
+       "ASCENDCKERNEL, ASYS, ATRACE, RTC, SYSMONITOR, AMP, ADETECT, MBUFF, CUSTOM"},
+  }};
+  for (const auto& [name, list] : kLists) tables.push_back(enumeration(name, NumberNames(list)));
+  tables.push_back(enumeration("API_TYPE", level_names()));
+  tables.push_back(enumeration("MEMCPY_OPERATION", copy_direction_names()));
+}
+
+void add_devices(const Profile& profile, std::vector<Table>& tables) {
+  constexpr int kUnknown = -1;
+  Rows chips;
+  Rows ranks;
+  for (const Device& device : profile.devices) {
+    chips.push_back({device.id, Text(profile.chip)});
+    ranks.push_back({kUnknown, device.id});
+  }
+  if (profile.devices.empty()) {
+    chips.push_back({kUnknown, Text("UNKNOWN")});
+    ranks.push_back({kUnknown, kUnknown});
+  }
+  tables.push_back(table_of_rows("NPU_INFO", {{"id"}, {"name", "TEXT"}}, std::move(chips)));
+  tables.push_back(table_of_rows("RANK_DEVICE_MAP", {{"rankId"}, {"deviceId"}}, std::move(ranks)));
+}
+
+}  // namespace
+
+std::vector<Table> reference_tables(const Profile& profile) {
+  std::vector<Table> tables;
+  tables.push_back({"STRING_IDS",
+                    {key_column("id"), {"value", "TEXT"}},
+                    profile.strings.size(),
+                    [&profile](size_t row, RowBuilder out) {
+                      out.add(row, profile.strings[static_cast<StringId>(row)]);
+                    }});
+  // The version of the vendor's schema that these tables follow.
+  tables.push_back(table_of_rows("META_DATA", {{"name", "TEXT"}, {"value", "TEXT"}},
+                                 {{Text("SCHEMA_VERSION"), Text("1.2.0")},
+                                  {Text("SCHEMA_VERSION_MAJOR"), Text("1")},
+                                  {Text("SCHEMA_VERSION_MINOR"), Text("2")},
+                                  {Text("SCHEMA_VERSION_MICRO"), Text("0")}}));
+  tables.push_back(table_of_rows("HOST_INFO", {{"hostUid", "TEXT"}, {"hostName", "TEXT"}},
+                                 {{Text(profile.host_uid), Text(profile.host_name)}}));
+  tables.push_back(table_of_rows(
+      "SESSION_TIME_INFO", {{"startTimeNs"}, {"endTimeNs"}},
+      {{profile.session.start_ns, profile.session.end_ns.value_or(profile.last_event_ns)}}));
+  add_devices(profile, tables);
+  add_enumerations(tables);
+  return tables;
+}
+
+}  // namespace npuprof

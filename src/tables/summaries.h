@@ -1,0 +1,29 @@
+// The tables that become CSV or JSON summaries. Each refers to the profile, which must outlive it.
+#pragma once
+
+#include <initializer_list>
+#include <vector>
+
+#include "model/profile.h"
+#include "model/table.h"
+
+namespace npuprof {
+
+Table op_summary_table(const Profile& profile);
+Table op_statistic_table(const Profile& profile);
+Table task_time_table(const Profile& profile);
+Table api_statistic_table(const Profile& profile);
+Table l2_cache_table(const Profile& profile);
+
+// Every summary starts with the device.
+inline std::vector<ColumnSpec> summary_columns(std::initializer_list<const char*> names) {
+  std::vector<ColumnSpec> columns = {{"Device_id"}};
+  for (const char* name : names) columns.push_back({name});
+  return columns;
+}
+
+inline Instant summary_time(const Profile& profile, const Device& device, int64_t time_ns) {
+  return {time_ns + (profile.dialect.summary.shifts_times ? device.session.script_shift_ns : 0)};
+}
+
+}  // namespace npuprof

@@ -1,0 +1,36 @@
+// The timeline's layers: one for the host, or one for each device that has the data. Each refers
+// to the profile, which must outlive it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/layer.h"
+#include "model/profile.h"
+
+namespace npuprof {
+
+using Layers = std::vector<Layer>;
+
+Layers api_layers(const Profile& profile, const TimelineDialect& dialect);
+Layers task_layers(const Profile& profile, const TimelineDialect& dialect);
+Layers frequency_layers(const Profile& profile, const TimelineDialect& dialect);
+Layers voltage_layers(const Profile& profile, const TimelineDialect& dialect);
+Layers overlap_layers(const Profile& profile, const TimelineDialect& dialect);
+
+// Readers take the process, the layer and the device back out of a layer's pid. With no device,
+// the layer is the host's.
+inline Layer make_layer(const Profile& profile, const Device* device, std::string name,
+                        uint32_t sort_index) {
+  constexpr uint32_t kHost = 31;
+  return {.name = std::move(name),
+          .label = device == nullptr ? "CPU" : "NPU " + std::to_string(device->id),
+          .pid = profile.pid << 10 | sort_index << 5 | (device == nullptr ? kHost : device->id),
+          .sort_index = sort_index};
+}
+
+inline int64_t shift_ns(const TimelineDialect& dialect, const Session& session) {
+  return dialect.shifts_times ? session.script_shift_ns : 0;
+}
+
+}  // namespace npuprof

@@ -1,0 +1,97 @@
+#include <algorithm>
+#include <array>
+#include <memory>
+
+#include "format/names.h"
+#include "timeline/flows.h"
+#include "timeline/layers.h"
+
+namespace npuprof {
+namespace {
+
+constexpr uint32_t kSortIndex = 14;
+
+class TaskEvents {
+ public:
+  TaskEvents(const Profile& profile, const TimelineDialect& dialect, const Device& device)
+      : profile_(profile),
+        rules_(profile, dialect),
+        first_task_(device.first_task),
+        shift_ns_(shift_ns(dialect, device.session)),
+        describes_copies_(dialect.describes_copies) {}
+
+  void emit(size_t begin, size_t end, EventSink& sink) const {
+    for (size_t index = begin; index < end; ++index) {
+      const auto row = static_cast<Row>(first_task_ + index);
+      if (!profile_.tasks.wraps_subtasks(row)) emit_task(row, sink);
+    }
+  }
+
+ private:
+  void emit_task(Row row, EventSink& sink) const {
+    const Tasks& tasks = profile_.tasks;
+    const StringPool& text = profile_.strings;
+    const Operator* op = profile_.operator_of(row);
+    const bool is_named = op != nullptr && op->name != StringId::kNotAvailable;
+    const bool is_copy = describes_copies_ && rules_.is_copy(row);
+    std::array<Argument, 10> arguments = {
+        {{"Model Id", profile_.model_of(row)},
+         {"Task Type", text[is_copy ? tasks.device_type[row] : profile_.kernel_type_of(row)]},
+         {"Physic Stream Id", tasks.stream[row]},
+         {"Task Id", tasks.task[row]},
+         {"Batch Id", tasks.batch[row]},
+         {"Subtask Id", tasks.context[row]},
+         {"connection_id", connection_id(profile_.call_of(row))}}};
+    size_t count = 7;
+    if (const Copy* copy = is_copy ? find_copy(tasks.launch[row]) : nullptr) {
+      const double duration_ns = tasks.exact_duration_ns(row);
+      const double rate = duration_ns > 0 ? static_cast<double>(copy->bytes) / duration_ns : 0;
+      arguments[count++] = {"size(B)", copy->bytes};
+      arguments[count++] = {"bandwidth(GB/s)", Real{rate, 6}};
+      arguments[count++] = {"operation", Text(copy_direction_names().find(copy->direction))};
+    }
+    sink.slice({tasks.stream[row], text[is_named ? op->name : profile_.type_of(row)],
+                tasks.start_ns[row] + shift_ns_, tasks.duration_ns(row),
+                std::span(arguments).first(count), Flows{.incoming = rules_.incoming(row)}});
+  }
+
+  const Copy* find_copy(Row launch) const {
+    const auto found = std::partition_point(profile_.copies.begin(), profile_.copies.end(),
+                                            [&](const Copy& copy) { return copy.launch < launch; });
+    return found != profile_.copies.end() && found->launch == launch ? &*found : nullptr;
+  }
+
+  const Profile& profile_;
+  FlowRules rules_;
+  Row first_task_;
+  int64_t shift_ns_;
+  bool describes_copies_;
+};
+
+std::vector<Track> stream_tracks(const Tasks& tasks, const Device& device) {
+  std::vector<uint8_t> is_used(1 << 16);
+  for (Row row = device.first_task; row < device.end_task; ++row) is_used[tasks.stream[row]] = 1;
+  std::vector<Track> tracks;
+  for (uint32_t stream = 0; stream < is_used.size(); ++stream) {
+    if (is_used[stream] != 0) tracks.push_back({stream, "Stream " + std::to_string(stream)});
+  }
+  return tracks;
+}
+
+}  // namespace
+
+Layers task_layers(const Profile& profile, const TimelineDialect& dialect) {
+  Layers layers;
+  for (const Device& device : profile.devices) {
+    if (device.first_task == device.end_task) continue;
+    Layer layer = make_layer(profile, &device, "Ascend Hardware", kSortIndex);
+    layer.tracks = stream_tracks(profile.tasks, device);
+    layer.sources.push_back({device.end_task - device.first_task,
+                             std::bind_front(&TaskEvents::emit, std::make_shared<TaskEvents>(
+                                                                    profile, dialect, device))});
+    layers.push_back(std::move(layer));
+  }
+  return layers;
+}
+
+}  // namespace npuprof

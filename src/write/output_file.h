@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string_view>
+
+#include "base/descriptor.h"
+
+namespace npuprof {
+
+// A file that appears whole or not at all. While it is written it has no name, so not even a kill
+// leaves anything behind. On file systems that cannot do that, such as NFS, it has a hidden one.
+// Failures throw an Error that names the file.
+class OutputFile {
+ public:
+  static constexpr std::string_view kHiddenPrefix = ".npuprof-partial-";
+
+  explicit OutputFile(std::filesystem::path path);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile();
+
+  void append(std::string_view bytes) { write_at(size_, bytes); }
+  void write_at(uint64_t offset, std::string_view bytes);
+  // Does all that can fail for lack of space, so that a set of files can then be published as one.
+  void finish();
+  void publish();
+
+  const std::filesystem::path& path() const { return path_; }
+  uint64_t size() const { return size_; }
+
+ private:
+  [[noreturn]] void fail() const;
+
+  std::filesystem::path path_, hidden_path_;
+  Descriptor file_;
+  bool has_hidden_name_ = false;
+  uint64_t size_ = 0;
+};
+
+}  // namespace npuprof

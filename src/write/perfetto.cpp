@@ -1,0 +1,208 @@
+#include "write/perfetto.h"
+
+#include <absl/container/flat_hash_map.h>
+
+#include <algorithm>
+#include <protozero/pbf_writer.hpp>
+#include <string>
+
+namespace npuprof {
+namespace {
+
+using protozero::pbf_writer;
+
+// Field numbers and values from Perfetto's protos/perfetto/trace/perfetto_trace.proto.
+constexpr uint32_t kTracePacket = 1;
+namespace packet {
+constexpr uint32_t kTimestamp = 8, kSequenceId = 10, kTrackEvent = 11, kInternedData = 12;
+constexpr uint32_t kSequenceFlags = 13, kTrackDescriptor = 60;
+constexpr uint32_t kStateCleared = 1, kNeedsState = 2;
+}  // namespace packet
+namespace descriptor {
+constexpr uint32_t kUuid = 1, kName = 2, kParentUuid = 5, kCounter = 8, kChildOrdering = 11;
+constexpr uint32_t kSiblingRank = 12, kCounterUnitName = 6;
+constexpr int32_t kExplicitOrder = 3;
+}  // namespace descriptor
+namespace event {
+constexpr uint32_t kAnnotations = 4, kType = 9, kNameId = 10, kTrackUuid = 11, kCounterValue = 30;
+constexpr uint32_t kRealCounterValue = 44, kFlowIds = 47, kTerminatingFlowIds = 48;
+constexpr int32_t kSliceBegin = 1, kSliceEnd = 2, kInstant = 3, kCounter = 4;
+}  // namespace event
+namespace annotation {
+constexpr uint32_t kNameId = 1, kInteger = 4, kReal = 5, kStringId = 17;
+}  // namespace annotation
+namespace interned {
+constexpr uint32_t kEventNames = 2, kAnnotationNames = 3, kAnnotationStrings = 29;
+constexpr uint32_t kId = 1, kText = 2;
+}  // namespace interned
+
+constexpr size_t kItemsPerChunk = 4096;
+// Past this many, slices share the last lane; it bounds the work per slice.
+constexpr size_t kMostLanes = 256;
+
+class PerfettoSink final : public EventSink {
+ public:
+  PerfettoSink() {
+    pbf_writer packet(trace_, kTracePacket);
+    packet.add_uint32(packet::kSequenceId, 1);
+    packet.add_uint32(packet::kSequenceFlags, packet::kStateCleared);
+  }
+
+  void begin_layer(const Layer& layer) {
+    tracks_.clear();
+    counters_.clear();
+    layer_uuid_ = 0;
+    layer_uuid_ = add_track(layer.name + " (" + layer.label + ")", layer.sort_index);
+    for (const Track& track : layer.tracks) tracks_[track.id].name = track.name;
+  }
+
+  void slice(const Slice& slice) override {
+    const int64_t end_ns = slice.start_ns + slice.duration_ns;
+    const uint64_t uuid = find_lane(slice.track, slice.start_ns, end_ns);
+    add_event(uuid, slice.start_ns, event::kSliceBegin, [&](pbf_writer& event) {
+      event.add_uint64(event::kNameId, intern(interned::kEventNames, slice.name));
+      for (const Argument& argument : slice.arguments) annotate(event, argument);
+      for (const uint64_t id : slice.flows.outgoing) event.add_fixed64(event::kFlowIds, id);
+      if (slice.flows.incoming != 0) {
+        event.add_fixed64(event::kTerminatingFlowIds, slice.flows.incoming);
+      }
+    });
+    add_event(uuid, end_ns, event::kSliceEnd, [](pbf_writer& /*event*/) {});
+  }
+
+  void counter(Text name, Text unit, int64_t time_ns, Cell value) override {
+    uint64_t& uuid = counters_[name.view()];
+    if (uuid == 0) uuid = add_track(name.view(), static_cast<uint32_t>(counters_.size()), &unit);
+    add_event(uuid, time_ns, event::kCounter, [&](pbf_writer& event) {
+      if (value.kind() == Cell::Kind::kReal) {
+        event.add_double(event::kRealCounterValue, value.real().value);
+      } else {
+        event.add_int64(event::kCounterValue, value.integer());
+      }
+    });
+  }
+
+  void flow_start(uint32_t track, int64_t time_ns, uint64_t id) override {
+    add_event(find_lane(track, time_ns, time_ns), time_ns, event::kInstant,
+              [&](pbf_writer& event) { event.add_fixed64(event::kFlowIds, id); });
+  }
+
+  void flush(OutputFile& file) {
+    file.append(bytes_);
+    bytes_.clear();
+  }
+
+ private:
+  struct Lane {
+    uint64_t uuid;
+    std::vector<int64_t> open_ends;
+  };
+  struct Lanes {
+    std::string name;
+    std::vector<Lane> lanes;
+  };
+
+  uint64_t add_track(std::string_view name, uint32_t rank, const Text* counter_unit = nullptr) {
+    pbf_writer packet(trace_, kTracePacket);
+    packet.add_uint32(packet::kSequenceId, 1);
+    pbf_writer track(packet, packet::kTrackDescriptor);
+    track.add_uint64(descriptor::kUuid, ++last_uuid_);
+    track.add_string(descriptor::kName, name.data(), name.size());
+    track.add_int32(descriptor::kSiblingRank, static_cast<int32_t>(rank));
+    if (layer_uuid_ == 0) {
+      track.add_enum(descriptor::kChildOrdering, descriptor::kExplicitOrder);
+    } else {
+      track.add_uint64(descriptor::kParentUuid, layer_uuid_);
+    }
+    if (counter_unit != nullptr) {
+      pbf_writer counter(track, descriptor::kCounter);
+      counter.add_string(descriptor::kCounterUnitName, std::string(counter_unit->view()));
+    }
+    return last_uuid_;
+  }
+
+  // Slices on a Perfetto track have to nest, so one that only partly overlaps another goes to a
+  // further track of the same name.
+  uint64_t find_lane(uint32_t track, int64_t start_ns, int64_t end_ns) {
+    auto& [name, lanes] = tracks_[track];
+    for (Lane& lane : lanes) {
+      std::vector<int64_t>& ends = lane.open_ends;
+      while (!ends.empty() && ends.back() <= start_ns) ends.pop_back();
+      if (ends.empty() || end_ns <= ends.back()) {
+        ends.push_back(end_ns);
+        return lane.uuid;
+      }
+    }
+    if (lanes.size() < kMostLanes) lanes.push_back({add_track(name, track), {end_ns}});
+    return lanes.back().uuid;
+  }
+
+  template <class AddFields>
+  void add_event(uint64_t uuid, int64_t time_ns, int32_t type, AddFields add_fields) {
+    pbf_writer packet(trace_, kTracePacket);
+    packet.add_uint64(packet::kTimestamp, static_cast<uint64_t>(std::max<int64_t>(time_ns, 0)));
+    packet.add_uint32(packet::kSequenceId, 1);
+    packet.add_uint32(packet::kSequenceFlags, packet::kNeedsState);
+    {
+      pbf_writer event(packet, packet::kTrackEvent);
+      event.add_enum(event::kType, type);
+      event.add_uint64(event::kTrackUuid, uuid);
+      add_fields(event);
+    }
+    if (!new_strings_.empty()) packet.add_message(packet::kInternedData, new_strings_);
+    new_strings_.clear();
+  }
+
+  void annotate(pbf_writer& event, const Argument& argument) {
+    pbf_writer note(event, event::kAnnotations);
+    note.add_uint64(annotation::kNameId, intern(interned::kAnnotationNames, argument.name));
+    const Cell& value = argument.value;
+    if (value.kind() == Cell::Kind::kText) {
+      note.add_uint64(annotation::kStringId, intern(interned::kAnnotationStrings, value.text()));
+    } else if (value.kind() == Cell::Kind::kReal) {
+      note.add_double(annotation::kReal, value.real().value);
+    } else if (value.kind() != Cell::Kind::kMissing) {
+      note.add_int64(annotation::kInteger, value.integer());
+    }
+  }
+
+  // Layers keep each text in one place, so its address identifies it without a look at its bytes.
+  uint64_t intern(uint32_t table, Text text) {
+    const auto [entry, is_new] =
+        ids_.try_emplace({text.view().data(), text.view().size() << 8 | table}, ids_.size() + 1);
+    if (is_new) {
+      pbf_writer data(new_strings_);
+      pbf_writer string(data, table);
+      string.add_uint64(interned::kId, entry->second);
+      string.add_string(interned::kText, text.view().data(), text.view().size());
+    }
+    return entry->second;
+  }
+
+  std::string bytes_, new_strings_;
+  pbf_writer trace_{bytes_};
+  uint64_t last_uuid_ = 0, layer_uuid_ = 0;
+  absl::flat_hash_map<uint32_t, Lanes> tracks_;
+  absl::flat_hash_map<std::string_view, uint64_t> counters_;
+  absl::flat_hash_map<std::pair<const void*, size_t>, uint64_t> ids_;
+};
+
+}  // namespace
+
+void write_perfetto(std::span<const Layer> layers, OutputFile& file, Progress& progress) {
+  PerfettoSink sink;
+  for (const Layer& layer : layers) {
+    sink.begin_layer(layer);
+    for (const EventSource& source : layer.sources) {
+      for (size_t begin = 0; begin < source.items; begin += kItemsPerChunk) {
+        const size_t end = std::min(source.items, begin + kItemsPerChunk);
+        source.emit(begin, end, sink);
+        sink.flush(file);
+        progress.advance(end - begin);
+      }
+    }
+  }
+  sink.flush(file);
+}
+
+}  // namespace npuprof

@@ -1,0 +1,241 @@
+#include "write/sqlite/trees.h"
+
+#include <algorithm>
+#include <string>
+
+#include "base/column.h"
+#include "base/sort.h"
+#include "write/chunks.h"
+
+namespace npuprof::sqlite {
+namespace {
+
+constexpr size_t kCellsPerChunk = 65536;
+// How much of a row stays in its leaf, by the format's rule; the rest goes to overflow pages.
+constexpr size_t kMostLocal = kPageBytes - 35;
+constexpr size_t kLeastLocal = (kPageBytes - 12) * 32 / 255 - 23;
+constexpr size_t kOverflowBytes = kPageBytes - 4;
+// A child's number and a cell pointer.
+constexpr size_t kInteriorOverhead = 6;
+
+// A page, and what follows its number in its parent's cell: the key that parts it from the next.
+struct Child {
+  PageNumber page;
+  std::array<char, 32> divider;
+  uint8_t divider_bytes;
+
+  Child(PageNumber number, std::string_view key)
+      : page(number), divider(), divider_bytes(static_cast<uint8_t>(key.size())) {
+    std::copy(key.begin(), key.end(), divider.begin());
+  }
+  std::string_view key() const { return {divider.data(), divider_bytes}; }
+};
+
+PageNumber write_interior(PageType type, std::vector<Child> children, PageFile& file) {
+  PageBuilder page(type);
+  while (children.size() > 1) {
+    size_t longest = 0;
+    for (const Child& child : children) longest = std::max<size_t>(longest, child.divider_bytes);
+    const size_t fanout = (kPageBytes - 12) / (kInteriorOverhead + longest);
+    // Spread evenly, since no page may be left with a single child.
+    const size_t count = (children.size() + fanout - 1) / fanout;
+    std::vector<Child> parents;
+    Buffer pages;
+    for (size_t parent = 0, next = 0; parent < count; ++parent, ++next) {
+      for (const size_t last = children.size() * (parent + 1) / count - 1; next < last; ++next) {
+        const std::string_view key = children[next].key();
+        char* cell = page.add_cell(4 + key.size());
+        put_big_endian(cell, children[next].page, 4);
+        std::copy(key.begin(), key.end(), cell + 4);
+      }
+      page.finish(pages, children[next].page);
+      parents.emplace_back(file.number_of(parent), children[next].key());
+    }
+    file.append(pages.view());
+    children = std::move(parents);
+  }
+  return children.front().page;
+}
+
+// The leaves and overflow pages of some rows. Pages are known by their index until they are stored.
+struct LeafChunk {
+  struct Leaf {
+    size_t index;
+    int64_t last_key;
+  };
+  struct Link {
+    size_t at, target;
+  };
+  Buffer pages;
+  std::vector<Leaf> leaves;
+  std::vector<Link> links;
+};
+
+class LeafPacker {
+ public:
+  explicit LeafPacker(LeafChunk& chunk) : chunk_(chunk) {
+    chunk.pages.clear();
+    chunk.leaves.clear();
+    chunk.links.clear();
+  }
+
+  void add(int64_t key, std::string_view record) {
+    size_t local = record.size();
+    if (local > kMostLocal) {
+      local = kLeastLocal + (record.size() - kLeastLocal) % kOverflowBytes;
+      if (local > kMostLocal) local = kLeastLocal;
+    }
+    const bool overflows = local < record.size();
+    const auto key_bits = static_cast<uint64_t>(key);
+    const size_t bytes =
+        varint_size(record.size()) + varint_size(key_bits) + local + (overflows ? 4 : 0);
+    if (!leaf_.has_room(bytes)) finish_leaf();
+    char* out = put_varint(put_varint(leaf_.add_cell(bytes), record.size()), key_bits);
+    std::memcpy(out, record.data(), local);
+    last_key_ = key;
+    if (overflows) {
+      leaf_links_.push_back({leaf_.offset_of(out + local), page_count()});
+      add_overflow(record.substr(local));
+    }
+  }
+
+  void finish_leaf() {
+    for (const LeafChunk::Link& link : leaf_links_) {
+      chunk_.links.push_back({chunk_.pages.size() + link.at, link.target});
+    }
+    leaf_links_.clear();
+    chunk_.leaves.push_back({page_count(), last_key_});
+    leaf_.finish(chunk_.pages);
+  }
+
+ private:
+  size_t page_count() const { return chunk_.pages.size() / kPageBytes; }
+
+  void add_overflow(std::string_view rest) {
+    while (!rest.empty()) {
+      const std::string_view part = rest.substr(0, kOverflowBytes);
+      rest.remove_prefix(part.size());
+      if (!rest.empty()) chunk_.links.push_back({chunk_.pages.size(), page_count() + 1});
+      char* page = chunk_.pages.make_room(kPageBytes);
+      std::fill_n(page, kPageBytes, 0);
+      std::copy(part.begin(), part.end(), page + 4);
+      chunk_.pages.advance_to(page + kPageBytes);
+    }
+  }
+
+  LeafChunk& chunk_;
+  PageBuilder leaf_{PageType::kTableLeaf};
+  std::vector<LeafChunk::Link> leaf_links_;
+  int64_t last_key_ = 0;
+};
+
+// Reads rows and gives each its row id: the key column if there is one, or else its number.
+class RowReader {
+ public:
+  explicit RowReader(const Table& table)
+      : table_(table),
+        cells_(table.columns.size()),
+        key_column_(static_cast<size_t>(
+            std::find_if(table.columns.begin(), table.columns.end(),
+                         [](const ColumnSpec& column) { return column.is_key; }) -
+            table.columns.begin())) {}
+
+  int64_t read(size_t row) {
+    table_.fill(row, RowBuilder(cells_.data()));
+    if (key_column_ == cells_.size()) return static_cast<int64_t>(row) + 1;
+    // The record holds NULL in the key's place.
+    return std::exchange(cells_[key_column_], Cell()).integer();
+  }
+  std::span<const Cell> cells() const { return cells_; }
+
+ private:
+  const Table& table_;
+  std::vector<Cell> cells_;
+  size_t key_column_;
+};
+
+using IndexEntry = std::array<int64_t, 3>;  // The columns, then the row id.
+
+Column<IndexEntry> sorted_entries(const Table& table, const IndexSpec& index) {
+  Column<IndexEntry> entries(table.rows);
+  RowReader reader(table);
+  for (size_t row = 0; row < table.rows; ++row) {
+    entries[row][index.columns.size()] = reader.read(row);
+    for (size_t part = 0; part < index.columns.size(); ++part) {
+      entries[row][part] = reader.cells()[index.columns[part]].integer();
+    }
+  }
+  sort_nearly_sorted(entries);
+  return entries;
+}
+
+}  // namespace
+
+PageNumber write_table_tree(const Table& table, PageFile& file, Progress& progress) {
+  std::vector<Child> leaves;
+  const auto pack = [&](size_t begin, size_t end, LeafChunk& chunk) {
+    LeafPacker packer(chunk);
+    RowReader reader(table);
+    RecordEncoder encoder;
+    for (size_t row = begin; row < end; ++row) {
+      const int64_t key = reader.read(row);
+      packer.add(key, encoder.encode(reader.cells()));
+    }
+    packer.finish_leaf();
+  };
+  const auto store = [&](LeafChunk& chunk) {
+    for (const auto& [at, target] : chunk.links) {
+      put_big_endian(chunk.pages.data() + at, file.number_of(target), 4);
+    }
+    for (const auto& [index, last_key] : chunk.leaves) {
+      std::array<char, 9> key{};
+      const char* end = put_varint(key.data(), static_cast<uint64_t>(last_key));
+      leaves.emplace_back(file.number_of(index), std::string_view(key.data(), end));
+    }
+    file.append(chunk.pages.view());
+  };
+  if (table.rows == 0) {
+    LeafChunk chunk;
+    pack(0, 0, chunk);
+    store(chunk);
+  }
+  write_in_chunks<LeafChunk>(0, table.rows, kCellsPerChunk / table.columns.size(), progress, pack,
+                             store);
+  return write_interior(PageType::kTableInterior, std::move(leaves), file);
+}
+
+// Unlike a table, an index keeps each entry once: the one between two leaves is in their parent.
+PageNumber write_index_tree(const Table& table, const IndexSpec& index, PageFile& file) {
+  constexpr size_t kLongestCell = 1 + 4 + 3 * 8;
+  constexpr size_t kFlushBytes = 64 * kPageBytes;
+  const Column<IndexEntry> entries = sorted_entries(table, index);
+  std::vector<Child> leaves;
+  PageBuilder leaf(PageType::kIndexLeaf);
+  RecordEncoder encoder;
+  Buffer pages;
+  const auto finish_leaf = [&](std::string_view divider) {
+    leaves.emplace_back(file.number_of(pages.size() / kPageBytes), divider);
+    leaf.finish(pages);
+    if (pages.size() < kFlushBytes && !divider.empty()) return;
+    file.append(pages.view());
+    pages.clear();
+  };
+  for (size_t row = 0; row < entries.size(); ++row) {
+    const std::array<Cell, 3> cells = {entries[row][0], entries[row][1], entries[row][2]};
+    const std::string_view record =
+        encoder.encode(std::span(cells).first(index.columns.size() + 1));
+    std::array<char, kLongestCell> cell{static_cast<char>(record.size())};
+    std::copy(record.begin(), record.end(), cell.begin() + 1);
+    const size_t bytes = 1 + record.size();
+    // A leaf ends while it has room for one more, so the last entry never has to be a divider.
+    if (row + 1 < entries.size() && !leaf.has_room(bytes + 2 + kLongestCell)) {
+      finish_leaf({cell.data(), bytes});
+    } else {
+      std::memcpy(leaf.add_cell(bytes), cell.data(), bytes);
+    }
+  }
+  finish_leaf("");
+  return write_interior(PageType::kIndexInterior, std::move(leaves), file);
+}
+
+}  // namespace npuprof::sqlite

@@ -1,0 +1,113 @@
+#include "write/trace_json.h"
+
+#include <fmt/core.h>
+
+#include "write/buffer.h"
+#include "write/chunks.h"
+#include "write/print.h"
+
+namespace npuprof {
+namespace {
+
+constexpr size_t kItemsPerChunk = 1024;
+constexpr size_t kRoomForEvent = 256;  // For all but names and arguments.
+
+// Every event starts with a comma, since the layers' names come first.
+class JsonSink final : public EventSink {
+ public:
+  JsonSink(uint32_t pid, Buffer& buffer)
+      : pid_(fmt::format(R"(,"pid":{},"tid":)", pid)), buffer_(buffer) {}
+
+  void slice(const Slice& slice) override {
+    size_t text_bytes = slice.name.view().size();
+    for (const Argument& argument : slice.arguments) {
+      text_bytes += argument.name.view().size() + argument.value.text_size();
+    }
+    char* out = buffer_.make_room(kRoomForEvent + room_for(text_bytes) +
+                                  slice.arguments.size() * kRoomForNumber);
+    out = print_json_string(print(out, ",\n{\"name\":"), slice.name);
+    out = print_place(out, slice.track, slice.start_ns);
+    out = print_thousandths(print(out, R"(,"dur":)"), slice.duration_ns);
+    out = print(out, R"(,"ph":"X","args":{)");
+    for (const Argument& argument : slice.arguments) {
+      out = print(print_json_string(out, argument.name), ":");
+      out = print(print_json_cell(out, argument.value), ",");
+    }
+    if (!slice.arguments.empty()) --out;
+    buffer_.advance_to(print(out, "}}"));
+
+    for (const uint64_t id : slice.flows.outgoing) flow_start(slice.track, slice.start_ns, id);
+    if (slice.flows.incoming != 0) {
+      out = begin_flow(slice.track, slice.start_ns, slice.flows.incoming);
+      buffer_.advance_to(print(out, R"(,"ph":"f","bp":"e"})"));
+    }
+  }
+
+  void counter(Text name, Text unit, int64_t time_ns, Cell value) override {
+    char* out =
+        buffer_.make_room(kRoomForEvent + room_for(name.view().size() + unit.view().size()));
+    out = print_place(print_json_string(print(out, ",\n{\"name\":"), name), 0, time_ns);
+    out = print_json_string(print(out, R"(,"ph":"C","args":{)"), unit);
+    buffer_.advance_to(print(print_json_cell(print(out, ":"), value), "}}"));
+  }
+
+  void flow_start(uint32_t track, int64_t time_ns, uint64_t id) override {
+    buffer_.advance_to(print(begin_flow(track, time_ns, id), R"(,"ph":"s"})"));
+  }
+
+ private:
+  char* print_place(char* out, uint32_t track, int64_t time_ns) const {
+    out = print_unsigned(print(out, pid_), track);
+    return print(print_thousandths(print(out, R"(,"ts":")"), time_ns), "\"");
+  }
+
+  char* begin_flow(uint32_t track, int64_t time_ns, uint64_t id) {
+    char* out = buffer_.make_room(kRoomForEvent);
+    out = print_unsigned(print(out, ",\n{\"name\":\"HostToDevice"), id);
+    out = print_unsigned(print(out, R"(","cat":"HostToDevice","id":")"), id);
+    return print_place(print(out, "\""), track, time_ns);
+  }
+
+  std::string pid_;
+  Buffer& buffer_;
+};
+
+std::string describe_layers(std::span<const Layer> layers) {
+  std::string text;
+  for (const Layer& layer : layers) {
+    const auto add = [&](std::string_view what, uint32_t track, std::string_view key, auto value) {
+      text += text.empty() ? "\n" : ",\n";
+      text += fmt::format(R"({{"name":"{}","pid":{},"tid":{},"ph":"M","args":{{"{}":{}}}}})", what,
+                          layer.pid, track, key, value);
+    };
+    add("process_name", 0, "name", json_string(layer.name));
+    add("process_labels", 0, "labels", json_string(layer.label));
+    add("process_sort_index", 0, "sort_index", layer.sort_index);
+    for (const Track& track : layer.tracks) {
+      add("thread_name", track.id, "name", json_string(track.name));
+      if (layer.tracks_have_order) add("thread_sort_index", track.id, "sort_index", track.id);
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+void write_trace_json(std::span<const Layer> layers, OutputFile& file, Progress& progress) {
+  file.append("[" + describe_layers(layers));
+  for (const Layer& layer : layers) {
+    for (const EventSource& source : layer.sources) {
+      write_in_chunks<Buffer>(
+          0, source.items, kItemsPerChunk, progress,
+          [&](size_t begin, size_t end, Buffer& buffer) {
+            buffer.clear();
+            JsonSink sink(layer.pid, buffer);
+            source.emit(begin, end, sink);
+          },
+          [&](const Buffer& buffer) { file.append(buffer.view()); });
+    }
+  }
+  file.append("\n]\n");
+}
+
+}  // namespace npuprof

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <span>
+
+#include "base/progress.h"
+#include "model/layer.h"
+#include "write/output_file.h"
+
+namespace npuprof {
+
+// Chrome's trace event format: a bare list, with times as strings of microseconds.
+// Progress counts the items of the layers' sources.
+void write_trace_json(std::span<const Layer> layers, OutputFile& file, Progress& progress);
+
+}  // namespace npuprof
