@@ -1,6 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
 project(npuprof VERSION 0.1.0 LANGUAGES CXX)
 
+option(NPUPROF_TESTS "Build the unit tests" OFF)
+option(NPUPROF_FUZZERS "Build the fuzz targets; the fuzz preset has the flags they need" OFF)
+option(NPUPROF_BENCHMARKS "Build the microbenchmarks" OFF)
+
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
@@ -20,4 +24,9 @@ find_package(simdjson REQUIRED)
 find_package(TBB REQUIRED)
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp REQUIRED)
 
+enable_testing()
 add_subdirectory(src)
+add_subdirectory(tests)
+if(NPUPROF_BENCHMARKS)
+  add_subdirectory(bench)
+endif()

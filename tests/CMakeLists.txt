@@ -1,0 +1,6 @@
+if(NPUPROF_TESTS)
+  add_subdirectory(unit)
+endif()
+if(NPUPROF_FUZZERS)
+  add_subdirectory(fuzz)
+endif()

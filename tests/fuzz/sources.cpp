@@ -1,0 +1,55 @@
+// Any bytes, as damaged slices, to every decoder in the catalogue: none may throw or crash.
+#include "decode/sources.h"
+
+#include <fuzzer/FuzzedDataProvider.h>
+
+#include <cstdlib>
+
+#include "tests/support/memory_slice.h"
+
+namespace npuprof {
+namespace {
+
+// The choices come from the end of the input, so a real slice is a good seed.
+std::vector<SliceSeries> cut_into_slices(std::string_view bytes, FuzzedDataProvider& choices) {
+  std::vector<SliceSeries> series(2);
+  series.front().is_unaging = true;
+  uint64_t number = 0;
+  for (int left = choices.ConsumeIntegralInRange(0, 5); left >= 0; --left) {
+    const size_t size = left == 0 ? bytes.size() : choices.ConsumeIntegral<uint16_t>();
+    const std::string_view part = bytes.substr(0, size);
+    bytes.remove_prefix(part.size());
+    SliceFile slice = memory_slice(number++, part);
+    const auto damage = choices.ConsumeIntegralInRange(0, 7);
+    if (damage == 1) slice.recorded_bytes.reset();
+    if (damage == 2) slice.recorded_bytes = choices.ConsumeIntegral<uint64_t>();
+    if (damage == 3) slice.open = nullptr;
+    if (damage != 4) series[damage == 5 ? 0 : 1].slices.push_back(std::move(slice));
+  }
+  std::erase_if(series, [](const SliceSeries& each) { return each.slices.empty(); });
+  return series;
+}
+
+template <class Data>
+void decode_with_each(std::span<const Source<Data>> sources, std::span<const SliceSeries> series) {
+  const Clock clock({.latest_wall_ns = INT64_MAX / 2});
+  for (const Source<Data>& source : sources) {
+    Progress progress;
+    SourceReader reader(series, clock, progress);
+    Data data;
+    source.decode(reader, data);
+    if (reader.records() > reader.bytes()) std::abort();
+  }
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  FuzzedDataProvider choices(data, size);
+  const auto series = cut_into_slices({reinterpret_cast<const char*>(data), size}, choices);
+  decode_with_each(host_sources(), series);
+  decode_with_each(device_sources(), series);
+  return 0;
+}
+
+}  // namespace npuprof
