@@ -1,0 +1,63 @@
+# shellcheck shell=bash
+# Set-up that the scripts share. Source it; it changes no directory.
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+# shellcheck disable=SC2034
+npuprof=$root/build/bin/npuprof
+
+if [[ -z ${NPUPROF_TEST_DATA:-} && -d $root/../shared/captures ]]; then
+  NPUPROF_TEST_DATA=$(cd "$root/../shared" && pwd)
+  export NPUPROF_TEST_DATA
+fi
+
+say() { printf '\n== %s\n' "$*" >&2; }
+
+fail() {
+  echo "${0##*/}: $*" >&2
+  exit 1
+}
+
+# Installs those of the given Debian packages that are missing.
+install_packages() {
+  if ! command -v apt-get >/dev/null; then
+    say "No apt here, so these packages are taken to be present: $*"
+    return
+  fi
+  local package missing=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -q -o DPkg::Lock::Timeout=300)
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) == installed* ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || fail "as root, please run: apt-get install ${missing[*]}"
+    apt=(sudo "${apt[@]}")
+  fi
+  say "Installing ${missing[*]}"
+  # One unreachable source should not stop us; the install says what is really lacking.
+  "${apt[@]}" update || true
+  "${apt[@]}" install -y --no-install-recommends "${missing[@]}"
+}
+
+# What npuprof needs, and any more packages given.
+install_for_build() {
+  install_packages g++ cmake ninja-build libabsl-dev libcli11-dev libfmt-dev libprotozero-dev \
+    libsimdjson-dev libtbb-dev "$@"
+}
+
+install_for_tests() {
+  install_for_build libgtest-dev librapidcheck-dev libsqlite3-dev "$@"
+}
+
+# usage: configure PRESET [CMAKE_OPTION...]
+configure() {
+  cmake -S "$root" --log-level=WARNING --preset "$@" >/dev/null
+}
+
+# usage: build PRESET TARGET...
+build() {
+  say "Building ${*:2} ($1)"
+  (cd "$root" && cmake --build --preset "$1" --target "${@:2}" \
+    --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}")
+}
