@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "simulate/job.h"
+
 namespace npuprof {
 
 enum class ExitStatus : int { kDone = 0, kFailed = 1, kWrongUsage = 2, kLostData = 3 };
@@ -18,5 +20,6 @@ struct ExportArguments {
 ExitStatus run_export(const ExportArguments& arguments);
 ExitStatus run_check(const std::filesystem::path& path, bool as_json);
 ExitStatus run_tables(bool as_json);
+ExitStatus run_simulate(const std::filesystem::path& folder, const simulate::Job& job);
 
 }  // namespace npuprof

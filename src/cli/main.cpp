@@ -58,6 +58,68 @@ CLI::App* add_export(CLI::App& app, ExportArguments& arguments) {
   return command;
 }
 
+template <class Value>
+CLI::Option* add_choice(CLI::App& command, const std::string& name, Value& value,
+                        const std::vector<std::pair<std::string, Value>>& choices,
+                        const std::string& help) {
+  std::vector<std::string> words;
+  words.reserve(choices.size());
+  for (const auto& choice : choices) words.push_back(choice.first);
+  const auto choose = [&value, choices](const std::string& word) {
+    for (const auto& choice : choices) {
+      if (choice.first == word) value = choice.second;
+    }
+  };
+  return command.add_option_function<std::string>(name, choose, help)
+      ->transform(CLI::IsMember(words, CLI::ignore_case).description(""))
+      ->type_name("WORD");
+}
+
+CLI::App* add_simulate(CLI::App& app, std::filesystem::path& folder, simulate::Job& job) {
+  using simulate::Execution;
+  CLI::App* command = app.add_subcommand(
+      "simulate", "Write generated captures of a transformer job, and the truth about them");
+  command->add_option("DIR", folder, "A new or empty folder")->required()->type_name("");
+  const auto add_number = [&](const char* name, auto& value, int least, int most, auto help) {
+    command->add_option(name, value, help)
+        ->check(CLI::Range(least, most).description(""))
+        ->type_name("N");
+  };
+  command->add_option("--chip", "910b, which is the default")
+      ->check(CLI::IsMember({"910b"}, CLI::ignore_case).description(""))
+      ->type_name("WORD");
+  add_choice(*command, "--job", job.serves, {{"train", false}, {"serve", true}},
+             "train (default), or serve: one prefill step, then decode steps");
+  add_choice(*command, "--execution", job.execution,
+             {{"eager", Execution::kEager},
+              {"graph", Execution::kStaticGraph},
+              {"dynamic-graph", Execution::kDynamicGraph},
+              {"replay", Execution::kReplay}},
+             "eager (default), graph, dynamic-graph, or replay of a captured graph");
+  add_number("--level", job.level, 0, 1, "Profiling level, 0 or 1 (default: 1)");
+  add_number("--steps", job.steps, 1, 1'000'000, "Steps (default: 3)");
+  add_number("--layers", job.layers, 1, 128, "Layers on each pipeline stage (default: 4)");
+  add_number("--ranks", job.ranks, 1, 4096, "Captures to write, one for each rank (default: 2)");
+  add_number("--ranks-per-host", job.ranks_per_host, 1, 16, "(default: 8)");
+  add_number("--tensor-parallel", job.tensor_parallel, 1, 16, "(default: 2 if that fits, or 1)");
+  add_number("--pipeline-parallel", job.pipeline_parallel, 1, 64,
+             "(default: 1); the remaining factor of --ranks is data parallel");
+  command->add_option("--seed", job.seed, "The same seed gives the same bytes (default: 1)")
+      ->check(CLI::NonNegativeNumber.description(""))
+      ->type_name("N");
+  add_number("--slow-rank", job.slow_rank, 0, 4095, "Plant: this rank's kernels take longer");
+  command->add_option("--slow-link", job.slow_link, "Plant: the link between two ranks is slow")
+      ->delimiter(',')
+      ->type_name("A,B");
+  add_number("--stall-rank", job.stalling_rank, 0, 4095, "Plant: this rank's host stalls");
+  add_number("--leak-rank", job.leaking_rank, 0, 4095, "Plant: this rank leaks device memory");
+  add_number("--clock-skew-us", job.clock_skew_us, -1'000'000, 1'000'000,
+             "Plant: each host's wall clock is this far ahead of the one before");
+  command->footer(std::string("Example:\n  npuprof simulate run --ranks 8 --slow-rank 5\n\n") +
+                  kExitHelp);
+  return command;
+}
+
 ExitStatus run(int argc, char** argv) {
   CLI::App app("A profiler for Huawei Ascend NPUs: reads raw captures with no vendor software.",
                "npuprof");
@@ -77,6 +139,8 @@ ExitStatus run(int argc, char** argv) {
   add_threads_option(*checking, threads);
   CLI::App* listing = app.add_subcommand("tables", "List all that can be exported");
   listing->add_flag("--json", as_json, "Answer in JSON, with the columns")->type_name("");
+  simulate::Job job;
+  CLI::App* simulating = add_simulate(app, arguments.path, job);
 
   try {
     app.parse(argc, argv);
@@ -93,7 +157,8 @@ ExitStatus run(int argc, char** argv) {
     if (exporting->parsed()) return run_export(arguments);
     if (checking->parsed()) return run_check(arguments.path, as_json);
     if (listing->parsed()) return run_tables(as_json);
-    throw UsageError("give a command: export, check or tables; see --help");
+    if (simulating->parsed()) return run_simulate(arguments.path, job);
+    throw UsageError("give a command: export, check, tables or simulate; see --help");
   });
 }
 

@@ -40,6 +40,11 @@ struct BlockCount {
   SchedulerRecord::BlockCount choice;
 };
 
+struct RawStepMark {
+  uint64_t ticks;
+  SchedulerRecord::StepMark mark;
+};
+
 struct PowerChange {
   uint64_t ticks;
   uint32_t value;
@@ -53,6 +58,7 @@ struct DeviceData {
   Column<RawCounters> task_counters, block_counters;
   Column<Flip> flips;  // By time.
   Column<BlockCount> block_counts;
+  Column<RawStepMark> step_marks;  // By time.
   Column<L2CacheRecord> l2_cache;
   PowerSeries frequency_log;
   std::array<PowerSeries, 3> power_info;  // By PowerRecord::Quantity.

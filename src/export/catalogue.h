@@ -19,6 +19,8 @@ struct CatalogueEntry {
   Table (*summary)(const Profile&) = nullptr;
   std::vector<Layer> (*layers)(const Profile&, const TimelineDialect&) = nullptr;
   Table (*database_table)(const Profile&) = nullptr;
+  // If set, its layers also go into a JSON timeline of their own with this name.
+  std::string_view own_timeline_stem = {};
 };
 
 std::span<const CatalogueEntry> catalogue();

@@ -24,6 +24,25 @@ struct Content {
   std::vector<Layer> layers, perfetto_layers;
 };
 
+using WriteLayers = void (*)(std::span<const Layer>, OutputFile&, Progress&);
+
+// Several entries may put tracks into one layer, as steps do beside the streams.
+void add_or_merge(Layer layer, std::vector<Layer>& layers) {
+  const auto same = std::find_if(layers.begin(), layers.end(), [&](const Layer& other) {
+    return other.pid == layer.pid && other.name == layer.name;
+  });
+  if (same == layers.end()) {
+    layers.push_back(std::move(layer));
+    return;
+  }
+  for (Track& track : layer.tracks) {
+    const bool is_new = std::none_of(same->tracks.begin(), same->tracks.end(),
+                                     [&](const Track& other) { return other.id == track.id; });
+    if (is_new) same->tracks.push_back(std::move(track));
+  }
+  same->sources.insert(same->sources.end(), layer.sources.begin(), layer.sources.end());
+}
+
 class ExportRun {
  public:
   ExportRun(const Profile& profile, const ExportOptions& options, const ExportFolders& folders,
@@ -38,6 +57,7 @@ class ExportRun {
     tbb::parallel_for(size_t{0}, contents_.size(),
                       [&](size_t index) { contents_[index] = prepare(options_.entries[index]); });
     // Files appear in this order. A framework takes the first CSV as the sign that all is there.
+    if (options_.timeline) plan_own_timelines();
     if (options_.timeline) plan_timeline(&Content::layers, ".json", write_trace_json);
     if (options_.perfetto) plan_timeline(&Content::perfetto_layers, ".pftrace", write_perfetto);
     if (options_.database) plan_database();
@@ -71,18 +91,29 @@ class ExportRun {
   }
 
   void plan_timeline(std::vector<Layer> Content::*form, const std::string& extension,
-                     void (*write)(std::span<const Layer>, OutputFile&, Progress&)) {
+                     WriteLayers write) {
     if (!any_entry_has(&CatalogueEntry::layers)) return;
-    const FileKind kind{folders_.files, "msprof", extension};
-    outputs_.replace(kind);
     std::vector<Layer> layers;
     for (Content& content : contents_) {
-      for (Layer& layer : content.*form) {
-        for (const EventSource& source : layer.sources) progress_.expect(source.items);
-        layers.push_back(std::move(layer));
-      }
+      for (Layer& layer : content.*form) add_or_merge(std::move(layer), layers);
     }
+    plan_layers({folders_.files, "msprof", extension}, std::move(layers), write);
+  }
+
+  void plan_own_timelines() {
+    for (size_t index = 0; index < contents_.size(); ++index) {
+      const std::string stem(options_.entries[index].own_timeline_stem);
+      if (stem.empty()) continue;
+      plan_layers({folders_.files, stem, ".json"}, contents_[index].layers, write_trace_json);
+    }
+  }
+
+  void plan_layers(const FileKind& kind, std::vector<Layer> layers, WriteLayers write) {
+    outputs_.replace(kind);
     if (layers.empty()) return;
+    for (const Layer& layer : layers) {
+      for (const EventSource& source : layer.sources) progress_.expect(source.items);
+    }
     std::stable_sort(layers.begin(), layers.end(),
                      [](const Layer& a, const Layer& b) { return a.sort_index < b.sort_index; });
     jobs_.emplace_back([this, write, layers = std::move(layers), &file = outputs_.add(kind)] {

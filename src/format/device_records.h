@@ -26,12 +26,21 @@ inline constexpr uint8_t kCpuEntry = 1;
 inline constexpr uint8_t kVectorEntry = 2;
 inline constexpr uint8_t kPlaceholderEntry = 3;
 inline constexpr uint8_t kEventRecordEntry = 4;
+inline constexpr uint8_t kEventWaitEntry = 5;
+inline constexpr uint8_t kNotifyRecordEntry = 6;
+inline constexpr uint8_t kNotifyWaitEntry = 7;
+inline constexpr uint8_t kWriteValueEntry = 8;
+inline constexpr uint8_t kSdmaEntry = 11;
+inline constexpr uint8_t kPcieDmaEntry = 17;
 
 // Subtask types likewise.
 inline constexpr uint8_t kCubeSubtask = 0;
 inline constexpr uint8_t kVectorSubtask = 1;
+inline constexpr uint8_t kNotifyWaitSubtask = 3;
+inline constexpr uint8_t kNotifyRecordSubtask = 4;
 inline constexpr uint8_t kMixedCubeSubtask = 6;
 inline constexpr uint8_t kMixedVectorSubtask = 7;
+inline constexpr uint8_t kSdmaSubtask = 8;
 
 // Flag bits in the stream field say that the two fields have traded some of their bits.
 constexpr TaskIds untangle(TaskIds raw, bool expanded_streams, uint8_t entry_type = kCoreEntry) {
@@ -91,6 +100,10 @@ struct SchedulerRecord {
   struct BlockCount {
     uint16_t stream, task, blocks, partner_ratio;
   };
+  struct StepMark {
+    uint64_t index, model;
+    uint16_t stream, task, tag;
+  };
   static bool has_own_size(const std::byte* bytes) { return load<uint16_t>(bytes + 2) == 40; }
   static constexpr auto kRecognise = has_own_size;
   uint8_t mode, tag;
@@ -100,10 +113,25 @@ struct SchedulerRecord {
   union {
     Flip flip;
     BlockCount block_count;
+    StepMark step_mark;
     std::array<std::byte, 24> space;
   };
 };
 static_assert(sizeof(SchedulerRecord) == 40);
+
+// What a step mark's tag says. In the ranges, an even tag starts a stretch and an odd one ends it.
+enum StepTag : uint16_t {
+  kModelStartTag = 0,
+  kModelEndTag = 1,
+  kForwardStartTag = 2,
+  kBackwardEndTag = 3,
+  kIterationEndTag = 4,
+  kUserMarkTag = 11,
+  kFirstReduceTag = 10000,
+  kFirstFetchTag = 20000,
+  kStepStartTag = 60000,
+  kStepEndTag = 60001,
+};
 
 struct L2CacheRecord {
   uint16_t task_type;

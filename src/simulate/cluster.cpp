@@ -1,0 +1,212 @@
+#include "simulate/cluster.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "format/graph_records.h"
+#include "simulate/collectives.h"
+#include "simulate/kernels.h"
+
+namespace npuprof::simulate {
+namespace {
+
+constexpr uint64_t kNoModel = UINT32_MAX;
+constexpr int64_t kDataLoadingNs = 400'000;
+
+}  // namespace
+
+Cluster::Cluster(const Job& job, const std::filesystem::path& folder) : job_(job) {
+  for (uint32_t id = 0; id < job.ranks; ++id) ranks_.emplace_back(job, id, folder);
+}
+
+void Cluster::run_step(uint32_t step) {
+  // Prefill has other shapes each time, so servers make a graph of decoding alone.
+  const bool is_eager = job_.execution == Execution::kEager || (job_.serves && !decodes(step));
+  if (!is_eager && !std::exchange(has_model_, true)) prepare_model(step);
+  for (Rank& rank : ranks_) {
+    rank.spend(kDataLoadingNs);
+    if (job_.stalling_rank == rank.id() && step % 2 == 0) rank.stall(kStallNs);
+    rank.copy_to_device(Transformer(job_, 0, decodes(step)).token_ids().bytes());
+  }
+  if (is_eager) {
+    run_eagerly(step);
+  } else {
+    execute_model(step);
+  }
+  for (Rank& rank : ranks_) rank.synchronize();
+}
+
+void Cluster::run_eagerly(uint32_t step) {
+  for (Rank& rank : ranks_) {
+    rank.truth.steps.push_back({rank.mark(Rank::kComputeStream, kStepStartTag, step, kNoModel), 0});
+  }
+  run_work(step);
+  for (Rank& rank : ranks_) {
+    rank.truth.steps.back().end_ns = rank.mark(Rank::kComputeStream, kStepEndTag, step, kNoModel);
+  }
+}
+
+void Cluster::prepare_model(uint32_t step) {
+  const auto for_all = [&](auto act) { std::for_each(ranks_.begin(), ranks_.end(), act); };
+  const auto call = [&](std::string_view api) {
+    for_all([&](Rank& rank) { rank.in_api(kAclRuntimeFamily, api, [] {}); });
+  };
+  const auto mark_load = [](Rank& rank) {
+    rank.recorder.event(kModelLoad, rank.spend(50'000), kModelId, 0);
+  };
+  if (job_.execution == Execution::kReplay) {
+    call("aclmdlRICaptureBegin");
+    begin_pass(Pass::kLaunchOnly, false);
+    run_work(step);
+    begin_pass(Pass::kLaunchAndRun, false);
+    call("aclmdlRICaptureEnd");
+    return;
+  }
+  for_all([&](Rank& rank) {
+    rank.recorder.keep_records(true);
+    mark_load(rank);
+    rank.recorder.additional(kGraphName, rank.spend(1'000),
+                             GraphName{rank.recorder.hash("transformer"), kModelId, kModelId});
+  });
+  if (job_.execution == Execution::kStaticGraph) {
+    begin_pass(Pass::kLaunchOnly, true);
+    run_work(step);
+    begin_pass(Pass::kLaunchAndRun, false);
+  }
+  for_all([&](Rank& rank) {
+    mark_load(rank);
+    rank.recorder.keep_records(false);
+  });
+}
+
+void Cluster::execute_model(uint32_t step) {
+  if (job_.execution == Execution::kReplay) {
+    for (Rank& rank : ranks_) {
+      rank.in_api(kAclRuntimeFamily, "aclmdlRIExecuteAsync", [&] { rank.start_model(); });
+    }
+    begin_pass(Pass::kRunOnly, false);
+    run_work(step);
+    begin_pass(Pass::kLaunchAndRun, false);
+    return;
+  }
+  const bool is_static = job_.execution == Execution::kStaticGraph;
+  for (Rank& rank : ranks_) {
+    rank.recorder.event(kModelExecute, rank.spend(2'000), kModelId, iteration_of(step));
+    if (is_static) rank.start_model();
+  }
+  begin_pass(is_static ? Pass::kRunOnly : Pass::kLaunchAndRun, true);
+  run_work(step);
+  begin_pass(Pass::kLaunchAndRun, false);
+  for (Rank& rank : ranks_) {
+    rank.recorder.event(kModelExecute, rank.spend(2'000), kModelId, iteration_of(step));
+  }
+}
+
+void Cluster::begin_pass(Pass pass, bool is_in_graph) {
+  for (Rank& rank : ranks_) rank.begin_pass(pass, is_in_graph);
+}
+
+// A pipeline sends all microbatches forward, and then all backward.
+void Cluster::run_work(uint32_t step) {
+  const uint32_t stages = job_.pipeline_parallel;
+  const uint32_t microbatches = stages == 1 || job_.serves ? 1 : 2;
+  const auto model = [&](uint32_t stage) { return Transformer(job_, stage, decodes(step)); };
+  next_reduce_tag_ = kFirstReduceTag;
+  for (const uint16_t tag : std::initializer_list<uint16_t>{kModelStartTag, kFirstFetchTag,
+                                                            kFirstFetchTag + 1, kForwardStartTag}) {
+    mark_graphs(tag, step);
+  }
+  for (uint32_t batch = 0; batch < microbatches; ++batch) {
+    for (uint32_t stage = 0; stage < stages; ++stage) {
+      run_stage(model(stage).forward(), stage, step);
+      if (stage + 1 < stages) pass_on(model(stage).activations(), stage, stage + 1);
+    }
+  }
+  for (uint32_t batch = 0; !job_.serves && batch < microbatches; ++batch) {
+    for (uint32_t stage = stages; stage-- > 0;) {
+      run_stage(model(stage).backward(batch + 1 == microbatches), stage, step);
+      if (stage > 0) pass_on(model(stage).activations(), stage, stage - 1);
+    }
+  }
+  mark_graphs(kBackwardEndTag, step);
+  const auto await_data_group = [&] {
+    if (job_.data_parallel() == 1) return;
+    for (Rank& rank : ranks_) {
+      rank.order_streams(stream_of(Collective::kDataGroup), Rank::kComputeStream);
+    }
+  };
+  if (!job_.serves) {
+    await_data_group();
+    for (uint32_t stage = 0; stage < stages; ++stage) run_stage(model(stage).update(), stage, step);
+    await_data_group();
+    mark_graphs(kIterationEndTag, step);
+  }
+  mark_graphs(kModelEndTag, step);
+}
+
+void Cluster::run_stage(const Work& work, uint32_t stage, uint32_t step) {
+  const uint32_t first = stage * job_.ranks_per_stage();
+  for (const auto& item : work) {
+    if (const auto* kernel = std::get_if<Kernel>(&item)) {
+      for (uint32_t id = first; id < first + job_.ranks_per_stage(); ++id) {
+        compute(*kernel, ranks_[id]);
+      }
+      continue;
+    }
+    const auto& collective = std::get<Collective>(item);
+    const bool reduces_gradients = collective.kind == Collective::kReduceScatter;
+    if (reduces_gradients) mark_graph(stream_of(collective.group), next_reduce_tag_++, step, stage);
+    run_collective(collective, stage);
+    if (reduces_gradients) mark_graph(stream_of(collective.group), next_reduce_tag_++, step, stage);
+  }
+}
+
+void Cluster::run_collective(const Collective& collective, uint32_t stage) {
+  const bool in_tensor_group = collective.group == Collective::kTensorGroup;
+  const uint32_t size = in_tensor_group ? job_.tensor_parallel : job_.data_parallel();
+  const uint32_t stride = in_tensor_group ? 1 : job_.tensor_parallel;
+  for (uint32_t group = 0; group < job_.ranks_per_stage() / size; ++group) {
+    const uint32_t first = stage * job_.ranks_per_stage() + group * (in_tensor_group ? size : 1);
+    std::vector<Rank*> members;
+    for (uint32_t index = 0; index < size; ++index) {
+      members.push_back(&ranks_[first + index * stride]);
+    }
+    communicate(collective, fmt::format("{}_group_{}", in_tensor_group ? "tensor" : "data", first),
+                members);
+  }
+}
+
+void Cluster::pass_on(const Tensor& data, uint32_t from_stage, uint32_t to_stage) {
+  const uint32_t count = job_.ranks_per_stage();
+  for (uint32_t index = 0; index < count; ++index) {
+    const std::array members = {&ranks_[from_stage * count + index],
+                                &ranks_[to_stage * count + index]};
+    communicate({Collective::kSend, Collective::kPipeline, data},
+                fmt::format("pipeline_group_{}", index), members);
+  }
+}
+
+// Only the graph engine marks the parts of an iteration.
+void Cluster::mark_graph(uint16_t stream, uint16_t tag, uint32_t step, uint32_t stage) {
+  for (uint32_t index = 0; index < job_.ranks_per_stage(); ++index) {
+    Rank& rank = ranks_[stage * job_.ranks_per_stage() + index];
+    if (!rank.is_in_graph()) return;
+    const int64_t ns = rank.mark(stream, tag, iteration_of(step), kModelId);
+    if (!rank.runs()) continue;
+    if (tag == kModelStartTag) rank.truth.steps.push_back({ns, 0});
+    if (tag == (job_.serves ? kModelEndTag : kIterationEndTag)) rank.truth.steps.back().end_ns = ns;
+  }
+}
+
+void Cluster::mark_graphs(uint16_t tag, uint32_t step) {
+  for (uint32_t stage = 0; stage < job_.pipeline_parallel; ++stage) {
+    mark_graph(Rank::kComputeStream, tag, step, stage);
+  }
+}
+
+void Cluster::finish() {
+  for (Rank& rank : ranks_) rank.recorder.finish((rank.host_ns() / 1'000'000 + 2) * 1'000'000);
+}
+
+}  // namespace npuprof::simulate

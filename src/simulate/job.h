@@ -1,0 +1,44 @@
+// What to simulate.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <utility>
+
+namespace npuprof::simulate {
+
+enum class Execution : uint8_t {
+  kEager,         // The host launches each operator by itself.
+  kStaticGraph,   // It launches them once, as it loads a model, and then only starts the model.
+  kDynamicGraph,  // The graph engine launches them anew in each execution of a model.
+  kReplay,        // Eager launches are captured once, and replayed.
+};
+
+struct Job {
+  bool serves = false;
+  Execution execution = Execution::kEager;
+  uint32_t level = 1;
+  uint32_t steps = 3, layers = 4;
+  uint32_t ranks = 2, ranks_per_host = 8;
+  uint32_t tensor_parallel = 0;  // 0 until it is chosen.
+  uint32_t pipeline_parallel = 1;
+  uint64_t seed = 1;
+
+  std::optional<uint32_t> slow_rank, stalling_rank, leaking_rank;
+  std::optional<std::pair<uint32_t, uint32_t>> slow_link;
+  int32_t clock_skew_us = 0;
+
+  // Ranks count through the tensor group first, then the data group, then the stages.
+  uint32_t ranks_per_stage() const { return ranks / pipeline_parallel; }
+  uint32_t data_parallel() const { return ranks_per_stage() / tensor_parallel; }
+  uint32_t host_of(uint32_t rank) const { return rank / ranks_per_host; }
+  uint32_t device_of(uint32_t rank) const { return rank % ranks_per_host; }
+};
+
+// How bad the planted faults are.
+inline constexpr int64_t kSlowRankPercent = 130;
+inline constexpr int64_t kSlowLinkFactor = 4;
+inline constexpr int64_t kStallNs = 40'000'000;
+inline constexpr uint64_t kLeakBytesPerStep = uint64_t{64} << 20;
+
+}  // namespace npuprof::simulate

@@ -1,0 +1,178 @@
+#include "simulate/kernels.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "format/graph_records.h"
+
+namespace npuprof::simulate {
+namespace {
+
+constexpr uint32_t kPlainFormat = 2;      // "ND"
+constexpr int64_t kFrameworkNs = 18'000;  // Python's time for each eager operator.
+
+// In thousandths of a kernel's cycles, for the events that the capture's options name.
+using Shares = std::array<uint64_t, kCountersPerCore>;
+constexpr Shares kCubeShares = {850, 0, 310, 640, 780, 90, 120, 1};
+constexpr Shares kVectorShares = {420, 0, 150, 0, 760, 330, 60, 1};
+
+std::vector<TensorLayout> layouts_of(const Kernel& kernel) {
+  std::vector<TensorLayout> layouts;
+  for (const uint32_t role : {TensorLayout::kInput, TensorLayout::kOutput}) {
+    for (const Tensor& tensor : role == TensorLayout::kInput ? kernel.inputs : kernel.outputs) {
+      std::array<uint32_t, 8> shape{};
+      std::copy(tensor.shape.begin(), tensor.shape.end(), shape.begin());
+      layouts.push_back({role, kPlainFormat, static_cast<uint32_t>(tensor.type), shape});
+    }
+  }
+  return layouts;
+}
+
+class KernelRun {
+ public:
+  KernelRun(const Kernel& kernel, Rank& rank)
+      : kernel_(kernel),
+        rank_(rank),
+        recorder_(rank.recorder),
+        is_mixed_(kernel.core == Core::kMixed),
+        is_detailed_(rank.job().level > 0) {}
+
+  Ticket launch() {
+    if (!rank_.launches()) return launch_task();
+    name_ = recorder_.hash(rank_.is_in_graph() ? kernel_.scope
+                                               : fmt::format("{}_{}", kernel_.api, kernel_.type));
+    if (!rank_.is_in_graph()) rank_.spend(kFrameworkNs);
+    if (rank_.is_in_graph() && !rank_.runs() && !kernel_.fuses.empty()) report_fusion();
+    Ticket ticket{};
+    rank_.in_api(kAclKernelFamily, kernel_.api, [&] {
+      if (rank_.is_capturing()) {
+        ticket = launch_task();
+        report_captured(ticket);
+        return;
+      }
+      rank_.in_call(kNodeLaunch, name_, [&] {
+        ticket = launch_task();
+        report_node();
+      });
+    });
+    return ticket;
+  }
+
+  void run(const Ticket& ticket) {
+    const bool is_slow = rank_.job().slow_rank == rank_.id();
+    const int64_t duration_ns =
+        rank_.vary(kernel_.typical_ns() * (is_slow ? kSlowRankPercent : 100) / 100);
+    const int64_t margin_ns = is_mixed_ ? 200 : 0;
+    const int64_t start_ns = rank_.start_of(ticket) + margin_ns;
+    const Span span{start_ns, start_ns + duration_ns};
+    rank_.occupy(ticket, kernel_.core == Core::kCpu ? kCpuEntry : kCoreEntry,
+                 {span.start_ns - margin_ns, span.end_ns + margin_ns});
+    if (is_mixed_) recorder_.log_subtask(ticket.ids, 0, kMixedCubeSubtask, span);
+    if (is_detailed_ && kernel_.core != Core::kCpu) count(ticket, span);
+    Truth::Total& total = rank_.truth.kernels[kernel_.type];
+    ++total.count;
+    total.ns += duration_ns;
+  }
+
+ private:
+  uint16_t blocks() const {
+    if (kernel_.core == Core::kCpu) return 1;
+    return kernel_.core == Core::kVector ? kVectorCores : kCubeCores;
+  }
+  uint16_t partner_ratio() const { return is_mixed_ ? 2 : 0; }
+
+  Ticket launch_task() {
+    const RecordType& type = is_mixed_                       ? kMixedKernelTask
+                             : kernel_.core == Core::kCube   ? kCubeKernelTask
+                             : kernel_.core == Core::kVector ? kVectorKernelTask
+                                                             : kCpuKernelTask;
+    return rank_.launch(Rank::kComputeStream, type, recorder_.hash(kernel_.type + "_kernel"));
+  }
+
+  void report_node() {
+    const int64_t ns = rank_.spend(400);
+    if (is_mixed_) recorder_.additional(kNodeContexts, ns, ContextIds{name_, 1, {}});
+    if (!is_detailed_) return;
+    recorder_.compact(kNodeBasics, ns,
+                      NodeBasicInfo{name_, static_cast<uint32_t>(kernel_.core),
+                                    recorder_.hash(kernel_.type), blocks(), partner_ratio(), 0});
+    const std::vector<TensorLayout> layouts = layouts_of(kernel_);
+    for (size_t first = 0; first < layouts.size();) {
+      TensorInfo info{name_, 0, {}};
+      while (first < layouts.size() && info.count < info.tensors.size()) {
+        info.tensors[info.count++] = layouts[first++];
+      }
+      recorder_.additional(kNodeTensors, ns, info);
+    }
+  }
+
+  void report_captured(const Ticket& ticket) {
+    const std::vector<TensorLayout> layouts = layouts_of(kernel_);
+    const CapturedOperator op{.model = kModelId,
+                              .device = recorder_.machine().device(),
+                              .stream = ticket.ids.stream,
+                              .task = ticket.ids.task,
+                              .core_type = static_cast<uint32_t>(kernel_.core),
+                              .blocks = blocks(),
+                              .partner_ratio = partner_ratio(),
+                              .op_name = name_,
+                              .op_type = recorder_.hash(kernel_.type),
+                              .tensor_count = static_cast<uint32_t>(layouts.size())};
+    std::string payload(bytes_of(op));
+    for (const TensorLayout& layout : layouts) payload += bytes_of(layout);
+    recorder_.variable(kCapturedOperator, rank_.spend(400), payload);
+  }
+
+  void report_fusion() {
+    const uint64_t input = kernel_.input_bytes();
+    const uint64_t output = kernel_.output_bytes();
+    const uint64_t workspace = 1536;
+    std::array<uint64_t, 8> originals{};
+    for (size_t index = 0; index < kernel_.fuses.size(); ++index) {
+      originals[index] = recorder_.hash(kernel_.scope + "/" + kernel_.fuses[index]);
+    }
+    recorder_.additional(kFusionInfo, rank_.spend(400),
+                         FusionInfo{name_,
+                                    static_cast<uint32_t>(kernel_.fuses.size()),
+                                    {input, output, 0, workspace, input + output + workspace},
+                                    originals});
+  }
+
+  void count(const Ticket& ticket, Span span) {
+    const bool on_vector = kernel_.core == Core::kVector;
+    auto record = zeroed<CounterRecord>();
+    record.function = CounterRecord::kTask;
+    record.magic = kStarsMagic;
+    record.ids = ticket.ids;
+    record.dispatch = is_mixed_   ? CounterRecord::kBySubtask
+                      : on_vector ? CounterRecord::kSingleCore
+                                  : CounterRecord::kCube;
+    record.subtask_type = is_mixed_ ? kMixedCubeSubtask : 0;
+    const int64_t busy_ns = (span.end_ns - span.start_ns) * 92 / 100;
+    record.cycles = static_cast<uint64_t>(busy_ns * kCoreMhz / 1000) * blocks();
+    const Shares& shares = on_vector ? kVectorShares : kCubeShares;
+    for (size_t index = 0; index < shares.size(); ++index) {
+      record.counts[index] = record.cycles * shares[index] / 1000;
+    }
+    record.begin_ticks = recorder_.machine().device_ticks(span.start_ns + kTickNs);
+    record.end_ticks = recorder_.machine().device_ticks(span.end_ns - kTickNs);
+    recorder_.on_device("ffts_profile.data", record);
+  }
+
+  const Kernel& kernel_;
+  Rank& rank_;
+  Recorder& recorder_;
+  bool is_mixed_, is_detailed_;
+  uint64_t name_ = 0;
+};
+
+}  // namespace
+
+void compute(const Kernel& kernel, Rank& rank) {
+  KernelRun run(kernel, rank);
+  const Ticket ticket = run.launch();
+  if (rank.runs()) run.run(ticket);
+}
+
+}  // namespace npuprof::simulate

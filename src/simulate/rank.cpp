@@ -1,0 +1,159 @@
+#include "simulate/rank.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "format/graph_records.h"
+
+namespace npuprof::simulate {
+namespace {
+
+constexpr uint16_t kFirstStream = 2;
+constexpr uint16_t kFirstModelStream = 102;
+constexpr uint16_t kLastTask = 65534;
+constexpr int64_t kDispatchNs = 8'000;  // From a launch to the earliest start.
+constexpr int64_t kGapNs = 600;         // Between tasks of a stream.
+constexpr uint64_t kPcieBytesPerNs = 20;
+constexpr uint64_t kLargestCopyBytes = uint64_t{64} << 20;
+constexpr uint16_t kHostToDevice = 1;
+
+}  // namespace
+
+Rank::Rank(const Job& job, uint32_t id, const std::filesystem::path& folder)
+    : recorder(Machine(job, id), folder), job_(job), random_(job.seed * 8191 + id) {
+  recorder.keep_records(true);
+  recorder.compact(kStreamSpec, host_ns_, StreamSpec{0});
+  recorder.keep_records(false);
+}
+
+void Rank::begin_pass(Pass pass, bool is_in_graph) {
+  pass_ = pass;
+  is_in_graph_ = is_in_graph;
+  next_in_model_ = 0;
+}
+
+uint16_t Rank::device_stream(uint16_t stream) const {
+  return (pass_ == Pass::kLaunchAndRun ? kFirstStream : kFirstModelStream) + stream;
+}
+
+// Integers only, so that every machine gives the same bytes for a seed.
+int64_t Rank::vary(int64_t typical_ns) {
+  const auto per_mille = static_cast<int64_t>(970 + random_() % 61);
+  return in_whole_ticks(typical_ns * per_mille / 1000);
+}
+
+void Rank::stall(int64_t ns) {
+  truth.stalls.push_back({host_ns_, host_ns_ + ns});
+  host_ns_ += ns;
+}
+
+void Rank::track(TaskIds ids, uint16_t flips, const RecordType& type, uint64_t kernel_name) {
+  struct ShortTrack {
+    uint16_t device;
+    TaskIds ids;
+    uint16_t flips;
+    uint64_t type, kernel_name;
+  };
+  static_assert(sizeof(ShortTrack) == TaskTrack::kBytesWithKernelName);
+  recorder.compact(
+      kTaskTrack, spend(500),
+      ShortTrack{recorder.machine().device(), ids, flips, recorder.number_of(type), kernel_name});
+}
+
+Ticket Rank::launch(uint16_t stream_index, const RecordType& type, uint64_t kernel_name) {
+  if (pass_ == Pass::kRunOnly) {
+    Ticket ticket = model_.at(next_in_model_++);
+    ticket.launched_ns = model_start_ns_;
+    return ticket;
+  }
+  const uint16_t number = device_stream(stream_index);
+  const auto [entry, is_new] = streams_.try_emplace(number);
+  Stream& stream = entry->second;
+  if (is_new && is_capturing()) {
+    recorder.compact(kStreamCapture, spend(200),
+                     StreamCapture{StreamCapture::kStart, number,
+                                   static_cast<uint16_t>(kFirstStream + stream_index), kModelId,
+                                   recorder.machine().device()});
+  }
+  const bool wraps = stream.next_task > kLastTask;
+  if (wraps) {
+    if (pass_ == Pass::kLaunchOnly) {
+      throw UsageError("the model has more tasks than a stream holds; lower --layers");
+    }
+    track({number, 0}, ++stream.flips, kFlipTask, 0);
+    stream.next_task = 1;
+  }
+  const TaskIds ids{number, stream.next_task++};
+  track(ids, stream.flips, type, kernel_name);
+  const Ticket ticket{ids, host_ns_, wraps, stream.flips};
+  if (pass_ == Pass::kLaunchOnly) model_.push_back(ticket);
+  return ticket;
+}
+
+int64_t Rank::start_of(const Ticket& ticket) {
+  const int64_t start_ns =
+      std::max(streams_[ticket.ids.stream].free_ns + kGapNs, ticket.launched_ns + kDispatchNs);
+  if (ticket.follows_flip) {
+    auto record = recorder.scheduler_record(SchedulerRecord::kFlip, start_ns - kGapNs / 2);
+    record.flip = {ticket.ids.stream, ticket.flips, 0, 0};
+    recorder.on_device("ts_track.data", record);
+  }
+  return start_ns;
+}
+
+void Rank::occupy(const Ticket& ticket, uint8_t entry_type, Span span) {
+  recorder.log_task(ticket.ids, entry_type, span);
+  streams_[ticket.ids.stream].free_ns = span.end_ns;
+}
+
+Span Rank::run(const Ticket& ticket, uint8_t entry_type, int64_t typical_ns, int64_t least_end_ns) {
+  if (!runs()) return {0, 0};
+  const int64_t start_ns = start_of(ticket);
+  const Span span{start_ns, std::max(start_ns, least_end_ns) + vary(typical_ns)};
+  occupy(ticket, entry_type, span);
+  return span;
+}
+
+void Rank::order_streams(uint16_t awaited, uint16_t waiting) {
+  Span recorded{};
+  in_api(kAclRuntimeFamily, "aclrtRecordEvent",
+         [&] { recorded = run(launch(awaited, kEventRecordTask), kEventRecordEntry, 20); });
+  in_api(kAclRuntimeFamily, "aclrtStreamWaitEvent",
+         [&] { run(launch(waiting, kEventWaitTask), kEventWaitEntry, 20, recorded.end_ns); });
+}
+
+void Rank::copy_to_device(uint64_t bytes) {
+  in_api(kAclRuntimeFamily, "aclrtMemcpyAsync", [&] {
+    const Ticket ticket = launch(kComputeStream, kCopyTask);
+    recorder.compact(kCopyInfo, host_ns_, CopyInfo{bytes, kLargestCopyBytes, kHostToDevice});
+    run(ticket, kPcieDmaEntry, 2'000 + static_cast<int64_t>(bytes / kPcieBytesPerNs));
+  });
+  truth.copied_bytes += bytes;
+}
+
+int64_t Rank::mark(uint16_t stream, uint16_t tag, uint64_t index, uint64_t model) {
+  const Ticket ticket = launch(stream, kMarkTask);
+  if (!runs()) return 0;
+  const int64_t ns = run(ticket, kPlaceholderEntry, 1'000).start_ns;
+  auto record = recorder.scheduler_record(SchedulerRecord::kStepMark, ns);
+  record.step_mark.index = index;
+  record.step_mark.model = model;
+  record.step_mark.stream = ticket.ids.stream;
+  record.step_mark.task = ticket.ids.task;
+  record.step_mark.tag = tag;
+  recorder.on_device("ts_track.data", record);
+  return ns;
+}
+
+void Rank::start_model() {
+  model_start_ns_ = run(launch(kComputeStream, kModelExecuteTask), kPlaceholderEntry, 2'000).end_ns;
+}
+
+void Rank::synchronize() {
+  in_call(recorder.acl_api(kAclRuntimeFamily, "aclrtSynchronizeDevice"), 0, [&] {
+    for (const auto& [number, stream] : streams_) host_ns_ = std::max(host_ns_, stream.free_ns);
+    spend(5'000);
+  });
+}
+
+}  // namespace npuprof::simulate

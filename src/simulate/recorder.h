@@ -1,0 +1,98 @@
+// Writes one rank's records, as the collector would. Times are true nanoseconds (see Machine).
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
+
+#include <cstdint>
+#include <cstring>
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "format/device_records.h"
+#include "format/host_records.h"
+#include "simulate/machine.h"
+#include "simulate/slice_writer.h"
+
+namespace npuprof::simulate {
+
+// A type of call, task or record, as the capture's dictionary has it.
+struct RecordType {
+  uint16_t level;
+  uint32_t number;
+  std::string_view name;
+};
+
+struct Span {
+  int64_t start_ns, end_ns;
+};
+
+// Padding and unused fields are zero too, so that a seed decides every byte.
+template <class Record>
+Record zeroed() {
+  Record record;
+  std::memset(static_cast<void*>(&record), 0, sizeof record);
+  return record;
+}
+
+template <class Record>
+std::string_view bytes_of(const Record& record) {
+  return {reinterpret_cast<const char*>(&record), sizeof record};
+}
+
+class Recorder {
+ public:
+  Recorder(const Machine& machine, const std::filesystem::path& folder);
+
+  const Machine& machine() const { return machine_; }
+  // While a model loads, records go to files that the collector never drops for space.
+  void keep_records(bool keeps) { keeps_records_ = keeps; }
+
+  uint64_t hash(std::string_view text);
+  // An API of the ACL level, numbered within its family as it is first used.
+  RecordType acl_api(uint32_t family, std::string_view name);
+
+  void call(const RecordType& type, Span span, uint64_t item = 0);
+  // One of the two events that bracket a call at the model level.
+  void event(const RecordType& type, int64_t ns, uint32_t model, uint32_t request);
+  // The type's name is the file's.
+  template <class Payload>
+  void compact(const RecordType& type, int64_t ns, const Payload& payload) {
+    info("compact.", type, ns, bytes_of(payload), 64);
+  }
+  template <class Payload>
+  void additional(const RecordType& type, int64_t ns, const Payload& payload) {
+    info("additional.", type, ns, bytes_of(payload), 256);
+  }
+  void variable(const RecordType& type, int64_t ns, std::string_view payload);
+  uint32_t number_of(const RecordType& type);
+
+  void log_task(TaskIds ids, uint8_t entry_type, Span span);
+  void log_subtask(TaskIds ids, uint16_t context, uint8_t subtask_type, Span span);
+  SchedulerRecord scheduler_record(SchedulerRecord::Tag tag, int64_t ns) const;
+  template <class Record>
+  void on_device(std::string_view stem, const Record& record) {
+    device_source(stem).append(bytes_of(record));
+  }
+  SliceWriter& host_source(std::string_view stem);
+  SliceWriter& device_source(std::string_view stem);
+
+  void finish(int64_t end_ns);
+
+ private:
+  void info(std::string_view form, const RecordType& type, int64_t ns, std::string_view payload,
+            size_t record_bytes);
+  void log_both_ends(TaskLogRecord record, Span span);
+  SliceWriter& kept_source(std::string_view stem);
+
+  Machine machine_;
+  std::filesystem::path capture_, host_data_, device_data_;
+  bool keeps_records_ = false;
+  absl::flat_hash_map<std::string, SliceWriter> sources_;
+  absl::flat_hash_map<std::string, uint64_t> hashes_;
+  absl::flat_hash_map<std::string, uint32_t> acl_numbers_;
+  absl::flat_hash_set<std::pair<uint16_t, uint32_t>> named_types_;
+};
+
+}  // namespace npuprof::simulate

@@ -1,0 +1,84 @@
+#include "simulate/simulate.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "simulate/cluster.h"
+#include "simulate/truth.h"
+
+namespace npuprof::simulate {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kTruthFile = "truth.json";
+
+void complete(Job& job) {
+  const auto require = [](bool holds, const std::string& otherwise) {
+    if (!holds) throw UsageError(otherwise);
+  };
+  if (job.tensor_parallel == 0) job.tensor_parallel = job.ranks_per_stage() % 2 == 0 ? 2 : 1;
+  require(job.ranks % (job.tensor_parallel * job.pipeline_parallel) == 0,
+          "--ranks must be a multiple of --tensor-parallel times --pipeline-parallel");
+  const auto require_rank = [&](std::string_view option, std::optional<uint32_t> rank) {
+    require(rank.value_or(0) < job.ranks,
+            fmt::format("{}: the ranks are 0 to {}", option, job.ranks - 1));
+  };
+  require_rank("--slow-rank", job.slow_rank);
+  require_rank("--stall-rank", job.stalling_rank);
+  require_rank("--leak-rank", job.leaking_rank);
+  if (job.slow_link) {
+    require_rank("--slow-link", std::max(job.slow_link->first, job.slow_link->second));
+    require(job.slow_link->first != job.slow_link->second, "--slow-link: give two different ranks");
+  }
+  require(!job.stalling_rank || job.steps > 1, "--stall-rank: stalls need at least 2 --steps");
+  require(job.clock_skew_us == 0 || job.ranks > job.ranks_per_host,
+          "--clock-skew-us: all ranks are on one host; lower --ranks-per-host");
+}
+
+// A fault that leaves no trace would make the truth a lie.
+void require_used_link(const Job& job, const Cluster& cluster) {
+  if (!job.slow_link) return;
+  const auto [a, b] = *job.slow_link;
+  if (cluster.ranks()[a].truth.transferred_bytes.contains(b) ||
+      cluster.ranks()[b].truth.transferred_bytes.contains(a)) {
+    return;
+  }
+  throw UsageError(fmt::format("--slow-link: ranks {} and {} exchange no data in this job", a, b));
+}
+
+}  // namespace
+
+std::vector<fs::path> write_job(Job job, const fs::path& folder, Progress& progress) {
+  complete(job);
+  if (fs::exists(folder) && !(fs::is_directory(folder) && fs::is_empty(folder))) {
+    throw UsageError(folder.string() + ": is not a new or empty folder");
+  }
+  const fs::path hidden = folder / fmt::format(".npuprof-partial-{}", getpid());
+  std::vector<fs::path> paths;
+  try {
+    Cluster cluster(job, hidden);
+    progress.expect(job.steps);
+    for (uint32_t step = 1; step <= job.steps; ++step) {
+      cluster.run_step(step);
+      if (step == 1) require_used_link(job, cluster);
+      progress.advance(1);
+    }
+    cluster.finish();
+    append_to_file(hidden / kTruthFile, describe_truth(job, cluster));
+    for (const Rank& rank : cluster.ranks()) {
+      paths.push_back(folder / rank.recorder.machine().capture_name());
+    }
+    paths.push_back(folder / kTruthFile);
+    for (const fs::path& path : paths) fs::rename(hidden / path.filename(), path);
+    fs::remove(hidden);
+  } catch (const std::exception&) {
+    std::error_code ignored;
+    fs::remove_all(hidden, ignored);
+    throw;
+  }
+  return paths;
+}
+
+}  // namespace npuprof::simulate
