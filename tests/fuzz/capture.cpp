@@ -1,6 +1,6 @@
 // Any files, as a capture: it is refused with an InputError, or exports as valid JSON and SQLite.
 //
-// The input is what `head -v` prints: "==> host/info.json <==", that file's bytes, and so on.
+// The input is a line "==> host/info.json <==", that file's bytes, a line feed, and so on.
 #include <simdjson.h>
 #include <tbb/global_control.h>
 
