@@ -1,0 +1,124 @@
+"""Digests of an export's content, which ignore how ids are numbered and numbers are padded."""
+
+import hashlib
+import json
+import re
+from collections import Counter
+from decimal import Decimal
+from pathlib import Path
+
+from harness import read_csv, read_json, snapshot
+
+RECORD_PATH = Path(__file__).with_name("vendor_record.json")
+NUMBER = re.compile(r"-?\d+(\.\d+)?")
+# Database columns that hold a key of STRING_IDS, where they hold an integer.
+STRING_COLUMN = re.compile(
+    r"name|taskType|op(Type|Name|State)|hf32Eligible|attrInfo|(grid|block)Dim"
+    r"|(in|out)put(Formats|DataTypes|Shapes)"
+)
+
+
+def raw_digest(folder):
+    digest = hashlib.sha256()
+    for name, data in sorted(snapshot(folder).items()):
+        digest.update(f"{name}\0{len(data)}\0".encode() + data)
+    return digest.hexdigest()
+
+
+def canonical(value):
+    if isinstance(value, dict):
+        return {key: canonical(child) for key, child in value.items()}
+    if isinstance(value, float):  # Compilers may differ in the last bits.
+        return f"{value:.10g}"
+    if isinstance(value, Decimal):
+        return f"{value.normalize():f}"
+    return value
+
+
+def digest_rows(rows, skipped, *, ordered):
+    kept = ({key: value for key, value in row.items() if key not in skipped} for row in rows)
+    lines = [json.dumps(canonical(row), sort_keys=not ordered) for row in kept]
+    text = "\n".join(lines if ordered else sorted(lines))
+    return f"{len(lines)} rows, {hashlib.sha256(text.encode()).hexdigest()[:16]}"
+
+
+def summary_rows(path):
+    return [
+        {key: Decimal(cell) if NUMBER.fullmatch(cell) else cell for key, cell in row.items()}
+        for row in read_csv(path)
+    ]
+
+
+def timeline_rows(events):
+    """Events, with the start of the call or flow in place of each id."""
+    calls = {e["args"]["connection_id"]: e["ts"] for e in events if "level" in e.get("args", ())}
+    flows = {(e["cat"], e["id"]): e["ts"] for e in events if e["ph"] == "s"}
+    for event in events:
+        row = dict(event)
+        row |= {f"args/{key}": value for key, value in row.pop("args", {}).items()}
+        if "args/connection_id" in row:
+            row["args/connection_id"] = calls.get(row["args/connection_id"])
+        if row["ph"] in "sf":
+            row["name"] = row["name"].removesuffix(str(row["id"]))
+            row["id"] = flows.get((row["cat"], row["id"]))
+        yield row
+
+
+def table_names(export):
+    names = export.query("SELECT name FROM sqlite_master WHERE type = 'table'")
+    return sorted(name for (name,) in names if name != "STRING_IDS")
+
+
+def database_tables(export):
+    """Each table's rows, with what each id stands for in its place."""
+    tables = {}
+    for table in table_names(export):
+        columns = [name for _, name, *_ in export.query(f"PRAGMA table_info({table})")]
+        rows = export.query(f"SELECT * FROM {table}")
+        tables[table] = [dict(zip(columns, row, strict=True)) for row in rows]
+    strings = dict(export.query("SELECT id, value FROM STRING_IDS"))
+    tasks, uses = {}, Counter()
+    for task in sorted(tables.get("TASK", []), key=lambda task: task["startNs"]):
+        ids = "{deviceId}/{streamId}/{taskId}/{contextId}".format(**task)
+        uses[ids] += 1
+        tasks[task["globalTaskId"]] = f"{ids} use {uses[ids]}"
+    calls = {call["connectionId"]: call["startNs"] for call in tables.get("CANN_API", [])}
+    for table, rows in tables.items():
+        meanings = {"globalTaskId": tasks, "connectionId": calls}
+        if table == "OVERLAP_ANALYSIS":
+            meanings["id"] = {}
+        for row in rows:
+            for column, value in row.items():
+                if column in meanings:
+                    row[column] = meanings[column].get(value)
+                elif isinstance(value, int) and STRING_COLUMN.fullmatch(column):
+                    row[column] = strings[value]
+    return tables
+
+
+def digest_export(export, vendor_is_wrong):
+    """A row count and digest for each file, and for each table as "msprof.db/TABLE"."""
+    digests = {}
+    for name, path in export.files().items():
+        if name in vendor_is_wrong:
+            continue
+        skipped = {key.removeprefix(f"{name}:") for key in vendor_is_wrong}
+        if name.endswith(".db"):
+            for table, rows in database_tables(export).items():
+                digests[f"{name}/{table}"] = digest_rows(rows, skipped, ordered=False)
+        elif name == "msprof.json":
+            digests[name] = digest_rows(timeline_rows(read_json(path)), skipped, ordered=False)
+        else:
+            rows = summary_rows(path) if name.endswith(".csv") else read_json(path)
+            digests[name] = digest_rows(rows, skipped, ordered=True)
+    return digests
+
+
+def confirmed_digests(ours, vendors, vendor_is_wrong):
+    """Our digests of the files and tables that the vendor writes too."""
+    names = set(vendors.files())
+    if "msprof.db" in names:
+        names |= {f"msprof.db/{table}" for table in table_names(vendors)}
+    confirmed = {k: v for k, v in digest_export(ours, vendor_is_wrong).items() if k in names}
+    # These are constants, the same in every export, and the real captures confirm them.
+    return {name: digest for name, digest in confirmed.items() if "/ENUM_" not in name}

@@ -1,0 +1,141 @@
+#!/usr/bin/env python3
+"""Export each generated scenario with the vendor's tool and with npuprof, and compare the results.
+
+With --record, what the vendor confirmed goes into tests/e2e/vendor_record.json, against which the
+tests check npuprof without the vendor. Scenarios are defined in tests/e2e/scenarios.py.
+"""
+
+import argparse
+import fnmatch
+import importlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests" / "e2e"))
+# The test helpers have no type annotations.
+digests: Any = importlib.import_module("digests")
+harness: Any = importlib.import_module("harness")
+scenarios: Any = importlib.import_module("scenarios")
+
+
+@dataclass
+class Outcome:
+    fault: str = ""
+    record: dict[str, object] = field(default_factory=dict)
+
+
+def run(*command: str | Path) -> subprocess.CompletedProcess[str]:
+    return subprocess.run(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False
+    )
+
+
+def export_with_vendor(msprof: Path, scenario: Any, raw: Path, work: Path) -> Path:
+    """The vendor writes into the capture and reuses what it finds there, so it gets a copy."""
+    copy = shutil.copytree(raw, work / "vendor-copy")
+    capture = next(copy.rglob("host")).parent
+    summary_flags = (*scenario.flags, *scenario.vendor_summary_flags)
+    if msprof.suffix == ".py":
+        script = (sys.executable, msprof, "export")
+        log = run(*script, "timeline", "-dir", capture, *scenario.flags).stdout
+        log += run(*script, "summary", "-dir", capture, *summary_flags).stdout
+        if not any(capture.glob("*.db")):
+            log += run(*script, "db", "-dir", capture).stdout
+    else:
+        program = (msprof, "--export=on", f"--output={capture}")
+        spelled = ["--summary-format" if flag == "--format" else flag for flag in summary_flags]
+        log = run(*program, *spelled).stdout
+        if not any(capture.glob("*.db")):
+            log += run(*program, "--type=db").stdout
+    (work / "vendor.log").write_text(log)
+    results = work / "vendor"
+    results.mkdir()
+    for path in (*capture.glob("mindstudio_profiler_output/*"), *capture.glob("*.db")):
+        if path.suffix in (".csv", ".json", ".db"):
+            path.rename(results / path.name)
+    return results
+
+
+def check(name: str, msprof: Path, compare: Path, work: Path) -> Outcome:
+    scenario = scenarios.SCENARIOS[name]
+    wrong: dict[str, str] = scenario.vendor_is_wrong
+    shutil.rmtree(work, ignore_errors=True)
+    raw = work / "raw"
+    raw.mkdir(parents=True)
+    scenario.write(raw / scenarios.CAPTURE_NAME)
+    vendors = harness.Export(export_with_vendor(msprof, scenario, raw, work))
+    try:
+        ours = harness.export(raw, work / "ours", *scenario.flags, *scenario.our_flags)
+    except AssertionError as error:
+        return Outcome(f"npuprof failed: {error}")
+    files = [file for file in vendors.files() if file not in wrong]
+    if not files:
+        return Outcome("the vendor exported nothing:\n" + (work / "vendor.log").read_text())
+    skips = [f"--skip={column}" for column in wrong if ":" in column]
+    comparison = run(sys.executable, compare, vendors.folder, ours.folder, *files, *skips)
+    if comparison.returncode != 0:
+        return Outcome(comparison.stdout)
+    # `compare` allows extra files, but one that the vendor lacks would go unchecked.
+    if extra := sorted(ours.files().keys() - vendors.files().keys() - wrong.keys()):
+        return Outcome(f"the vendor wrote no {', '.join(extra)}")
+    confirmed = digests.confirmed_digests(ours, vendors, wrong)
+    return Outcome(record={"raw_sha256": digests.raw_digest(raw), "outputs": confirmed})
+
+
+def update_record(outcomes: dict[str, Outcome]) -> None:
+    path: Path = digests.RECORD_PATH
+    record = json.loads(path.read_text()) if path.exists() else {}
+    record |= {name: outcome.record for name, outcome in outcomes.items() if not outcome.fault}
+    current = {name: entry for name, entry in record.items() if name in scenarios.SCENARIOS}
+    path.write_text(json.dumps(current, indent=1, sort_keys=True) + "\n")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("msprof", type=Path, help="an installed msprof.py or msprof")
+    parser.add_argument("compare", type=Path, help="the `compare` script from the test data")
+    parser.add_argument("patterns", nargs="*", default=["*"], help="scenarios, such as '310b-*'")
+    parser.add_argument("--binary", type=Path, help="default: $NPUPROF_BINARY or build/bin/npuprof")
+    parser.add_argument("--record", action="store_true", help="record the scenarios that match")
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="leave both sides' files in DIR")
+    parser.add_argument("-j", "--jobs", type=int, default=os.cpu_count(), help="default: all cores")
+    arguments = parser.parse_args()
+    if arguments.binary:
+        os.environ["NPUPROF_BINARY"] = str(arguments.binary)
+    for path in (arguments.msprof, arguments.compare, harness.binary()):
+        if not path.is_file():
+            parser.error(f"{path} is not a file")
+    names = [
+        name
+        for name in scenarios.SCENARIOS
+        if any(fnmatch.fnmatch(name, pattern) for pattern in arguments.patterns)
+    ]
+    if not names:
+        parser.error(f"no scenario matches; there are: {', '.join(scenarios.SCENARIOS)}")
+
+    outcomes = {}
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(arguments.jobs) as pool:
+        work = (arguments.keep or Path(scratch)).resolve()
+        tools = (arguments.msprof.resolve(), arguments.compare)
+        pending = {name: pool.submit(check, name, *tools, work / name) for name in names}
+        for name, future in pending.items():
+            outcomes[name] = future.result()
+            fault = outcomes[name].fault
+            print(f"{name}: differs\n{fault}" if fault else f"{name}: ok", flush=True)
+    if arguments.record:
+        update_record(outcomes)
+    matched = sum(not outcome.fault for outcome in outcomes.values())
+    print(f"{matched} of {len(names)} scenarios match")
+    return 0 if matched == len(names) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
