@@ -1,0 +1,101 @@
+"""The Perfetto trace, against the timeline JSON that the vendor confirms."""
+
+from collections import Counter
+
+import pytest
+import scenarios
+from capture_builder import ACL, ASCEND_910B, MS, THREAD, US, WALL_START_NS
+from harness import export, nanoseconds
+from perfetto_reader import EVENT_NAMES, Trace
+from scenarios import CAPTURE_NAME
+
+
+def export_trace(capture, out):
+    ours = export(capture, out, "--format", "json,perfetto")
+    return Trace(ours.files()["msprof.pftrace"].read_bytes()), ours.events()
+
+
+def assert_same_slices(trace, events):
+    def labels(kind, key):
+        return {(e["pid"], e["tid"]): e["args"][key] for e in events if e["name"] == kind}
+
+    processes, places = labels("process_name", "name"), labels("process_labels", "labels")
+    threads = labels("thread_name", "name")
+    expected = sorted(
+        (
+            f"{processes[e['pid'], 0]} ({places[e['pid'], 0]})",
+            threads[e["pid"], e["tid"]],
+            e["name"],
+            nanoseconds(e["ts"]),
+            nanoseconds(e["dur"]),
+        )
+        for e in events
+        if e["ph"] == "X"
+    )
+    found = sorted(
+        (s.track.parent.name, s.track.name, s.name, s.start, s.end - s.start) for s in trace.slices
+    )
+    assert expected
+    for ours, theirs in zip(found, expected, strict=True):
+        assert ours[:3] == theirs[:3]
+        # The JSON follows the vendor's rounding, which may cost a nanosecond.
+        assert abs(ours[3] - theirs[3]) <= 1 and abs(ours[4] - theirs[4]) <= 1, (ours, theirs)
+
+
+@pytest.mark.parametrize("build", [scenarios.mixed_kernels, scenarios.two_devices])
+def test_slices_are_those_of_the_json(build, tmp_path, out):
+    assert_same_slices(*export_trace(build().write(tmp_path / CAPTURE_NAME), out))
+
+
+@pytest.mark.parametrize("name", ["910b-mix-aicpu", "910b-matmul"])
+def test_slices_of_real_captures_are_those_of_the_json(name, shared, out):
+    assert_same_slices(*export_trace(shared.capture(name), out))
+
+
+def test_slices_that_overlap_touch_or_have_no_length_keep_their_ends(tmp_path, out):
+    builder = scenarios.Capture()
+    spans = [(0, 50), (30, 80), (40, 45), (50, 60), (80, 80), (80, 90), (80, 85), (90, 95)]
+    for begin, end in spans:
+        builder.host.call(ACL, f"call_{begin}_{end}", MS + begin * US, MS + end * US)
+    trace, _ = export_trace(builder.write(tmp_path / CAPTURE_NAME), out)
+    origin = WALL_START_NS + MS
+    assert {s.name: (s.start - origin, s.end - origin) for s in trace.slices} == {
+        f"AscendCL@call_{begin}_{end}": (begin * US, end * US) for begin, end in spans
+    }
+
+
+def test_a_flow_leads_from_each_launch_to_its_kernel(tmp_path, out):
+    trace, _ = export_trace(scenarios.wrap_and_reuse().write(tmp_path / CAPTURE_NAME), out)
+    starts = {flow: each for each in trace.slices for flow in each.flows_out}
+    kernels = [each for each in trace.slices if each.name.startswith("kernel_")]
+    assert len(kernels) == len(starts) == 24
+    for kernel in kernels:
+        (flow,) = kernel.flows_in
+        launch = starts.pop(flow)
+        assert launch.arguments["item_id"] == kernel.name
+        assert launch.track.name == f"Thread {THREAD + kernel.arguments['Physic Stream Id']}"
+
+
+def test_counters_hold_each_change(tmp_path, out):
+    builder = scenarios.frequency_changes(ASCEND_910B, "lpmInfoConv")
+    trace, _ = export_trace(builder.write(tmp_path / CAPTURE_NAME), out)
+    series = [
+        [(time - WALL_START_NS, value) for time, value in samples]
+        for samples in trace.counters.values()
+    ]
+    assert len(series) == 3
+    for changes in (
+        {(0, 800), (1090 * US, 1650), (1590 * US, 1000), (2090 * US, 1800)},
+        {(MS, 850), (2 * MS, 910)},
+        {(1500 * US, 780)},
+    ):
+        assert any(changes <= set(samples) for samples in series), (changes, series)
+
+
+def test_each_name_is_stored_once(tmp_path, out):
+    builder = scenarios.Capture()
+    for _ in range(50):
+        builder.kernel("repeated")
+    trace, _ = export_trace(builder.write(tmp_path / CAPTURE_NAME), out)
+    assert Counter(each.name for each in trace.slices)["repeated"] == 50
+    assert set(Counter(trace.interned[EVENT_NAMES].values()).values()) == {1}
