@@ -19,13 +19,42 @@ std::vector<uint8_t> types_outside_span(const StringPool& strings) {
   return is_outside;
 }
 
-void add_gaps(const Column<Stretch>& busy, Stretch span, Column<Stretch>& gaps) {
-  gaps.reserve(busy.size() + 1);
-  for (const Stretch& stretch : busy) {
-    if (stretch.start_ns > span.start_ns) gaps.push_back({span.start_ns, stretch.start_ns});
-    span.start_ns = stretch.end_ns;
+// Stretches must come in order of start.
+void add_to_union(Stretch stretch, Column<Stretch>& all) {
+  if (all.empty() || all.back().end_ns < stretch.start_ns) {
+    all.push_back(stretch);
+  } else {
+    all.back().end_ns = std::max(all.back().end_ns, stretch.end_ns);
   }
-  if (span.end_ns > span.start_ns) gaps.push_back(span);
+}
+
+Column<Stretch> without(const Column<Stretch>& stretches, const Column<Stretch>& holes) {
+  Column<Stretch> rest;
+  rest.reserve(stretches.size() + holes.size());
+  auto hole = holes.begin();
+  for (Stretch stretch : stretches) {
+    for (; hole != holes.end() && hole->start_ns < stretch.end_ns; ++hole) {
+      if (hole->start_ns > stretch.start_ns) rest.push_back({stretch.start_ns, hole->start_ns});
+      stretch.start_ns = std::max(stretch.start_ns, hole->end_ns);
+      if (hole->end_ns > stretch.end_ns) break;
+    }
+    if (stretch.end_ns > stretch.start_ns) rest.push_back(stretch);
+  }
+  return rest;
+}
+
+Column<Stretch> communicating(const Profile& profile, const Device& device) {
+  Column<Stretch> spans;
+  for (const Collective& each : profile.communication.collectives) {
+    if (&profile.devices[each.device] == &device && profile.is_shown(each)) {
+      spans.push_back({each.start_ns, each.end_ns});
+    }
+  }
+  std::sort(spans.begin(), spans.end(),
+            [](const Stretch& a, const Stretch& b) { return a.start_ns < b.start_ns; });
+  Column<Stretch> all;
+  for (const Stretch& span : spans) add_to_union(span, all);
+  return all;
 }
 
 }  // namespace
@@ -44,15 +73,19 @@ Overlap analyse_overlap(const Profile& profile, const Device& device, bool trunc
     const bool is_shorter = truncates_durations && tasks.duration_rest[row] < 0;
     const Stretch task{tasks.start_ns[row], tasks.end_ns[row] - (is_shorter ? 1 : 0)};
     span = {std::min(span.start_ns, task.start_ns), std::max(span.end_ns, task.end_ns)};
-    if (!computes) continue;
-    if (computing.empty() || computing.back().end_ns < task.start_ns) {
-      computing.push_back(task);
-    } else {
-      computing.back().end_ns = std::max(computing.back().end_ns, task.end_ns);
-    }
+    if (computes) add_to_union(task, computing);
   }
-  add_gaps(computing, span, overlap.of(Activity::kFree));
-  std::erase_if(computing, [](const Stretch& each) { return each.end_ns <= each.start_ns; });
+  const Column<Stretch>& communication = overlap.of(Activity::kCommunication) =
+      communicating(profile, device);
+  if (!communication.empty()) {
+    span = {std::min(span.start_ns, communication.front().start_ns),
+            std::max(span.end_ns, communication.back().end_ns)};
+  }
+  overlap.of(Activity::kExposedCommunication) = without(communication, computing);
+  overlap.of(Activity::kFree) = without(without({span}, communication), computing);
+  for (Column<Stretch>& stretches : overlap.stretches) {
+    std::erase_if(stretches, [](const Stretch& each) { return each.end_ns <= each.start_ns; });
+  }
   return overlap;
 }
 

@@ -1,4 +1,4 @@
-// Splits a device's time into computing and idle stretches.
+// Splits a device's time into computing, communicating and idle stretches.
 #pragma once
 
 #include <array>
@@ -11,10 +11,6 @@ namespace npuprof {
 
 // The numbers are the database's and the timeline's.
 enum class Activity : uint8_t { kComputing, kCommunication, kExposedCommunication, kFree };
-
-struct Stretch {
-  int64_t start_ns, end_ns;
-};
 
 struct Overlap {
   static constexpr size_t kActivities = 4;

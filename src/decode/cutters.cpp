@@ -61,14 +61,17 @@ void RecordCutter::feed(std::span<const std::byte> block, bool starts_slice) {
   const bool starts_afresh = starts_slice && recognise_ != nullptr && block.size() >= size_ &&
                              starts_record(block, 0) &&
                              (block.size() == size_ || starts_record(block, size_));
-  if (starts_afresh && dropped > 0 && !starts_record(block, dropped)) {
+  const auto rules_out_record = [&](size_t at) {
+    return at + kRecognisedBytes <= block.size() && !starts_record(block, at);
+  };
+  if (starts_afresh && dropped > 0 && rules_out_record(dropped)) {
     bytes_to_drop_ = 0;
   } else {
     block = block.subspan(dropped);
     bytes_to_drop_ -= dropped;
   }
   const bool is_mid_record = skipped_ == 0 && !pending_.empty();
-  if (starts_afresh && is_mid_record && !starts_record(block, size_ - pending_.size())) {
+  if (starts_afresh && is_mid_record && rules_out_record(size_ - pending_.size())) {
     tally().follows_torn_record = true;
     pending_.clear();
   }

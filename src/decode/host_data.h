@@ -11,7 +11,9 @@
 #include <vector>
 
 #include "base/column.h"
+#include "decode/communication_data.h"
 #include "decode/flip.h"
+#include "decode/graph_data.h"
 #include "decode/source_reader.h"
 #include "format/host_records.h"
 
@@ -103,6 +105,8 @@ struct HostData {
   Column<NodeRecord<ListRange>> node_contexts;  // Into `context_lists`.
   Column<uint32_t> context_lists;
   Column<RawCopy> copies;
+  CommunicationData communication;
+  GraphData graphs;
 
   absl::flat_hash_map<uint64_t, std::string> names;                            // By hash.
   absl::flat_hash_map<std::pair<uint16_t, uint64_t>, std::string> type_names;  // By level and type.
@@ -116,6 +120,14 @@ void decode_node_attributes(SourceReader& reader, HostData& host);
 void decode_node_tensors(SourceReader& reader, HostData& host);
 void decode_node_contexts(SourceReader& reader, HostData& host);
 void decode_copies(SourceReader& reader, HostData& host);
+void decode_collectives(SourceReader& reader, HostData& host);
+void decode_transfers(SourceReader& reader, HostData& host);
+void decode_graph_names(SourceReader& reader, HostData& host);
+void decode_fusions(SourceReader& reader, HostData& host);
+void decode_logical_streams(SourceReader& reader, HostData& host);
+void decode_stream_captures(SourceReader& reader, HostData& host);
+void decode_short_captured_operators(SourceReader& reader, HostData& host);
+void decode_long_captured_operators(SourceReader& reader, HostData& host);
 void decode_names(SourceReader& reader, HostData& host);
 void decode_type_names(SourceReader& reader, HostData& host);
 void decode_stream_spec(SourceReader& reader, HostData& host);

@@ -8,16 +8,18 @@ namespace npuprof {
 namespace {
 
 // `describe` gives a record's detail, or nothing if its content is impossible.
+// Records of the communication level, which may share the file, go to `divert`.
 template <class Record, class Detail, class Describe>
 void decode_node_records(SourceReader& reader, Column<NodeRecord<Detail>>& records,
-                         Describe describe) {
+                         Describe describe, std::function<bool(const Record&)> divert = {}) {
   records.reserve(reader.most_records<Record>());
   reader.for_each<Record>([&](const Record& record) {
+    if (!reader.is_plausible(record.ticks)) return false;
     if (record.level == kCommunicationLevel) {
+      if (divert) return divert(record);
       reader.skip_type(record.type);
       return true;
     }
-    if (!reader.is_plausible(record.ticks)) return false;
     const std::optional<Detail> detail = describe(record.payload);
     if (detail) records.push_back({record.ticks, record.payload.op_name, record.thread, *detail});
     return detail.has_value();
@@ -62,13 +64,23 @@ void decode_node_tensors(SourceReader& reader, HostData& host) {
 
 void decode_node_contexts(SourceReader& reader, HostData& host) {
   decode_node_records<AdditionalRecord<ContextIds>>(
-      reader, host.node_contexts, [&](const ContextIds& info) -> std::optional<ListRange> {
+      reader, host.node_contexts,
+      [&](const ContextIds& info) -> std::optional<ListRange> {
         const auto ids = info.ids;
         if (info.count > ids.size()) return std::nullopt;
         const auto begin = static_cast<Row>(host.context_lists.size());
         host.context_lists.insert(host.context_lists.end(), ids.begin(), ids.begin() + info.count);
         return ListRange{begin, begin + info.count};
+      },
+      [&](const AdditionalRecord<ContextIds>& record) {
+        const auto ids = record.payload.ids;
+        if (record.payload.count != 2 || ids[0] > ids[1] || ids[1] > UINT16_MAX) return false;
+        host.communication.contexts.push_back({record.ticks, record.thread,
+                                               static_cast<uint16_t>(ids[0]),
+                                               static_cast<uint16_t>(ids[1])});
+        return true;
       });
+  sort_by_ticks(host.communication.contexts);
 }
 
 }  // namespace npuprof

@@ -13,6 +13,7 @@
 #include "capture/clock.h"
 #include "capture/slices.h"
 #include "decode/cutters.h"
+#include "decode/sized_cutter.h"
 #include "format/record.h"
 
 namespace npuprof {
@@ -42,6 +43,10 @@ class SourceReader {
   }
   void for_each_entry(EntryCutter::Handler accept) {
     EntryCutter cutter(std::move(accept));
+    read(cutter);
+  }
+  void for_each_sized(SizedCutter::Handler accept) {
+    SizedCutter cutter(std::move(accept));
     read(cutter);
   }
 

@@ -16,7 +16,7 @@ namespace {
 constexpr uint64_t kLargestSourceGib = 64;
 constexpr size_t kMostFindingsPerSource = 10;
 
-constexpr std::array<Source<HostData>, 10> kHostSources = {{
+constexpr auto kHostSources = std::to_array<Source<HostData>>({
     {kApiStem, "host API calls", "those calls, and their links to tasks, are lost",
      decode_api_calls},
     {kTaskTrackStem, "task launches", "those tasks are exported without their operators and calls",
@@ -27,28 +27,44 @@ constexpr std::array<Source<HostData>, 10> kHostSources = {{
      decode_node_attributes},
     {"additional.tensor_info", "tensor shapes", "those operators have no shapes",
      decode_node_tensors},
-    {kContextsStem, "subtasks of mixed kernels", "only a mixed kernel's first subtask is named",
-     decode_node_contexts},
+    {kContextsStem, "subtasks of kernels and collectives",
+     "only a mixed kernel's first subtask is named", decode_node_contexts},
     {"compact.memcpy_info", "copy sizes and directions", "those copies have no size",
      decode_copies},
+    {"compact.hccl_op_info", "sizes and algorithms of collectives",
+     "those collectives have no size or algorithm", decode_collectives},
+    {"additional.hccl_info", "tasks of collectives", "those tasks have no ranks, link or size",
+     decode_transfers},
+    {"additional.graph_id_map", "names of models", "those models have no names",
+     decode_graph_names},
+    {"additional.fusion_op_info", "fused operators", "those rows of fusion_op are lost",
+     decode_fusions},
+    {"additional.logic_stream_info", "the streams of long graphs",
+     "those streams have a track each", decode_logical_streams},
+    {"compact.capture_stream_info", "the streams of captured graphs",
+     "those tasks have no model id", decode_stream_captures},
+    {"additional.capture_op_info", "operators of captured graphs",
+     "those kernels have no operator names or shapes", decode_short_captured_operators},
+    {"variable.capture_op_info", "operators of captured graphs",
+     "those kernels have no operator names or shapes", decode_long_captured_operators},
     {kNamesStem, "operator and kernel names", "those names are exported as numbers", decode_names},
     {kTypeNamesStem, "names of APIs and task types", "those types are exported as numbers",
      decode_type_names},
     {"compact.expand_stream_spec", "the layout of stream ids",
      "the layout is inferred from the device's records", decode_stream_spec},
-}};
+});
 
-constexpr std::array<Source<DeviceData>, 6> kDeviceSources = {{
+constexpr auto kDeviceSources = std::to_array<Source<DeviceData>>({
     {kTaskLogStem, "task start and end times", "those tasks are lost", decode_task_logs},
     {kCountersStem, "core counters", "those tasks have no counters", decode_counters},
-    {"ts_track.data", "task id wraps and block counts", "tasks are matched to launches by time",
-     decode_scheduler_track},
+    {"ts_track.data", "step marks, task id wraps and block counts",
+     "those steps are lost, and tasks are matched to launches by time", decode_scheduler_track},
     {kL2CacheStem, "L2 cache counters", "those rows of l2_cache are lost", decode_l2_cache},
     {"lpmFreqConv.data", "core frequency", "those frequency changes are lost",
      decode_frequency_log},
     {"lpmInfoConv.data", "core frequency and voltages", "those changes are lost",
      decode_power_info},
-}};
+});
 
 struct Job {
   Job(const CaptureFolder& folder, const std::string& stem, std::span<const SliceSeries> series,

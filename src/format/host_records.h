@@ -30,6 +30,8 @@ struct ApiRecord {
 };
 static_assert(sizeof(ApiRecord) == 40 && offsetof(ApiRecord, begin_ticks) == 16);
 
+inline constexpr size_t kInfoHeaderBytes = 24;
+
 // "compact" files have 64-byte records and "additional" files 256-byte ones, with one header.
 template <class Payload, size_t Bytes>
 struct InfoRecord {
@@ -39,7 +41,7 @@ struct InfoRecord {
   uint64_t ticks;
   union {
     Payload payload;
-    std::array<std::byte, Bytes - 24> space;
+    std::array<std::byte, Bytes - kInfoHeaderBytes> space;
   };
 };
 template <class Payload>

@@ -101,6 +101,32 @@ const NumberNames& copy_direction_names() {
   return names;
 }
 
+const NumberNames& rdma_role_names() {
+  static const NumberNames names(
+      "RDMA_SEND_NOTIFY, RDMA_SEND_PAYLOAD, 255=RESERVED, 65534=N/A, INVALID_TYPE");
+  return names;
+}
+
+const NumberNames& transport_names() {
+  static const NumberNames names(
+      "SDMA, RDMA, LOCAL, UB, ROCE, 255=RESERVED, 65534=N/A, INVALID_TYPE");
+  return names;
+}
+
+const NumberNames& link_names() {
+  static const NumberNames names(
+      "ON_CHIP, HCCS, PCIE, ROCE, SIO, HCCS_SW, STANDARD_ROCE, UB, UBoE, 255=RESERVED, "
+      "65534=N/A, INVALID_TYPE");
+  return names;
+}
+
+const NumberNames& collective_data_type_names() {
+  static const NumberNames names(
+      "INT8, INT16, INT32, FP16, FP32, INT64, UINT64, UINT8, UINT16, UINT32, FP64, BFP16, "
+      "INT128, 14=HIF8, FP8E4M3, FP8E5M2, FP8E8M0, 255=RESERVED, 65534=N/A, INVALID_TYPE");
+  return names;
+}
+
 const NumberNames& well_known_task_type_names() {
   static const NumberNames names(
       "KERNEL_AICORE, KERNEL_AICPU, EVENT_RECORD, EVENT_WAIT, KERNEL_FUSION, MEMCPY_ASYNC, "

@@ -30,6 +30,10 @@ const NumberNames& tensor_format_names();
 const NumberNames& queue_entry_names();
 const NumberNames& subtask_type_names();
 const NumberNames& copy_direction_names();
+const NumberNames& rdma_role_names();
+const NumberNames& transport_names();
+const NumberNames& link_names();
+const NumberNames& collective_data_type_names();
 // Captures name task types in their own dictionary. These stand in when that is lost.
 const NumberNames& well_known_task_type_names();
 

@@ -4,6 +4,7 @@
 
 #include "decode/sources.h"
 #include "format/names.h"
+#include "link/graphs.h"
 #include "link/key_order.h"
 
 namespace npuprof {
@@ -60,6 +61,8 @@ class LaunchLinker {
         profile_(profile),
         tree_(host),
         describer_(host, names),
+        collectives_(host, names, profile),
+        captured_(host.graphs),
         is_level0_(capture.options.is_level0()),
         basics_are_unreliable_(host.node_basics.empty() ||
                                profile.health.is_damaged(kHostFolder, kNodeBasicsStem)),
@@ -84,8 +87,12 @@ class LaunchLinker {
       const bool is_operator = path.node != kNoRow && traits.computes_in_node &&
                                stands_for_operator_[host_.calls[path.node].signature] != 0 &&
                                !(traits.is_graph && path.communication != kNoRow);
-      const Pending pending{launch, batches[row], path};
-      if (is_operator) {
+      const uint32_t model = path.model == kNoRow ? captured_.model_of(launch)
+                                                  : static_cast<uint32_t>(item_of(path.model));
+      const Pending pending{launch, batches[row], model, path};
+      if (path.communication != kNoRow && path.node != kNoRow) {
+        add_collective_launch(pending, is_operator);
+      } else if (is_operator) {
         add_operator_launch(pending);
       } else {
         add_other_launch(pending);
@@ -97,7 +104,7 @@ class LaunchLinker {
  private:
   struct Pending {
     const RawLaunch& launch;
-    uint32_t batch;
+    uint32_t batch, model;
     const CallPath& path;
   };
 
@@ -118,7 +125,8 @@ class LaunchLinker {
   }
 
   void reserve() {
-    const size_t most = host_.launches.size() + host_.context_lists.size();
+    const size_t most =
+        host_.launches.size() + host_.context_lists.size() + host_.communication.transfers.size();
     Launches& out = profile_.launches;
     const auto reserve_all = [&](auto&... columns) { (columns.reserve(most), ...); };
     reserve_all(out.time_ns, out.thread, out.model, out.type, out.kernel_name, out.call, out.op);
@@ -127,13 +135,12 @@ class LaunchLinker {
 
   void add(const Pending& pending, uint32_t context, Row call, Row op) {
     const RawLaunch& launch = pending.launch;
-    const Row model = pending.path.model;
     Launches& out = profile_.launches;
     index_.devices[launch.device].keys.push_back({task_key(launch.stream, launch.task, context),
                                                   pending.batch, static_cast<Row>(out.size())});
     out.time_ns.push_back(capture_.host.clock.to_ns(launch.ticks));
     out.thread.push_back(launch.thread);
-    out.model.push_back(model == kNoRow ? kNoModel : static_cast<uint32_t>(item_of(model)));
+    out.model.push_back(pending.model);
     out.type.push_back(traits_[launch.shape].type);
     out.kernel_name.push_back(traits_[launch.shape].kernel_name);
     out.call.push_back(call);
@@ -161,6 +168,33 @@ class LaunchLinker {
     }
   }
 
+  // A kernel inside a collective is an operator too.
+  void add_collective_launch(const Pending& pending, bool is_kernel) {
+    const Row op = is_kernel ? collective_kernel(pending) : kNoRow;
+    const auto parts = collectives_.parts_of(pending.path, pending.model);
+    for (const auto& [context, transfer] : parts) {
+      index_.transfers.resize(profile_.launches.size());
+      index_.transfers.push_back(transfer);
+      add(pending, context, pending.path.node, op);
+    }
+    if (parts.empty() || parts.back().context != kNoContext) {
+      add(pending, kNoContext, pending.path.node, kNoRow);
+    }
+  }
+
+  Row collective_kernel(const Pending& pending) {
+    const NodeDetails& node = pending.path.details;
+    const std::string_view core_type = traits_[pending.launch.shape].core_type;
+    Operator op = !is_level0_ && node.basics != kNoRow ? describer_.describe(node) : Operator{};
+    op.name = names_.of_hash(item_of(pending.path.communication));
+    if (!is_level0_ && (core_type == "AI_CPU" || core_type == "AI_CORE")) {
+      op.core_type =
+          profile_.strings.intern(core_type == "AI_CPU" ? "HCCL_AI_CPU" : "COMMUNICATION");
+    }
+    take_blocks(host_.launch_shapes[pending.launch.shape], op);
+    return operators_.add(op);
+  }
+
   Row node_operator(const Pending& pending) {
     const NodeDetails& node = pending.path.details;
     if (node.basics != kNoRow &&
@@ -170,6 +204,11 @@ class LaunchLinker {
     Operator op;
     if (!is_level0_ && node.basics != kNoRow) {
       op = describer_.describe(node);
+      // A collective that an AI CPU kernel carries out by itself.
+      if (traits_[pending.launch.shape].core_type == "AI_CPU" &&
+          profile_.strings.view(op.core_type) == "COMMUNICATION") {
+        op.core_type = profile_.strings.intern("AI_CPU");
+      }
     } else if (is_level0_ || basics_are_unreliable_) {
       op.name = names_.of_hash(operator_name(pending));
       index_.lacks_node_basics |= !is_level0_ && host_.node_basics.empty();
@@ -204,9 +243,16 @@ class LaunchLinker {
       traits.bare_operator = operators_.add(op);
     }
     if (traits.is_copy && !copies_.empty()) add_copy(pending.launch);
-    const bool in_collective = path.communication != kNoRow && path.node != kNoRow;
-    add(pending, traits.is_mixed ? 0 : kNoContext, in_collective ? path.node : path.innermost,
-        traits.bare_operator);
+    Row op = traits.bare_operator;
+    const auto* captured =
+        traits.core_type.empty() ? nullptr : captured_.operator_of(pending.launch);
+    if (captured != nullptr) {
+      Operator described = describer_.describe(*captured);
+      if (is_level0_) described = {.name = described.name};
+      take_blocks(shape, described);
+      op = operators_.add(described);
+    }
+    add(pending, traits.is_mixed ? 0 : kNoContext, path.innermost, op);
   }
 
   // A large copy is split over several tasks, which share its time stamp.
@@ -229,6 +275,8 @@ class LaunchLinker {
   Profile& profile_;
   CallTree tree_;
   NodeDescriber describer_;
+  CollectiveDescriber collectives_;
+  CapturedGraphs captured_;
   bool is_level0_, basics_are_unreliable_, contexts_are_damaged_;
   std::vector<TaskTraits> traits_;            // By launch shape.
   std::vector<uint8_t> stands_for_operator_;  // By call signature.

@@ -8,6 +8,7 @@
 #include "capture/capture.h"
 #include "decode/host_data.h"
 #include "link/batches.h"
+#include "link/collective_launches.h"
 #include "link/names.h"
 #include "link/operators.h"
 #include "model/profile.h"
@@ -28,10 +29,12 @@ struct DeviceLaunches {
 
 struct LaunchIndex {
   absl::flat_hash_map<uint32_t, DeviceLaunches> devices;
-  bool lacks_node_basics = false;  // Though the level and the calls say that there were some.
+  Column<LaunchedTransfer> transfers;  // By launch, up to the last one of a collective.
+  bool lacks_node_basics = false;      // Though the level and the calls say that there were some.
 };
 
-// Fills the profile's launches and copies. Its call kinds and health must be filled.
+// Fills the profile's launches, copies and launched collectives. Its call kinds and health must be
+// filled.
 LaunchIndex link_launches(const Capture& capture, const HostData& host, Names& names,
                           Operators& operators, Profile& profile);
 

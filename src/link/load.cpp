@@ -9,7 +9,10 @@
 #include "decode/sources.h"
 #include "link/audit.h"
 #include "link/calls.h"
+#include "link/collectives.h"
 #include "link/counters.h"
+#include "link/graphs.h"
+#include "link/iterations.h"
 #include "link/launches.h"
 #include "link/power.h"
 #include "link/runs.h"
@@ -60,6 +63,7 @@ class Linker {
     Names names(host, profile_.strings);
     profile_.calls.kinds = name_calls(host, names);
     launches_ = link_launches(capture_, host, names, operators_, profile_);
+    link_graphs(host, names, profile_);
     unknown_names_ = names.unknown_hashes();
     Column<RawCall> calls = std::move(host.calls);
     host = {};
@@ -85,6 +89,8 @@ class Linker {
       add_unnamed_operators(runs, device.first_task, operators_, profile_);
     }
     apply_block_counts(runs, data.block_counts, device.first_task, operators_, profile_);
+    add_collectives(launches_.transfers, static_cast<uint16_t>(index), profile_);
+    attach_iterations(runs.clock, data.step_marks, device);
     attach_power(runs.clock, data, device);
     attach_counters(capture_, index, runs, data, operators_, profile_);
     attach_l2_cache(capture_, index, data, profile_);

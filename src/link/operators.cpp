@@ -29,21 +29,37 @@ NodeDescriber::NodeDescriber(const HostData& host, Names& names)
       yes_(names.strings().intern("YES")),
       no_(names.strings().intern("NO")) {}
 
-Operator NodeDescriber::describe(const NodeDetails& node) {
-  const auto& record = host_.node_basics[node.basics];
-  const NodeBasics& basics = record.detail;
+Operator NodeDescriber::describe_basics(uint64_t name, const NodeBasics& basics,
+                                        uint64_t attributes) {
   Operator op;
-  op.name = names_.of_hash(record.op_name);
+  op.name = names_.of_hash(name);
   op.type = names_.of_hash(basics.op_type);
   op.core_type = core_type(basics.core_type);
   op.state = basics.is_static ? static_ : dynamic_;
   op.allows_hf32 = basics.allows_hf32 ? yes_ : no_;
   op.blocks = basics.blocks;
   op.partner_blocks = op.blocks * basics.partner_ratio;
-  if (node.attributes != kNoRow) {
-    const uint64_t hash = host_.node_attributes[node.attributes].detail;
-    if (host_.names.contains(hash)) op.attributes = names_.of_hash(hash);
-  }
+  if (attributes != 0 && host_.names.contains(attributes))
+    op.attributes = names_.of_hash(attributes);
+  return op;
+}
+
+Operator NodeDescriber::describe(const RawCapturedOperator& captured) {
+  const CapturedOperator info = captured.op;
+  Operator op = describe_basics(info.op_name,
+                                {info.op_type, info.core_type, info.blocks, info.partner_ratio,
+                                 info.allows_hf32 != 0, captured.is_static},
+                                info.attributes);
+  op.inputs = spell(captured.tensors, TensorLayout::kInput);
+  op.outputs = spell(captured.tensors, TensorLayout::kOutput);
+  return op;
+}
+
+Operator NodeDescriber::describe(const NodeDetails& node) {
+  const auto& record = host_.node_basics[node.basics];
+  Operator op = describe_basics(
+      record.op_name, record.detail,
+      node.attributes == kNoRow ? 0 : host_.node_attributes[node.attributes].detail);
   if (node.tensors != kNoRow) {
     const Tensors& tensors = describe_tensors(node.tensors);
     op.inputs = tensors.inputs;
@@ -69,16 +85,20 @@ const NodeDescriber::Tensors& NodeDescriber::describe_tensors(Row first_record) 
     list_.insert(list_.end(), lists + records[row].detail.begin, lists + records[row].detail.end);
   }
   const auto [entry, is_new] = tensors_by_list_.try_emplace(list_);
-  if (is_new) entry->second = {spell(TensorLayout::kInput), spell(TensorLayout::kOutput)};
+  if (is_new) {
+    std::vector<TensorLayout> tensors;
+    tensors.reserve(list_.size());
+    for (const Row row : list_) tensors.push_back(host_.tensors[row]);
+    entry->second = {spell(tensors, TensorLayout::kInput), spell(tensors, TensorLayout::kOutput)};
+  }
   return entry->second;
 }
 
-TensorTexts NodeDescriber::spell(uint32_t role) {
+TensorTexts NodeDescriber::spell(std::span<const TensorLayout> tensors, uint32_t role) {
   std::vector<std::string> shapes;
   std::vector<std::string> data_types;
   std::vector<std::string> formats;
-  for (const Row row : list_) {
-    const TensorLayout& tensor = host_.tensors[row];
+  for (const TensorLayout& tensor : tensors) {
     if (tensor.role != role) continue;
     const auto shape = tensor.shape;
     shapes.push_back(

@@ -21,6 +21,7 @@ class NodeDescriber {
 
   // The node must have a basic record.
   Operator describe(const NodeDetails& node);
+  Operator describe(const RawCapturedOperator& captured);
 
  private:
   struct Tensors {
@@ -28,7 +29,8 @@ class NodeDescriber {
   };
 
   const Tensors& describe_tensors(Row first_record);
-  TensorTexts spell(uint32_t role);
+  Operator describe_basics(uint64_t name, const NodeBasics& basics, uint64_t attributes);
+  TensorTexts spell(std::span<const TensorLayout> tensors, uint32_t role);
   StringId core_type(uint32_t number);
 
   const HostData& host_;

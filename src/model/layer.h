@@ -29,6 +29,7 @@ struct Slice {
   int64_t start_ns, duration_ns;
   std::span<const Argument> arguments = {};
   Flows flows = {};
+  Text category = "";
 };
 
 class EventSink {
@@ -42,6 +43,9 @@ class EventSink {
   virtual void counter(Text name, Text unit, int64_t time_ns, Cell value) = 0;
   // An arrow that starts inside a slice instead of at its beginning.
   virtual void flow_start(uint32_t track, int64_t time_ns, uint64_t id) = 0;
+  // An arrow's start ('s') or stop on the way ('t'), with a name and arguments of its own. Only
+  // the JSON format has those.
+  virtual void arrow_point(const Slice& /*point*/, char /*phase*/, Text /*id*/) {}
 };
 
 // Each item gives any number of events; on one track, slices come in order of start. `emit` is

@@ -185,6 +185,15 @@ std::vector<Metric::Term> find_slots(const Definition& definition, const Counter
   return terms;
 }
 
+// The 310B's core has no counters for these, though their groups can be recorded.
+bool is_measurable_on_combined(std::string_view name) {
+  constexpr auto kLacking = std::to_array<std::string_view>(
+      {"vec_time", "vec_ratio", "ub_read_bw", "ub_write_bw", "l0c_write_bw", "l2_write_bw",
+       "vec_fp32_ratio", "vec_fp16_ratio", "vec_int32_ratio", "vec_misc_ratio",
+       "vec_bankgroup_cflt_ratio", "vec_bank_cflt_ratio", "vec_resc_cflt_ratio"});
+  return std::find(kLacking.begin(), kLacking.end(), name) == kLacking.end();
+}
+
 }  // namespace
 
 double Metric::evaluate(const CoreSample& sample) const {
@@ -219,6 +228,7 @@ std::vector<Metric> make_metrics(const CounterSetup& setup, CoreKind core, bool 
          .heading = std::move(heading),
          .core = core,
          .is_in_summary = core == CoreKind::kCombined || definition.shown_for != foreign,
+         .is_measurable = core != CoreKind::kCombined || is_measurable_on_combined(definition.name),
          .formula = definition.formula,
          .terms = find_slots(definition, setup)});
   };

@@ -42,6 +42,7 @@ struct Metric {
   std::string heading;
   CoreKind core = CoreKind::kCombined;
   bool is_in_summary = true;  // Summaries leave out units that this kind of core lacks.
+  bool is_measurable = true;  // Otherwise summaries have the column, but no values.
   Formula formula = Formula::kTotal;
   std::vector<Term> terms;
 

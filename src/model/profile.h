@@ -3,13 +3,16 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <tuple>
 #include <vector>
 
 #include "base/column.h"
+#include "model/communication.h"
 #include "model/dialect.h"
+#include "model/graphs.h"
 #include "model/health.h"
 #include "model/metrics.h"
 #include "model/string_pool.h"
@@ -152,6 +155,7 @@ struct Device {
   Row first_task = 0, end_task = 0;
   std::vector<LevelChange> core_mhz, core_millivolts, bus_millivolts;
   Column<CacheSample> l2_cache;
+  std::vector<Iteration> iterations;  // By end.
 };
 
 struct Profile {
@@ -174,7 +178,15 @@ struct Profile {
   std::vector<Metric> metrics;
   Column<TaskCounters> task_counters;
   Column<CoreSample> core_samples;
+  Communication communication;
+  std::map<uint32_t, StringId> model_names;
+  std::vector<Fusion> fusions;
+  std::map<uint32_t, uint32_t> logical_streams;  // By the device's stream.
 
+  bool is_shown(const Collective& collective) const {
+    return collective.has_span() &&
+           collective.start_ns >= devices[collective.device].session.start_ns;
+  }
   const Device& device_of(Row task) const { return devices[tasks.device[task]]; }
   const Operator* operator_of(Row task) const {
     return tasks.op[task] == kNoRow ? nullptr : &operators[tasks.op[task]];

@@ -81,7 +81,7 @@ struct ColumnSpec {
 
 struct IndexSpec {
   std::string name;
-  std::vector<size_t> columns;  // One or two, of integers.
+  std::vector<size_t> columns;  // One or two, of integers that are never missing. Not the key.
 };
 
 struct Table {

@@ -71,6 +71,10 @@ void Cluster::prepare_model(uint32_t step) {
   });
   if (job_.execution == Execution::kStaticGraph) {
     begin_pass(Pass::kLaunchOnly, true);
+    for_all([](Rank& rank) {
+      rank.recorder.additional(kLogicalStream, rank.spend(1'000),
+                               LogicalStream{0, 1, {rank.device_stream(Rank::kComputeStream)}});
+    });
     run_work(step);
     begin_pass(Pass::kLaunchAndRun, false);
   }

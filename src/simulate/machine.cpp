@@ -48,6 +48,7 @@ std::string Machine::recording_options(bool of_device) const {
   return fmt::format(
       R"({{"devices":"{0}","job_id":"{0}","app":"simulated","prof_level":"level{1}","acl":"on",)"
       R"("stars_acsq_task":"on","ts_keypoint":"on","dynamic":"off","llc_profiling":"",)"
+      R"("aicore_sampling_interval":10,"aiv_sampling_interval":10,)"
       R"("ai_core_profiling":"{2}","aiv_profiling":"{2}","ai_core_profiling_mode":"{3}",)"
       R"("aiv_profiling_mode":"{3}","ai_core_metrics":"{4}","aiv_metrics":"{5}",)"
       R"("ai_core_profiling_events":"{6}","aiv_profiling_events":"{7}"}})",

@@ -44,5 +44,6 @@ inline constexpr RecordType kCollectiveInfo{kNodeLevel, 10, "hccl_op_info"};
 inline constexpr RecordType kGraphName{kModelLevel, 0, "graph_id_map"};
 inline constexpr RecordType kModelExecute{kModelLevel, 1, "ModelExecute"};
 inline constexpr RecordType kModelLoad{kModelLevel, 2, "ModelLoad"};
+inline constexpr RecordType kLogicalStream{kModelLevel, 7, "logic_stream_info"};
 
 }  // namespace npuprof::simulate

@@ -6,7 +6,6 @@ namespace npuprof::simulate {
 namespace {
 
 using Header = CompactRecord<char>;
-constexpr size_t kHeaderBytes = 24;
 
 // FNV-1a. Any hash would do, since the dictionary goes with the capture.
 uint64_t hash_of(std::string_view text) {
@@ -96,7 +95,7 @@ void Recorder::event(const RecordType& type, int64_t ns, uint32_t model, uint32_
 
 void Recorder::variable(const RecordType& type, int64_t ns, std::string_view payload) {
   const bool kept = std::exchange(keeps_records_, true);
-  info("variable.", type, ns, payload, kHeaderBytes + payload.size());
+  info("variable.", type, ns, payload, kInfoHeaderBytes + payload.size());
   keeps_records_ = kept;
 }
 
@@ -109,7 +108,7 @@ void Recorder::info(std::string_view form, const RecordType& type, int64_t ns,
   header.thread = machine_.pid();
   header.payload_bytes = static_cast<uint32_t>(payload.size());
   header.ticks = machine_.host_ticks(ns);
-  std::string record(bytes_of(header).substr(0, kHeaderBytes));
+  std::string record(bytes_of(header).substr(0, kInfoHeaderBytes));
   record.append(payload).resize(record_bytes);
   host_source(fmt::format("{}{}", form, type.name)).append(record);
 }

@@ -15,6 +15,8 @@ Table cann_api_table(const Profile& profile);
 Table task_table(const Profile& profile);
 Table compute_task_table(const Profile& profile);
 Table schedule_task_table(const Profile& profile);
+Table collective_table(const Profile& profile);
+Table transfer_table(const Profile& profile);
 Table task_pmu_table(const Profile& profile);
 Table memcpy_table(const Profile& profile);
 Table overlap_table(const Profile& profile);

@@ -13,19 +13,10 @@ Table enumeration(const std::string& name, const NumberNames& names) {
 }
 
 void add_enumerations(std::vector<Table>& tables) {
-  constexpr std::array<std::pair<const char*, const char*>, 7> kLists = {{
+  constexpr std::array<std::pair<const char*, const char*>, 3> kLists = {{
       {"OVERLAP_ANALYSIS_TYPE",
        "COMPUTE, COMMUNICATION, COMM_NOT_OVERLAP_COMP, FREE, 65535=RESERVE"},
       {"MSTX_EVENT_TYPE", "marker, push/pop, start/end, marker_ex"},
-      {"HCCL_RDMA_TYPE",
-       "RDMA_SEND_NOTIFY, RDMA_SEND_PAYLOAD, 255=RESERVED, 65534=N/A, INVALID_TYPE"},
-      {"HCCL_TRANSPORT_TYPE", "SDMA, RDMA, LOCAL, UB, ROCE, 255=RESERVED, 65534=N/A, INVALID_TYPE"},
-      {"HCCL_LINK_TYPE",
-       "ON_CHIP, HCCS, PCIE, ROCE, SIO, HCCS_SW, STANDARD_ROCE, UB, UBoE, 255=RESERVED, "
-       "65534=N/A, INVALID_TYPE"},
-      {"HCCL_DATA_TYPE",
-       "INT8, INT16, INT32, FP16, FP32, INT64, UINT64, UINT8, UINT16, UINT32, FP64, BFP16, "
-       "INT128, 14=HIF8, FP8E4M3, FP8E5M2, FP8E8M0, 255=RESERVED, 65534=N/A, INVALID_TYPE"},
       {"MODULE",
        "SLOG, IDEDD, SCC, HCCL, FMK, CCU, DVPP, RUNTIME, CCE, HDC, DRV, NET, 22=DEVMM, KERNEL, "
        "LIBMEDIA, CCECPU, 27=ROS, HCCP, ROCE, TEFUSION, PROFILING, DP, APP, TS, TSDUMP, AICPU, LP, "
@@ -34,6 +25,10 @@ void add_enumerations(std::vector<Table>& tables) {
        "ASCENDCKERNEL, ASYS, ATRACE, RTC, SYSMONITOR, AMP, ADETECT, MBUFF, CUSTOM"},
   }};
   for (const auto& [name, list] : kLists) tables.push_back(enumeration(name, NumberNames(list)));
+  tables.push_back(enumeration("HCCL_RDMA_TYPE", rdma_role_names()));
+  tables.push_back(enumeration("HCCL_TRANSPORT_TYPE", transport_names()));
+  tables.push_back(enumeration("HCCL_LINK_TYPE", link_names()));
+  tables.push_back(enumeration("HCCL_DATA_TYPE", collective_data_type_names()));
   tables.push_back(enumeration("API_TYPE", level_names()));
   tables.push_back(enumeration("MEMCPY_OPERATION", copy_direction_names()));
 }

@@ -31,10 +31,16 @@ class CounterColumns {
   }
 
   void fill(Row task, RowBuilder& out) const {
-    const bool has_counters = profile_.tasks.counters[task] != kNoRow;
-    for (const Metric* metric : metrics_) out.add(has_counters ? cell(*metric, task) : Cell());
-    if (memory_shares_) out.add(has_counters ? Real{memory_bound(*memory_shares_, task)} : Cell());
-    if (cube_share_ != nullptr) out.add(has_counters ? cube_utilization(task) : Cell());
+    if (profile_.tasks.counters[task] == kNoRow) return leave_empty(out);
+    for (const Metric* metric : metrics_) out.add(cell(*metric, task));
+    if (memory_shares_) out.add(Real{memory_bound(*memory_shares_, task)});
+    if (cube_share_ != nullptr) out.add(cube_utilization(task));
+  }
+
+  void leave_empty(RowBuilder& out) const {
+    for (size_t index = 0; index < metrics_.size(); ++index) out.add(Cell());
+    if (memory_shares_) out.add(Cell());
+    if (cube_share_ != nullptr) out.add(Cell());
   }
 
  private:
@@ -46,6 +52,7 @@ class CounterColumns {
   }
 
   Cell cell(const Metric& metric, Row task) const {
+    if (!metric.is_measurable) return {};
     const CoreSample& sample = profile_.sample_of(task, metric.core);
     if (metric.formula == Metric::Formula::kCycles) return sample.cycles;
     return Real{metric.evaluate(sample)};
@@ -80,21 +87,104 @@ class CounterColumns {
   std::optional<std::array<const Metric*, 3>> memory_shares_;  // Loading, cube, vector.
 };
 
-// Since the end of the kernel that started just before, on whichever stream.
-int64_t wait_ns(const Tasks& tasks, const Column<Row>& kernels, size_t index) {
-  if (index == 0 || tasks.device[kernels[index - 1]] != tasks.device[kernels[index]]) return 0;
-  return std::max<int64_t>(0, tasks.start_ns[kernels[index]] - tasks.end_ns[kernels[index - 1]]);
-}
+// A kernel's task, or a run of a collective.
+struct Line {
+  Row row : 31;
+  Row is_collective : 1;
+};
+
+class SummaryRows {
+ public:
+  explicit SummaryRows(const Profile& profile) : profile_(profile), counters_(profile) {
+    const Tasks& tasks = profile.tasks;
+    const std::vector<OperatorRole> roles = operator_roles(profile);
+    const Column<Collective>& collectives = profile.communication.collectives;
+    lines_.reserve(tasks.size() + collectives.size());
+    for (Row row = 0; row < tasks.size(); ++row) {
+      if (tasks.op[row] != kNoRow && roles[tasks.op[row]].is_listed) add(row, false);
+    }
+    const auto kernels = std::ssize(lines_);
+    for (Row row = 0; row < collectives.size(); ++row) {
+      if (profile.is_shown(collectives[row])) add(row, true);
+    }
+    const auto is_earlier = [&](Line a, Line b) {
+      return std::pair(device_of(a), span_of(a).start_ns) <
+             std::pair(device_of(b), span_of(b).start_ns);
+    };
+    std::stable_sort(lines_.begin() + kernels, lines_.end(), is_earlier);
+    std::inplace_merge(lines_.begin(), lines_.begin() + kernels, lines_.end(), is_earlier);
+  }
+
+  size_t size() const { return lines_.size(); }
+  const CounterColumns& counters() const { return counters_; }
+
+  void fill(size_t index, RowBuilder out) const {
+    const Tasks& tasks = profile_.tasks;
+    const StringPool& text = profile_.strings;
+    const Row row = lines_[index].row;
+    const Device& device = profile_.devices[device_of(lines_[index])];
+    const auto [start_ns, end_ns] = span_of(lines_[index]);
+    const auto add_times = [&, start_ns = start_ns, end_ns = end_ns] {
+      out.add(summary_time(profile_, device, start_ns), Duration{end_ns - start_ns},
+              Duration{wait_ns(index)});
+    };
+    if (lines_[index].is_collective) {
+      const Collective& collective = profile_.communication.collectives[row];
+      const CollectiveLaunch& launch = profile_.communication.launches[collective.launch];
+      const Cell none;
+      out.add(device.id, launch.model, none, none, text[collective.name], text[launch.type], none,
+              Text("COMMUNICATION"));
+      add_times();
+      out.add(0, none, none, none, none, none, none, none, none, none);
+      counters_.leave_empty(out);
+      return;
+    }
+    const Operator& op = profile_.operators[tasks.op[row]];
+    out.add(device.id, profile_.model_of(row), tasks.task[row], tasks.stream[row], text[op.name],
+            text[op.type], text[op.state], text[op.core_type]);
+    add_times();
+    out.add(op.blocks, op.partner_blocks, text[op.allows_hf32]);
+    for (const TensorTexts& tensors : {op.inputs, op.outputs}) {
+      out.add(text[tensors.shapes], text[tensors.data_types], text[tensors.formats]);
+    }
+    out.add(tasks.context[row] == kNoContext ? Cell() : Cell(tasks.context[row]));
+    counters_.fill(row, out);
+  }
+
+ private:
+  void add(Row row, bool is_collective) {
+    lines_.push_back({row & INT32_MAX, is_collective ? 1U : 0U});
+  }
+
+  uint16_t device_of(Line line) const {
+    return line.is_collective ? profile_.communication.collectives[line.row].device
+                              : profile_.tasks.device[line.row];
+  }
+
+  Stretch span_of(Line line) const {
+    if (!line.is_collective) {
+      return {profile_.tasks.start_ns[line.row], profile_.tasks.end_ns[line.row]};
+    }
+    const Collective& collective = profile_.communication.collectives[line.row];
+    return {collective.start_ns, collective.end_ns};
+  }
+
+  // Since the end of what started just before, on whichever stream.
+  int64_t wait_ns(size_t index) const {
+    if (index == 0 || device_of(lines_[index - 1]) != device_of(lines_[index])) return 0;
+    return std::max<int64_t>(0,
+                             span_of(lines_[index]).start_ns - span_of(lines_[index - 1]).end_ns);
+  }
+
+  const Profile& profile_;
+  CounterColumns counters_;
+  Column<Line> lines_;
+};
 
 }  // namespace
 
 Table op_summary_table(const Profile& profile) {
-  const Tasks& tasks = profile.tasks;
-  const std::vector<OperatorRole> roles = operator_roles(profile);
-  const auto kernels = std::make_shared<Column<Row>>(select_rows(0, tasks.size(), [&](Row row) {
-    return tasks.op[row] != kNoRow && roles[tasks.op[row]].is_listed;
-  }));
-  const CounterColumns counters(profile);
+  const auto rows = std::make_shared<SummaryRows>(profile);
   Table table{"op_summary", summary_columns({"Model ID",          "Task ID",
                                              "Stream ID",         "Op Name",
                                              "OP Type",           "OP State",
@@ -105,24 +195,8 @@ Table op_summary_table(const Profile& profile) {
                                              "Input Data Types",  "Input Formats",
                                              "Output Shapes",     "Output Data Types",
                                              "Output Formats",    "Context ID"}),
-              kernels->size()};
-  counters.add_headings(table.columns);
-  table.fill = [&profile, &tasks, kernels, counters](size_t index, RowBuilder out) {
-    const Row row = (*kernels)[index];
-    const Device& device = profile.device_of(row);
-    const Operator& op = profile.operators[tasks.op[row]];
-    const StringPool& text = profile.strings;
-    out.add(device.id, profile.model_of(row), tasks.task[row], tasks.stream[row], text[op.name],
-            text[op.type], text[op.state], text[op.core_type],
-            summary_time(profile, device, tasks.start_ns[row]), Duration{tasks.duration_ns(row)},
-            Duration{wait_ns(tasks, *kernels, index)}, op.blocks, op.partner_blocks,
-            text[op.allows_hf32]);
-    for (const TensorTexts& tensors : {op.inputs, op.outputs}) {
-      out.add(text[tensors.shapes], text[tensors.data_types], text[tensors.formats]);
-    }
-    out.add(tasks.context[row] == kNoContext ? Cell() : Cell(tasks.context[row]));
-    counters.fill(row, out);
-  };
+              rows->size(), std::bind_front(&SummaryRows::fill, rows)};
+  rows->counters().add_headings(table.columns);
   return table;
 }
 

@@ -14,6 +14,9 @@ Table op_statistic_table(const Profile& profile);
 Table task_time_table(const Profile& profile);
 Table api_statistic_table(const Profile& profile);
 Table l2_cache_table(const Profile& profile);
+Table communication_statistic_table(const Profile& profile);
+Table step_trace_table(const Profile& profile);
+Table fusion_op_table(const Profile& profile);
 
 // Every summary starts with the device.
 inline std::vector<ColumnSpec> summary_columns(std::initializer_list<const char*> names) {

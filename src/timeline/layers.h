@@ -14,6 +14,8 @@ using Layers = std::vector<Layer>;
 
 Layers api_layers(const Profile& profile, const TimelineDialect& dialect);
 Layers task_layers(const Profile& profile, const TimelineDialect& dialect);
+Layers step_layers(const Profile& profile, const TimelineDialect& dialect);
+Layers communication_layers(const Profile& profile, const TimelineDialect& dialect);
 Layers frequency_layers(const Profile& profile, const TimelineDialect& dialect);
 Layers voltage_layers(const Profile& profile, const TimelineDialect& dialect);
 Layers overlap_layers(const Profile& profile, const TimelineDialect& dialect);
@@ -27,6 +29,10 @@ inline Layer make_layer(const Profile& profile, const Device* device, std::strin
           .label = device == nullptr ? "CPU" : "NPU " + std::to_string(device->id),
           .pid = profile.pid << 10 | sort_index << 5 | (device == nullptr ? kHost : device->id),
           .sort_index = sort_index};
+}
+
+inline Layer make_hardware_layer(const Profile& profile, const Device& device) {
+  return make_layer(profile, &device, "Ascend Hardware", 14);
 }
 
 inline int64_t shift_ns(const TimelineDialect& dialect, const Session& session) {

@@ -14,6 +14,7 @@ Layers overlap_layers(const Profile& profile, const TimelineDialect& dialect) {
     const auto overlap = std::make_shared<Overlap>(
         analyse_overlap(profile, device, dialect.overlap_truncates_durations));
     if (overlap->of(Activity::kComputing).empty() &&
+        overlap->of(Activity::kCommunication).empty() &&
         (dialect.overlap_needs_computing || overlap->of(Activity::kFree).empty())) {
       continue;
     }

@@ -10,8 +10,9 @@ namespace {
 
 constexpr uint32_t kFrequencySortIndex = 15;
 constexpr uint32_t kVoltageSortIndex = 16;
-// Filling stops after about a day, so that a wrong end time cannot fill the disk.
-constexpr size_t kMostFillers = 100'000'000;
+// Filling stops after an hour, so that a wrong end time cannot fill the disk. A repeat says nothing
+// new, so the picture stays the same.
+constexpr size_t kMostFillers = 3'600'000;
 
 EventSource plain_counter(Text name, Text unit, std::vector<LevelChange> levels) {
   const size_t count = levels.size();

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <memory>
+#include <set>
 
 #include "format/names.h"
 #include "timeline/flows.h"
@@ -9,7 +10,11 @@
 namespace npuprof {
 namespace {
 
-constexpr uint32_t kSortIndex = 14;
+// Streams that a long graph was spread over share the track of the stream that it asked for.
+uint32_t track_of(const Profile& profile, uint32_t stream) {
+  const auto logical = profile.logical_streams.find(stream);
+  return logical == profile.logical_streams.end() ? stream : logical->second;
+}
 
 class TaskEvents {
  public:
@@ -50,9 +55,10 @@ class TaskEvents {
       arguments[count++] = {"bandwidth(GB/s)", Real{rate, 6}};
       arguments[count++] = {"operation", Text(copy_direction_names().find(copy->direction))};
     }
-    sink.slice({tasks.stream[row], text[is_named ? op->name : profile_.type_of(row)],
-                tasks.start_ns[row] + shift_ns_, tasks.duration_ns(row),
-                std::span(arguments).first(count), Flows{.incoming = rules_.incoming(row)}});
+    sink.slice({track_of(profile_, tasks.stream[row]),
+                text[is_named ? op->name : profile_.type_of(row)], tasks.start_ns[row] + shift_ns_,
+                tasks.duration_ns(row), std::span(arguments).first(count),
+                Flows{.incoming = rules_.incoming(row)}});
   }
 
   const Copy* find_copy(Row launch) const {
@@ -68,13 +74,17 @@ class TaskEvents {
   bool describes_copies_;
 };
 
-std::vector<Track> stream_tracks(const Tasks& tasks, const Device& device) {
+std::vector<Track> stream_tracks(const Profile& profile, const Device& device) {
+  const Tasks& tasks = profile.tasks;
   std::vector<uint8_t> is_used(1 << 16);
   for (Row row = device.first_task; row < device.end_task; ++row) is_used[tasks.stream[row]] = 1;
-  std::vector<Track> tracks;
+  std::set<uint32_t> ids;
   for (uint32_t stream = 0; stream < is_used.size(); ++stream) {
-    if (is_used[stream] != 0) tracks.push_back({stream, "Stream " + std::to_string(stream)});
+    if (is_used[stream] != 0) ids.insert(track_of(profile, stream));
   }
+  std::vector<Track> tracks;
+  tracks.reserve(ids.size());
+  for (const uint32_t id : ids) tracks.push_back({id, "Stream " + std::to_string(id)});
   return tracks;
 }
 
@@ -84,8 +94,8 @@ Layers task_layers(const Profile& profile, const TimelineDialect& dialect) {
   Layers layers;
   for (const Device& device : profile.devices) {
     if (device.first_task == device.end_task) continue;
-    Layer layer = make_layer(profile, &device, "Ascend Hardware", kSortIndex);
-    layer.tracks = stream_tracks(profile.tasks, device);
+    Layer layer = make_hardware_layer(profile, device);
+    layer.tracks = stream_tracks(profile, device);
     layer.sources.push_back({device.end_task - device.first_task,
                              std::bind_front(&TaskEvents::emit, std::make_shared<TaskEvents>(
                                                                     profile, dialect, device))});

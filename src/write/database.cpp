@@ -40,6 +40,7 @@ void write_database(std::span<const Table> tables, OutputFile& file, Progress& p
                         Text(statements.emplace_back(create_index_sql(table, index)))});
     }
   }
+  if (schema.empty()) return pages.finish(0);  // Only a root page may be empty.
   Progress uncounted;
   pages.finish(sqlite::write_table_tree(
       table_of_rows("sqlite_schema", {{"type"}, {"name"}, {"tbl_name"}, {"rootpage"}, {"sql"}},

@@ -19,23 +19,8 @@ class JsonSink final : public EventSink {
       : pid_(fmt::format(R"(,"pid":{},"tid":)", pid)), buffer_(buffer) {}
 
   void slice(const Slice& slice) override {
-    size_t text_bytes = slice.name.view().size();
-    for (const Argument& argument : slice.arguments) {
-      text_bytes += argument.name.view().size() + argument.value.text_size();
-    }
-    char* out = buffer_.make_room(kRoomForEvent + room_for(text_bytes) +
-                                  slice.arguments.size() * kRoomForNumber);
-    out = print_json_string(print(out, ",\n{\"name\":"), slice.name);
-    out = print_place(out, slice.track, slice.start_ns);
-    out = print_thousandths(print(out, R"(,"dur":)"), slice.duration_ns);
-    out = print(out, R"(,"ph":"X","args":{)");
-    for (const Argument& argument : slice.arguments) {
-      out = print(print_json_string(out, argument.name), ":");
-      out = print(print_json_cell(out, argument.value), ",");
-    }
-    if (!slice.arguments.empty()) --out;
-    buffer_.advance_to(print(out, "}}"));
-
+    char* out = print_thousandths(print(begin_event(slice, 0), R"(,"dur":)"), slice.duration_ns);
+    end_event(print(out, R"(,"ph":"X")"), slice);
     for (const uint64_t id : slice.flows.outgoing) flow_start(slice.track, slice.start_ns, id);
     if (slice.flows.incoming != 0) {
       out = begin_flow(slice.track, slice.start_ns, slice.flows.incoming);
@@ -55,7 +40,36 @@ class JsonSink final : public EventSink {
     buffer_.advance_to(print(begin_flow(track, time_ns, id), R"(,"ph":"s"})"));
   }
 
+  void arrow_point(const Slice& point, char phase, Text id) override {
+    char* out = print_json_string(print(begin_event(point, id.view().size()), R"(,"id":)"), id);
+    end_event(print(out, phase == 's' ? R"(,"ph":"s")" : R"(,"ph":"t")"), point);
+  }
+
  private:
+  char* begin_event(const Slice& slice, size_t text_bytes) {
+    text_bytes += slice.name.view().size() + slice.category.view().size();
+    for (const Argument& argument : slice.arguments) {
+      text_bytes += argument.name.view().size() + argument.value.text_size();
+    }
+    char* out = buffer_.make_room(kRoomForEvent + room_for(text_bytes) +
+                                  slice.arguments.size() * kRoomForNumber);
+    out = print_json_string(print(out, ",\n{\"name\":"), slice.name);
+    if (!slice.category.view().empty()) {
+      out = print_json_string(print(out, R"(,"cat":)"), slice.category);
+    }
+    return print_place(out, slice.track, slice.start_ns);
+  }
+
+  void end_event(char* out, const Slice& slice) {
+    out = print(out, R"(,"args":{)");
+    for (const Argument& argument : slice.arguments) {
+      out = print(print_json_string(out, argument.name), ":");
+      out = print(print_json_cell(out, argument.value), ",");
+    }
+    if (!slice.arguments.empty()) --out;
+    buffer_.advance_to(print(out, "}}"));
+  }
+
   char* print_place(char* out, uint32_t track, int64_t time_ns) const {
     out = print_unsigned(print(out, pid_), track);
     return print(print_thousandths(print(out, R"(,"ts":")"), time_ns), "\"");

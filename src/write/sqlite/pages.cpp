@@ -55,7 +55,8 @@ void PageFile::finish(PageNumber schema_root) {
   // The header leaves page 1 less room than other pages, so it alone may be an interior page with
   // no cells. That lets the schema be built like any other table.
   constexpr size_t kHeaderBytes = 100;
-  put(kHeaderBytes, static_cast<uint8_t>(PageType::kTableInterior), 1);
+  const PageType type = schema_root == 0 ? PageType::kTableLeaf : PageType::kTableInterior;
+  put(kHeaderBytes, static_cast<uint8_t>(type), 1);
   put(kHeaderBytes + 5, kPageBytes, 2);
   put(kHeaderBytes + 8, schema_root, 4);
   file_.write_at(0, {page.data(), page.size()});

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "link/collective_launches.h"
+#include "model/profile.h"
+
+namespace npuprof {
+
+// Groups one device's tasks into runs of collectives. `launched` is by launch, and may be shorter
+// than the launches.
+void add_collectives(const Column<LaunchedTransfer>& launched, uint16_t device, Profile& profile);
+
+}  // namespace npuprof

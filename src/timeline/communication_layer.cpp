@@ -1,0 +1,157 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <memory>
+#include <set>
+#include <unordered_map>
+
+#include "format/names.h"
+#include "timeline/flows.h"
+#include "timeline/layers.h"
+
+namespace npuprof {
+namespace {
+
+constexpr uint32_t kSortIndex = 16;
+
+template <class T, class DeviceOf>
+std::span<const T> of_device(const Column<T>& all, uint16_t device, DeviceOf device_of) {
+  const auto boundary = [&](unsigned limit) {
+    return std::partition_point(all.begin(), all.end(),
+                                [&](const T& each) { return device_of(each) < limit; });
+  };
+  return {boundary(device), boundary(device + 1U)};
+}
+
+class CommunicationEvents {
+ public:
+  CommunicationEvents(const Profile& profile, const TimelineDialect& dialect, uint16_t device)
+      : profile_(profile),
+        all_(profile.communication),
+        has_call_arrows_(dialect.flows == FlowStyle::kPerCall),
+        shift_ns_(shift_ns(dialect, profile.devices[device].session)),
+        transfers_(
+            of_device(all_.transfers, device,
+                      [&](const Transfer& each) { return profile.tasks.device[each.task]; })),
+        collectives_(of_device(all_.collectives, device,
+                               [](const Collective& each) { return each.device; })) {
+    for (const TransferKind& kind : all_.kinds) {
+      words_.push_back({Text(transport_names().find(kind.transport)),
+                        Text(collective_data_type_names().find(kind.data_type)),
+                        Text(link_names().find(kind.link))});
+    }
+  }
+
+  size_t transfers() const { return transfers_.size(); }
+  size_t collectives() const { return collectives_.size(); }
+
+  // Each group has a track for its collectives, and one after it for each plane.
+  std::vector<Track> lay_out_tracks() {
+    absl::flat_hash_map<StringId, std::set<int32_t>> planes;
+    // The vendor numbers groups in the order of one such map copied into another. With the same
+    // standard library, so do we.
+    std::unordered_map<std::string, StringId> as_seen;
+    for (const Transfer& transfer : transfers_) {
+      const StringId group = all_.collectives[transfer.collective].group;
+      const auto [entry, is_new] = planes.try_emplace(group);
+      if (is_new) as_seen.emplace(profile_.strings.view(group), group);
+      entry->second.insert(std::max(all_.kinds[transfer.kind].plane, 0));
+    }
+    std::unordered_map<std::string, StringId> as_copied;
+    for (const auto& entry : as_seen) as_copied.insert(entry);
+    std::vector<Track> tracks;
+    for (const auto& [name, group] : as_copied) {
+      const uint32_t first = first_tracks_[group] = tracks.empty() ? 0 : tracks.back().id + 1;
+      tracks.push_back({first, group == StringId::kNotAvailable
+                                   ? "Communication"
+                                   : fmt::format("Group {} Communication", name)});
+      for (const int32_t plane : planes[group]) {
+        tracks.push_back(
+            {first + 1 + static_cast<uint32_t>(plane), fmt::format("Plane {}", plane)});
+      }
+    }
+    return tracks;
+  }
+
+  void emit_transfers(size_t begin, size_t end, EventSink& sink) const {
+    const Tasks& tasks = profile_.tasks;
+    const StringPool& text = profile_.strings;
+    for (const Transfer& transfer : transfers_.subspan(begin, end - begin)) {
+      const TransferKind& kind = all_.kinds[transfer.kind];
+      if (kind.plane == TransferKind::kNoPlane) continue;
+      const Collective& collective = all_.collectives[transfer.collective];
+      const auto& [transport, data_type, link] = words_[transfer.kind];
+      const Row task = transfer.task;
+      const std::array<Argument, 14> arguments = {
+          {{"notify_id", text[kind.notify_id]},
+           {"duration estimated(us)", Real{kind.estimated_us, 6}},
+           {"stream id", tasks.stream[task]},
+           {"task id", tasks.task[task]},
+           {"context id", tasks.context[task]},
+           {"task type", text[kind.name]},
+           {"src rank", kind.source_rank},
+           {"dst rank", kind.destination_rank},
+           {"transport type", transport},
+           {"size(Byte)", kind.bytes},
+           {"data type", data_type},
+           {"link type", link},
+           {"bandwidth(GB/s)", Real{transfer.gigabytes_per_s, 6}},
+           {"model id", all_.launches[collective.launch].model}}};
+      sink.slice({first_tracks_.at(collective.group) + 1 + static_cast<uint32_t>(kind.plane),
+                  text[kind.name], tasks.start_ns[task] + shift_ns_, tasks.duration_ns(task),
+                  arguments});
+    }
+  }
+
+  void emit_collectives(size_t begin, size_t end, EventSink& sink) const {
+    const auto word = [](int8_t flag) { return flag == 1 ? Text("yes") : Text("no"); };
+    for (const Collective& collective : collectives_.subspan(begin, end - begin)) {
+      if (!profile_.is_shown(collective)) continue;
+      const CollectiveLaunch& launch = all_.launches[collective.launch];
+      const std::array<Argument, 8> arguments = {
+          {{"rank_size", launch.ranks},
+           {"connection_id", connection_id(launch.call)},
+           {"model id", launch.model},
+           {"data_type", Text(collective_data_type_names().find(launch.data_type))},
+           {"alg_type", profile_.strings[launch.algorithm]},
+           {"count", launch.count},
+           {"relay", word(launch.relays)},
+           {"retry", word(launch.retries)}}};
+      sink.slice({first_tracks_.at(collective.group), profile_.strings[collective.name],
+                  collective.start_ns + shift_ns_, collective.end_ns - collective.start_ns,
+                  arguments,
+                  Flows{.incoming = has_call_arrows_ ? FlowRules::id_for_call(launch.call) : 0}});
+    }
+  }
+
+ private:
+  const Profile& profile_;
+  const Communication& all_;
+  bool has_call_arrows_;
+  int64_t shift_ns_;
+  std::span<const Transfer> transfers_;
+  std::span<const Collective> collectives_;
+  std::vector<std::array<Text, 3>> words_;  // By kind: transport, data type and link.
+  absl::flat_hash_map<StringId, uint32_t> first_tracks_;
+};
+
+}  // namespace
+
+Layers communication_layers(const Profile& profile, const TimelineDialect& dialect) {
+  Layers layers;
+  for (size_t index = 0; index < profile.devices.size(); ++index) {
+    const auto events =
+        std::make_shared<CommunicationEvents>(profile, dialect, static_cast<uint16_t>(index));
+    if (events->transfers() == 0) continue;
+    Layer layer = make_layer(profile, &profile.devices[index], "Communication", kSortIndex);
+    layer.tracks = events->lay_out_tracks();
+    layer.sources = {
+        {events->transfers(), std::bind_front(&CommunicationEvents::emit_transfers, events)},
+        {events->collectives(), std::bind_front(&CommunicationEvents::emit_collectives, events)}};
+    layers.push_back(std::move(layer));
+  }
+  return layers;
+}
+
+}  // namespace npuprof
