@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+
+#include "base/column.h"
+#include "decode/source_reader.h"
+#include "format/ai_cpu_records.h"
+
+namespace npuprof {
+
+struct DeviceData;
+
+struct RawCpuKernel {
+  uint64_t ticks, end_ticks;
+  uint64_t total_ticks;
+  int64_t compute_micros, copy_micros;
+  uint32_t dispatch_micros;
+  TaskIds ids;
+};
+
+template <class Info>
+struct Timed {
+  uint64_t ticks;
+  Info info;
+};
+
+// Each by time.
+struct RawAiCpu {
+  Column<RawCpuKernel> kernels, old_kernels;
+  Column<Timed<QueueEventInfo>> queue_events;
+  Column<Timed<BatchWaitInfo>> batch_waits;
+};
+
+void decode_ai_cpu(SourceReader& reader, DeviceData& device);
+void decode_old_ai_cpu(SourceReader& reader, DeviceData& device);
+
+}  // namespace npuprof

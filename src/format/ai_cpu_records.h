@@ -1,0 +1,68 @@
+// What the AI CPU's scheduler writes to device_N/data/aicpu.data: "additional" records of several
+// types, in the device's ticks.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "format/device_records.h"
+#include "format/fixed_text.h"
+#include "format/host_records.h"
+
+namespace npuprof {
+
+inline constexpr uint16_t kAiCpuLevel = 6000;
+
+// Fields in microseconds are on a clock of their own, and good only for differences.
+struct CpuKernelTimes {
+  uint64_t start_micros, start_ticks;
+  uint64_t compute_micros, copy_micros, copy_end_micros;
+  uint64_t end_micros, end_ticks;
+  uint32_t thread, device;
+  uint64_t submit_ticks, schedule_ticks, before_run_ticks, after_run_ticks;
+  uint32_t kernel_type, dispatch_micros, total_micros;
+  uint16_t subtask_thread;
+  uint8_t version, unused;
+};
+
+struct CpuKernelInfo {
+  static constexpr uint32_t kType = 0;
+  TaskIds ids;
+  uint32_t unused;
+  CpuKernelTimes times;
+};
+static_assert(sizeof(CpuKernelInfo) == 120 && offsetof(CpuKernelTimes, submit_ticks) == 64);
+
+// A batch passed a queue of the data preprocessing on the device.
+struct QueueEventInfo {
+  static constexpr uint32_t kType = 1;
+  FixedText<16> action;
+  FixedText<64> source;
+  uint64_t index, queue_size;
+};
+
+// MindSpore's GetNext waited for a batch.
+struct BatchWaitInfo {
+  static constexpr uint32_t kType = 3;
+  static constexpr uint32_t kGetNext = 1;
+  uint32_t node, unused;
+  uint64_t queue_size;
+  uint64_t start_micros, end_micros;
+};
+
+// `type` says which payload it has.
+using AiCpuRecord = AdditionalRecord<std::array<std::byte, 232>>;
+
+// DATA_PREPROCESS.AICPU, which older drivers write instead.
+struct OldCpuKernelRecord {
+  static constexpr uint16_t kTag = 60;
+  static constexpr auto kRecognise = has_host_magic;
+  uint16_t magic, tag;
+  TaskIds ids;
+  CpuKernelTimes times;
+  uint64_t unused;
+};
+static_assert(sizeof(OldCpuKernelRecord) == 128);
+
+}  // namespace npuprof

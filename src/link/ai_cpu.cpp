@@ -1,0 +1,60 @@
+#include "link/ai_cpu.h"
+
+#include <cmath>
+
+#include "base/sort.h"
+
+namespace npuprof {
+namespace {
+
+Column<CpuKernel> link_kernels(const DeviceRuns& runs, const RawAiCpu& raw, Row first_task,
+                               const Tasks& tasks) {
+  Column<CpuKernel> kernels;
+  if (raw.kernels.empty() && raw.old_kernels.empty()) return kernels;
+  kernels.reserve(raw.kernels.size() + raw.old_kernels.size());
+  const RunFinder finder(runs.runs);
+  const Clock& clock = runs.clock;
+  const auto add = [&](const RawCpuKernel& kernel, TaskIds ids) {
+    // A kernel runs inside its task, which tells apart the tasks that share an id.
+    const Row run = finder.find(ids, kNoContext, kernel.end_ticks, false);
+    kernels.push_back({.time_ns = clock.to_ns(kernel.ticks),
+                       .run_ns = std::llround(clock.duration_ns(kernel.end_ticks - kernel.ticks)),
+                       .compute_ns = kernel.compute_micros * 1000,
+                       .copy_ns = kernel.copy_micros * 1000,
+                       .dispatch_ns = int64_t{kernel.dispatch_micros} * 1000,
+                       .total_ns = std::llround(clock.duration_ns(kernel.total_ticks)),
+                       .op = run == kNoRow ? kNoRow : tasks.op[first_task + run],
+                       .stream = ids.stream,
+                       .task = ids.task});
+  };
+  for (const RawCpuKernel& kernel : raw.kernels) {
+    add(kernel, untangle(kernel.ids, runs.has_expanded_streams, kCpuEntry));
+  }
+  for (const RawCpuKernel& kernel : raw.old_kernels) {
+    add(kernel, {runs.stream_of(kernel.ids.stream), kernel.ids.task});
+  }
+  sort_nearly_sorted(kernels, [](const auto& a, const auto& b) { return a.time_ns < b.time_ns; });
+  return kernels;
+}
+
+}  // namespace
+
+void attach_ai_cpu(size_t device_index, const DeviceRuns& runs, const DeviceData& data,
+                   Profile& profile) {
+  Device& device = profile.devices[device_index];
+  AiCpuActivity& cpu = device.ai_cpu;
+  cpu.kernels = link_kernels(runs, data.ai_cpu, device.first_task, profile.tasks);
+  cpu.queue_events.reserve(data.ai_cpu.queue_events.size());
+  for (const auto& [ticks, event] : data.ai_cpu.queue_events) {
+    cpu.queue_events.push_back({runs.clock.to_ns(ticks),
+                                profile.strings.intern(event.action.view()),
+                                profile.strings.intern(event.source.view()), event.queue_size});
+  }
+  cpu.batch_waits.reserve(data.ai_cpu.batch_waits.size());
+  for (const auto& [ticks, wait] : data.ai_cpu.batch_waits) {
+    cpu.batch_waits.push_back({runs.clock.to_ns(ticks), wait.start_micros, wait.end_micros,
+                               wait.queue_size, wait.node == BatchWaitInfo::kGetNext});
+  }
+}
+
+}  // namespace npuprof
