@@ -1,0 +1,52 @@
+#include "simulate/ai_cpu.h"
+
+namespace npuprof::simulate {
+namespace {
+
+constexpr int64_t kDispatchNs = 9'000;
+constexpr int64_t kCopyNs = 3'000;
+constexpr int64_t kHandOverNs = 1'000;
+constexpr int64_t kBatchWaitNs = 14'000;
+constexpr uint64_t kQueueSize = 16;
+
+uint64_t micros(const Machine& machine, int64_t ns) {
+  return machine.device_ticks(ns) * kTickNs / 1000;
+}
+
+}  // namespace
+
+void report_cpu_kernel(Recorder& recorder, TaskIds ids, Span task) {
+  const Machine& machine = recorder.machine();
+  const int64_t submit_ns = task.start_ns + kHandOverNs;
+  const int64_t start_ns = submit_ns + kDispatchNs;
+  const int64_t done_ns = task.end_ns - kHandOverNs;
+  const int64_t end_ns = done_ns - kHandOverNs;
+  const CpuKernelTimes times{.start_micros = micros(machine, start_ns),
+                             .start_ticks = machine.device_ticks(start_ns),
+                             .compute_micros = micros(machine, start_ns),
+                             .copy_micros = micros(machine, end_ns - kCopyNs),
+                             .copy_end_micros = micros(machine, end_ns),
+                             .end_micros = micros(machine, end_ns),
+                             .end_ticks = machine.device_ticks(end_ns),
+                             .device = machine.device(),
+                             .submit_ticks = machine.device_ticks(submit_ns),
+                             .schedule_ticks = machine.device_ticks(start_ns),
+                             .before_run_ticks = machine.device_ticks(start_ns),
+                             .after_run_ticks = machine.device_ticks(done_ns),
+                             .dispatch_micros = kDispatchNs / 1000,
+                             .total_micros = static_cast<uint32_t>((done_ns - submit_ns) / 1000)};
+  report_on_ai_cpu(recorder, done_ns, CpuKernelInfo{ids, 0, times});
+}
+
+void report_batch(Recorder& recorder, int64_t ns, uint32_t step) {
+  const Machine& machine = recorder.machine();
+  const uint64_t waiting = kQueueSize - step % 3;
+  report_on_ai_cpu(recorder, ns,
+                   QueueEventInfo{FixedText<16>::of("Last dequeue"),
+                                  FixedText<64>::of("iterator_default"), step, waiting});
+  report_on_ai_cpu(recorder, ns,
+                   BatchWaitInfo{BatchWaitInfo::kGetNext, 0, waiting,
+                                 micros(machine, ns - kBatchWaitNs), micros(machine, ns)});
+}
+
+}  // namespace npuprof::simulate
