@@ -36,6 +36,19 @@ std::vector<Advice> recording_advice(const Profile& profile) {
                       "profiler_level=Level1, aic_metrics=PipeUtilization"});
   }
   if (!has_l2_cache) advice.push_back({"L2 cache counters", "--l2=on", "l2_cache=True"});
+  const auto any_device = [&](auto has) {
+    return std::any_of(profile.devices.begin(), profile.devices.end(), has);
+  };
+  if (!any_device([](const Device& each) { return !each.memory.samples.empty(); })) {
+    advice.push_back({"device memory (npu_mem)", "--sys-hardware-mem=on", "profile_memory=True"});
+  }
+  if (profile.memory.events.empty()) {
+    advice.push_back({"allocations in graph mode", "--task-memory=on", "profile_memory=True"});
+  }
+  if (!any_device([](const Device& each) { return !each.ai_cpu.kernels.empty(); })) {
+    advice.push_back({"phases of AI CPU kernels", "--aicpu=on", "profiler_level=Level2"});
+  }
+  if (profile.marks.empty()) advice.push_back({"marks and ranges", "--msproftx=on", "mstx=True"});
   return advice;
 }
 

@@ -194,6 +194,14 @@ class CaptureOpener {
       setup.sync_monotonic_ns = metadata.host_timer->monotonic_ns +
                                 static_cast<int64_t>(rounds ? std::nearbyint(delay) : delay);
     }
+    device.host_clock = capture_.host.clock;
+    if (metadata.host_timer) {
+      Clock::Setup host = setup;
+      host.mhz = capture_.host.clock.setup().mhz;
+      host.sync_ticks = host.mhz == 1000 ? static_cast<uint64_t>(host.sync_monotonic_ns)
+                                         : metadata.host_timer->ticks;
+      device.host_clock = Clock(host);
+    }
     device.has_clock_sync = metadata.device_timer.has_value();
     if (metadata.device_timer) {
       setup.sync_ticks = metadata.device_timer->ticks;

@@ -28,6 +28,7 @@ struct DeviceFolder : CaptureFolder {
   CoreInfo cores;
   // Without it, `clock` takes any ticks, and has to be anchored before it converts them.
   bool has_clock_sync = true;
+  Clock host_clock;  // For the host's ticks, by this folder's readings.
 };
 
 struct Capture {

@@ -79,6 +79,12 @@ MachineInfo parse_machine_info(std::string_view text) {
   info.driver_version = json.count("drvVersion");
   info.pid = json.count("pid");
   info.host_name = json.text("hostname");
+  info.process_name = json.text("pid_name");
+  info.has_long_sample_times = json.text("version") == "2.0";
+  const std::string cann = json.text("cannVersion") + ".";
+  const auto parts = split(cann, '.');
+  const auto part = [&](size_t index) { return parse_number<int>(parts[index]).value_or(0); };
+  info.tags_device_ranges = parts.size() > 1 && std::pair(part(0), part(1)) >= std::pair(9, 1);
   info.host_uid = json.text("hostUid").empty() ? "0" : json.text("hostUid");
   if (parse_number<double>(json.text("CPU/0/Frequency")).value_or(0) != 0) {
     info.host_timer_mhz = json.mhz("CPU/0/Frequency");

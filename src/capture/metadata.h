@@ -24,6 +24,9 @@ struct MachineInfo {
   uint32_t pid = 0;
   std::string host_name;
   std::string host_uid;
+  std::string process_name;
+  bool has_long_sample_times = false;    // Collection version 2.0.
+  bool tags_device_ranges = false;       // CANN 9.1 and later.
   std::optional<double> host_timer_mhz;  // Without it, host records hold monotonic nanoseconds.
   std::optional<CoreInfo> cores;
 };

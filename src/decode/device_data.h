@@ -6,7 +6,9 @@
 #include <cstdint>
 
 #include "base/column.h"
+#include "decode/ai_cpu.h"
 #include "decode/flip.h"
+#include "decode/memory.h"
 #include "decode/source_reader.h"
 #include "format/device_records.h"
 
@@ -62,6 +64,8 @@ struct DeviceData {
   Column<L2CacheRecord> l2_cache;
   PowerSeries frequency_log;
   std::array<PowerSeries, 3> power_info;  // By PowerRecord::Quantity.
+  RawDeviceMemory memory;
+  RawAiCpu ai_cpu;
 };
 
 void decode_task_logs(SourceReader& reader, DeviceData& device);

@@ -14,6 +14,8 @@
 #include "decode/communication_data.h"
 #include "decode/flip.h"
 #include "decode/graph_data.h"
+#include "decode/marks.h"
+#include "decode/memory.h"
 #include "decode/source_reader.h"
 #include "format/host_records.h"
 
@@ -107,6 +109,8 @@ struct HostData {
   Column<RawCopy> copies;
   CommunicationData communication;
   GraphData graphs;
+  RawHostMemory memory;
+  RawMarks marks;
 
   absl::flat_hash_map<uint64_t, std::string> names;                            // By hash.
   absl::flat_hash_map<std::pair<uint16_t, uint64_t>, std::string> type_names;  // By level and type.

@@ -52,6 +52,12 @@ constexpr auto kHostSources = std::to_array<Source<HostData>>({
      decode_type_names},
     {"compact.expand_stream_spec", "the layout of stream ids",
      "the layout is inferred from the device's records", decode_stream_spec},
+    {"additional.task_memory_info", "allocations of the graph engine",
+     "those allocations and releases are lost", decode_memory_changes},
+    {"additional.static_op_mem", "the memory plan of static graphs",
+     "those rows of static_op_mem are lost", decode_memory_plan},
+    {kMarksStem, "marks and ranges", "those marks are lost, and have no name on the device",
+     decode_marks},
 });
 
 constexpr auto kDeviceSources = std::to_array<Source<DeviceData>>({
@@ -64,6 +70,14 @@ constexpr auto kDeviceSources = std::to_array<Source<DeviceData>>({
      decode_frequency_log},
     {"lpmInfoConv.data", "core frequency and voltages", "those changes are lost",
      decode_power_info},
+    {kProcessMemoryStem, "the process's device memory", "those samples are lost",
+     decode_process_memory},
+    {kDeviceMemoryStem, "the device's memory", "those samples are lost", decode_device_memory},
+    {kModuleMemoryStem, "device memory by component", "those samples are lost",
+     decode_module_memory},
+    {"aicpu.data", "AI CPU kernels and data queues",
+     "those rows of aicpu, aicpu_mi and dp are lost", decode_ai_cpu},
+    {"DATA_PREPROCESS.AICPU", "AI CPU kernels", "those rows of aicpu are lost", decode_old_ai_cpu},
 });
 
 struct Job {

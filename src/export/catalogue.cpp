@@ -9,9 +9,14 @@
 
 #include "base/error.h"
 #include "base/strings.h"
+#include "tables/ai_cpu.h"
 #include "tables/database.h"
+#include "tables/marks.h"
+#include "tables/memory.h"
 #include "tables/summaries.h"
 #include "timeline/layers.h"
+#include "timeline/mark_layers.h"
+#include "timeline/memory_layer.h"
 
 namespace npuprof {
 namespace {
@@ -63,7 +68,10 @@ constexpr auto kCatalogue = std::to_array<CatalogueEntry>({
      .description = "When each device computes, communicates or is idle",
      .layers = overlap_layers,
      .database_table = overlap_table},
-    {.key = "task", .description = "Each device task and subtask", .database_table = task_table},
+    {.key = "task",
+     .description = "Each device task and subtask",
+     .database_table =
+         [](const Profile& profile) { return with_device_marks(profile, task_table(profile)); }},
     {.key = "compute_task_info",
      .description = "The operator of each launched kernel",
      .database_table = compute_task_table},
@@ -76,6 +84,34 @@ constexpr auto kCatalogue = std::to_array<CatalogueEntry>({
     {.key = "memcpy_info",
      .description = "Size and direction of each copy",
      .database_table = memcpy_table},
+    {.key = "npu_mem",
+     .description = "Memory in use on each device, by the process and in all",
+     .summary = npu_mem_table,
+     .layers = memory_layers,
+     .database_table = memory_sample_table},
+    {.key = "npu_module_mem",
+     .description = "Device memory that each component has reserved",
+     .summary = npu_module_mem_table,
+     .database_table = module_sample_table},
+    {.key = "memory_record",
+     .description = "The graph engine's memory after each allocation and release",
+     .summary = memory_record_table,
+     .database_table = memory_event_table},
+    {.key = "operator_memory",
+     .description = "Each allocation of the graph engine: operator, size and lifetime",
+     .summary = operator_memory_table},
+    {.key = "static_op_mem",
+     .description = "Memory planned for each operator of a static graph",
+     .summary = static_op_mem_table},
+    {.key = "aicpu", .description = "The phases of each AI CPU kernel", .summary = aicpu_table},
+    {.key = "aicpu_mi", .description = "MindSpore's waits for a batch", .summary = aicpu_mi_table},
+    {.key = "dp", .description = "Queues of the data preprocessing", .summary = dp_table},
+    {.key = "msprof_tx",
+     .description = "The program's own marks and ranges, on host and device",
+     .summary = msprof_tx_table,
+     .layers = mark_layers,
+     .database_table = mark_table,
+     .own_timeline_stem = "msprof_tx"},
 });
 
 }  // namespace

@@ -7,6 +7,7 @@
 
 #include "capture/capture.h"
 #include "decode/sources.h"
+#include "link/ai_cpu.h"
 #include "link/audit.h"
 #include "link/calls.h"
 #include "link/collectives.h"
@@ -14,6 +15,8 @@
 #include "link/graphs.h"
 #include "link/iterations.h"
 #include "link/launches.h"
+#include "link/marks.h"
+#include "link/memory.h"
 #include "link/power.h"
 #include "link/runs.h"
 #include "link/tasks.h"
@@ -45,6 +48,7 @@ class Linker {
     profile_.chip = capture_.chip.name;
     profile_.host_name = capture_.machine.host_name;
     profile_.host_uid = capture_.machine.host_uid;
+    profile_.process_name = capture_.machine.process_name;
     profile_.pid = capture_.machine.pid;
     profile_.level = capture_.options.level;
     profile_.session = capture_.host.session;
@@ -64,6 +68,8 @@ class Linker {
     profile_.calls.kinds = name_calls(host, names);
     launches_ = link_launches(capture_, host, names, operators_, profile_);
     link_graphs(host, names, profile_);
+    profile_.memory = link_operator_memory(capture_.host.clock, host, names);
+    link_host_marks(capture_.host.clock, host, profile_);
     unknown_names_ = names.unknown_hashes();
     Column<RawCall> calls = std::move(host.calls);
     host = {};
@@ -94,6 +100,9 @@ class Linker {
     attach_power(runs.clock, data, device);
     attach_counters(capture_, index, runs, data, operators_, profile_);
     attach_l2_cache(capture_, index, data, profile_);
+    attach_memory(capture_, index, data, profile_);
+    attach_ai_cpu(index, runs, data, profile_);
+    attach_marks(capture_, index, runs, data, next_global_id, profile_);
     audit_device(capture_, index, runs, launches, profile_);
   }
 

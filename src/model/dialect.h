@@ -25,6 +25,7 @@ struct SummaryDialect {
   bool omits_graph_subtasks = false;
   bool orders_tasks_by_device = false;
   bool idle_cube_has_no_utilization = false;
+  bool uses_script_memory_tables = false;
 };
 
 enum class FlowStyle : uint8_t {
@@ -45,6 +46,10 @@ struct TimelineDialect {
   bool overlap_needs_computing = false;
   bool overlap_tracks_have_order = false;
   uint32_t overlap_sort_index = 0;
+  uint32_t memory_sort_index = 17;
+  bool overlap_follows_memory = false;  // They are numbered in turn, as far as they have data.
+  bool binds_starts_of_mark_flows = false;
+  bool sets_device_marks_apart = false;
 };
 
 struct Dialect {
@@ -70,7 +75,8 @@ constexpr Dialect make_dialect(Exporter device, Exporter summary, Exporter timel
                        .call_statistics_belong_to_device = true,
                        .omits_graph_subtasks = true,
                        .orders_tasks_by_device = true,
-                       .idle_cube_has_no_utilization = true};
+                       .idle_cube_has_no_utilization = true,
+                       .uses_script_memory_tables = true};
   }
   if (timeline == Exporter::kScript) {
     dialect.timeline = {.shifts_times = true,
@@ -79,7 +85,10 @@ constexpr Dialect make_dialect(Exporter device, Exporter summary, Exporter timel
                         .fills_counters_every_ms = true,
                         .shows_voltage = true,
                         .overlap_needs_computing = true,
-                        .overlap_sort_index = 20};
+                        .overlap_sort_index = 20,
+                        .memory_sort_index = 20,
+                        .overlap_follows_memory = true,
+                        .binds_starts_of_mark_flows = true};
   } else {
     dialect.timeline = {.describes_copies = true,
                         .repeats_frequency = true,
@@ -95,6 +104,7 @@ inline constexpr TimelineDialect kOwnTimeline = {.flows = FlowStyle::kPerTask,
                                                  .describes_copies = true,
                                                  .shows_voltage = true,
                                                  .overlap_tracks_have_order = true,
-                                                 .overlap_sort_index = 31};
+                                                 .overlap_sort_index = 31,
+                                                 .sets_device_marks_apart = true};
 
 }  // namespace npuprof

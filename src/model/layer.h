@@ -21,6 +21,8 @@ struct Argument {
 struct Flows {
   std::span<const uint64_t> outgoing = {};
   uint64_t incoming = 0;
+  bool is_of_mark = false;  // Otherwise of a launch.
+  bool binds_start = false;
 };
 
 struct Slice {

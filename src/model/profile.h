@@ -10,10 +10,13 @@
 #include <vector>
 
 #include "base/column.h"
+#include "model/ai_cpu.h"
 #include "model/communication.h"
 #include "model/dialect.h"
 #include "model/graphs.h"
 #include "model/health.h"
+#include "model/marks.h"
+#include "model/memory.h"
 #include "model/metrics.h"
 #include "model/string_pool.h"
 
@@ -156,11 +159,14 @@ struct Device {
   std::vector<LevelChange> core_mhz, core_millivolts, bus_millivolts;
   Column<CacheSample> l2_cache;
   std::vector<Iteration> iterations;  // By end.
+  DeviceMemory memory;
+  AiCpuActivity ai_cpu;
+  Column<DeviceMark> marks;
 };
 
 struct Profile {
   std::string chip;
-  std::string host_name, host_uid;
+  std::string host_name, host_uid, process_name;
   uint32_t pid = 0;
   std::string level;  // As recorded: "l0", "level1", ...
   Session session;
@@ -182,6 +188,8 @@ struct Profile {
   std::map<uint32_t, StringId> model_names;
   std::vector<Fusion> fusions;
   std::map<uint32_t, uint32_t> logical_streams;  // By the device's stream.
+  OperatorMemory memory;
+  Column<HostMark> marks;
 
   bool is_shown(const Collective& collective) const {
     return collective.has_span() &&

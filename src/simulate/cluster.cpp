@@ -5,8 +5,10 @@
 #include <algorithm>
 
 #include "format/graph_records.h"
+#include "simulate/ai_cpu.h"
 #include "simulate/collectives.h"
 #include "simulate/kernels.h"
+#include "simulate/marks.h"
 
 namespace npuprof::simulate {
 namespace {
@@ -24,17 +26,28 @@ void Cluster::run_step(uint32_t step) {
   // Prefill has other shapes each time, so servers make a graph of decoding alone.
   const bool is_eager = job_.execution == Execution::kEager || (job_.serves && !decodes(step));
   if (!is_eager && !std::exchange(has_model_, true)) prepare_model(step);
+  const bool is_dynamic = !is_eager && job_.execution == Execution::kDynamicGraph;
+  std::vector<OpenRange> ranges;
   for (Rank& rank : ranks_) {
-    rank.spend(kDataLoadingNs);
+    rank.memory.begin_step(rank.host_ns(), is_dynamic);
+    const int64_t loading_ns = rank.host_ns();
+    push_and_pop(rank, {loading_ns, rank.spend(kDataLoadingNs)}, "dataloader");
     if (job_.stalling_rank == rank.id() && step % 2 == 0) rank.stall(kStallNs);
     rank.copy_to_device(Transformer(job_, 0, decodes(step)).token_ids().bytes());
+    set_mark(rank, "input", "batch copied");
+    if (is_dynamic) report_batch(rank.recorder, rank.host_ns(), step);
+    ranges.push_back(start_range(rank));
   }
   if (is_eager) {
     run_eagerly(step);
   } else {
     execute_model(step);
   }
-  for (Rank& rank : ranks_) rank.synchronize();
+  for (Rank& rank : ranks_) {
+    end_range(rank, ranges[rank.id()], "default", fmt::format("step {}", step));
+    rank.synchronize();
+    rank.memory.release_outputs(rank.host_ns());
+  }
 }
 
 void Cluster::run_eagerly(uint32_t step) {
@@ -77,6 +90,7 @@ void Cluster::prepare_model(uint32_t step) {
     });
     run_work(step);
     begin_pass(Pass::kLaunchAndRun, false);
+    for_all([](Rank& rank) { rank.memory.allocate_planned(rank.spend(20'000)); });
   }
   for_all([&](Rank& rank) {
     mark_load(rank);
@@ -210,7 +224,10 @@ void Cluster::mark_graphs(uint16_t tag, uint32_t step) {
 }
 
 void Cluster::finish() {
-  for (Rank& rank : ranks_) rank.recorder.finish((rank.host_ns() / 1'000'000 + 2) * 1'000'000);
+  for (Rank& rank : ranks_) {
+    rank.memory.sample_until(rank.host_ns());
+    rank.recorder.finish((rank.host_ns() / 1'000'000 + 2) * 1'000'000);
+  }
 }
 
 }  // namespace npuprof::simulate

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "format/graph_records.h"
+#include "simulate/ai_cpu.h"
 
 namespace npuprof::simulate {
 namespace {
@@ -44,6 +45,7 @@ class KernelRun {
                                                : fmt::format("{}_{}", kernel_.api, kernel_.type));
     if (!rank_.is_in_graph()) rank_.spend(kFrameworkNs);
     if (rank_.is_in_graph() && !rank_.runs() && !kernel_.fuses.empty()) report_fusion();
+    if (rank_.is_in_graph()) report_memory();
     Ticket ticket{};
     rank_.in_api(kAclKernelFamily, kernel_.api, [&] {
       if (rank_.is_capturing()) {
@@ -70,6 +72,7 @@ class KernelRun {
                  {span.start_ns - margin_ns, span.end_ns + margin_ns});
     if (is_mixed_) recorder_.log_subtask(ticket.ids, 0, kMixedCubeSubtask, span);
     if (is_detailed_ && kernel_.core != Core::kCpu) count(ticket, span);
+    if (is_detailed_ && kernel_.core == Core::kCpu) report_cpu_kernel(recorder_, ticket.ids, span);
     Truth::Total& total = rank_.truth.kernels[kernel_.type];
     ++total.count;
     total.ns += duration_ns;
@@ -122,6 +125,11 @@ class KernelRun {
     std::string payload(bytes_of(op));
     for (const TensorLayout& layout : layouts) payload += bytes_of(layout);
     recorder_.variable(kCapturedOperator, rank_.spend(400), payload);
+  }
+
+  void report_memory() {
+    const auto report = rank_.runs() ? &Memory::allocate_output : &Memory::plan_output;
+    (rank_.memory.*report)(rank_.spend(400), name_, kernel_.output_bytes());
   }
 
   void report_fusion() {

@@ -9,7 +9,6 @@ namespace npuprof::simulate {
 namespace {
 
 constexpr int64_t kStartWallNs = 1'767'225'600'000'000'000;  // New Year 2026.
-constexpr int64_t kClockSyncNs = -2'000'000;
 
 void write_finished(const std::filesystem::path& path, const std::string& text) {
   append_to_file(path, text);

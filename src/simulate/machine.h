@@ -12,6 +12,7 @@ namespace npuprof::simulate {
 
 // A tick of the device's timer. Simulated times are multiples, so the truth is exact.
 inline constexpr int64_t kTickNs = 20;
+inline constexpr int64_t kClockSyncNs = -2'000'000;
 inline constexpr int64_t kCoreMhz = 1800;
 inline constexpr uint16_t kCubeCores = 24;
 inline constexpr uint16_t kVectorCores = 48;

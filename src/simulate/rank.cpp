@@ -20,7 +20,10 @@ constexpr uint16_t kHostToDevice = 1;
 }  // namespace
 
 Rank::Rank(const Job& job, uint32_t id, const std::filesystem::path& folder)
-    : recorder(Machine(job, id), folder), job_(job), random_(job.seed * 8191 + id) {
+    : recorder(Machine(job, id), folder),
+      memory(job, recorder),
+      job_(job),
+      random_(job.seed * 8191 + id) {
   recorder.keep_records(true);
   recorder.compact(kStreamSpec, host_ns_, StreamSpec{0});
   recorder.keep_records(false);
@@ -91,8 +94,9 @@ Ticket Rank::launch(uint16_t stream_index, const RecordType& type, uint64_t kern
 }
 
 int64_t Rank::start_of(const Ticket& ticket) {
-  const int64_t start_ns =
-      std::max(streams_[ticket.ids.stream].free_ns + kGapNs, ticket.launched_ns + kDispatchNs);
+  // The scheduler starts one stream after another.
+  const int64_t dispatched_ns = ticket.launched_ns + kDispatchNs + ticket.ids.stream % 10 * kTickNs;
+  const int64_t start_ns = std::max(streams_[ticket.ids.stream].free_ns + kGapNs, dispatched_ns);
   if (ticket.follows_flip) {
     auto record = recorder.scheduler_record(SchedulerRecord::kFlip, start_ns - kGapNs / 2);
     record.flip = {ticket.ids.stream, ticket.flips, 0, 0};

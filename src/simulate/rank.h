@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "simulate/job.h"
+#include "simulate/memory.h"
 #include "simulate/record_types.h"
 #include "simulate/recorder.h"
 
@@ -96,7 +97,9 @@ class Rank {
   void synchronize();
 
   Recorder recorder;
+  Memory memory;
   Truth truth;
+  uint64_t next_mark_id = 1;
 
  private:
   struct Stream {

@@ -93,10 +93,11 @@ Table transfer_table(const Profile& profile) {
     const Transfer& transfer = all.transfers[row];
     const TransferKind& kind = all.kinds[transfer.kind];
     const Collective& run = all.collectives[transfer.collective];
-    out.add(run.name, profile.tasks.global_id[transfer.task], kind.name, kind.plane, run.group,
-            kind.notify_number, kind.rdma_role, kind.source_rank, kind.destination_rank,
-            kind.transport, kind.bytes, kind.data_type, kind.link, transfer.collective,
-            transfer.is_on_main_stream, Real{transfer.gigabytes_per_s * 1e9});
+    out.add(run.name, profile.tasks.global_id[transfer.task], kind.name,
+            static_cast<uint32_t>(kind.plane), run.group, kind.notify_number, kind.rdma_role,
+            kind.source_rank, kind.destination_rank, kind.transport, kind.bytes, kind.data_type,
+            kind.link, transfer.collective, transfer.is_on_main_stream,
+            Real{transfer.gigabytes_per_s * 1e9});
   };
   return table;
 }

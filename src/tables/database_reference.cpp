@@ -1,3 +1,4 @@
+#include "format/memory_records.h"
 #include "format/names.h"
 #include "tables/database.h"
 
@@ -13,22 +14,17 @@ Table enumeration(const std::string& name, const NumberNames& names) {
 }
 
 void add_enumerations(std::vector<Table>& tables) {
-  constexpr std::array<std::pair<const char*, const char*>, 3> kLists = {{
+  constexpr std::array<std::pair<const char*, const char*>, 2> kLists = {{
       {"OVERLAP_ANALYSIS_TYPE",
        "COMPUTE, COMMUNICATION, COMM_NOT_OVERLAP_COMP, FREE, 65535=RESERVE"},
       {"MSTX_EVENT_TYPE", "marker, push/pop, start/end, marker_ex"},
-      {"MODULE",
-       "SLOG, IDEDD, SCC, HCCL, FMK, CCU, DVPP, RUNTIME, CCE, HDC, DRV, NET, 22=DEVMM, KERNEL, "
-       "LIBMEDIA, CCECPU, 27=ROS, HCCP, ROCE, TEFUSION, PROFILING, DP, APP, TS, TSDUMP, AICPU, LP, "
-       "TDT, FE, MD, MB, ME, IMU, IMP, GE, 47=CAMERA, ASCENDCL, TEEOS, ISP, SIS, HSM, DSS, "
-       "PROCMGR, BBOX, AIVECTOR, TBE, FV, 60=TUNE, HSS, FFTS, OP, UDF, HICAID, TSYNC, AUDIO, TPRT, "
-       "ASCENDCKERNEL, ASYS, ATRACE, RTC, SYSMONITOR, AMP, ADETECT, MBUFF, CUSTOM"},
   }};
   for (const auto& [name, list] : kLists) tables.push_back(enumeration(name, NumberNames(list)));
   tables.push_back(enumeration("HCCL_RDMA_TYPE", rdma_role_names()));
   tables.push_back(enumeration("HCCL_TRANSPORT_TYPE", transport_names()));
   tables.push_back(enumeration("HCCL_LINK_TYPE", link_names()));
   tables.push_back(enumeration("HCCL_DATA_TYPE", collective_data_type_names()));
+  tables.push_back(enumeration("MODULE", module_names()));
   tables.push_back(enumeration("API_TYPE", level_names()));
   tables.push_back(enumeration("MEMCPY_OPERATION", copy_direction_names()));
 }

@@ -18,7 +18,10 @@ Layers overlap_layers(const Profile& profile, const TimelineDialect& dialect) {
         (dialect.overlap_needs_computing || overlap->of(Activity::kFree).empty())) {
       continue;
     }
-    Layer layer = make_layer(profile, &device, "Overlap Analysis", dialect.overlap_sort_index);
+    Layer layer =
+        make_layer(profile, &device, "Overlap Analysis",
+                   dialect.overlap_sort_index +
+                       (dialect.overlap_follows_memory && !device.memory.samples.empty() ? 1 : 0));
     layer.tracks_have_order = dialect.overlap_tracks_have_order;
     const int64_t shift = shift_ns(dialect, device.session);
     for (uint32_t track = 0; track < kNames.size(); ++track) {

@@ -21,9 +21,13 @@ class JsonSink final : public EventSink {
   void slice(const Slice& slice) override {
     char* out = print_thousandths(print(begin_event(slice, 0), R"(,"dur":)"), slice.duration_ns);
     end_event(print(out, R"(,"ph":"X")"), slice);
-    for (const uint64_t id : slice.flows.outgoing) flow_start(slice.track, slice.start_ns, id);
+    for (const uint64_t id : slice.flows.outgoing) {
+      out = begin_flow(slice.track, slice.start_ns, id, slice.flows.is_of_mark);
+      if (slice.flows.binds_start) out = print(out, R"(,"bp":"e")");
+      buffer_.advance_to(print(out, R"(,"ph":"s"})"));
+    }
     if (slice.flows.incoming != 0) {
-      out = begin_flow(slice.track, slice.start_ns, slice.flows.incoming);
+      out = begin_flow(slice.track, slice.start_ns, slice.flows.incoming, slice.flows.is_of_mark);
       buffer_.advance_to(print(out, R"(,"ph":"f","bp":"e"})"));
     }
   }
@@ -75,10 +79,15 @@ class JsonSink final : public EventSink {
     return print(print_thousandths(print(out, R"(,"ts":")"), time_ns), "\"");
   }
 
-  char* begin_flow(uint32_t track, int64_t time_ns, uint64_t id) {
+  char* begin_flow(uint32_t track, int64_t time_ns, uint64_t id, bool is_of_mark = false) {
     char* out = buffer_.make_room(kRoomForEvent);
-    out = print_unsigned(print(out, ",\n{\"name\":\"HostToDevice"), id);
-    out = print_unsigned(print(out, R"(","cat":"HostToDevice","id":")"), id);
+    if (is_of_mark) {
+      out = print_unsigned(print(out, ",\n{\"name\":\"MsTx_"), id);
+      out = print_unsigned(print(out, R"(","cat":"MsTx","id":")"), id);
+    } else {
+      out = print_unsigned(print(out, ",\n{\"name\":\"HostToDevice"), id);
+      out = print_unsigned(print(out, R"(","cat":"HostToDevice","id":")"), id);
+    }
     return print_place(print(out, "\""), track, time_ns);
   }
 
