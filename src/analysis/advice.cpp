@@ -35,6 +35,9 @@ std::vector<Advice> recording_advice(const Profile& profile) {
     advice.push_back({"core counters", "--ai-core=on --aic-mode=task-based",
                       "profiler_level=Level1, aic_metrics=PipeUtilization"});
   }
+  if (profile.communication.kinds.size() <= 1) {
+    advice.push_back({"links and sizes of collectives", "--task-time=l1", "profiler_level=Level1"});
+  }
   if (!has_l2_cache) advice.push_back({"L2 cache counters", "--l2=on", "l2_cache=True"});
   const auto any_device = [&](auto has) {
     return std::any_of(profile.devices.begin(), profile.devices.end(), has);

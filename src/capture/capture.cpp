@@ -98,10 +98,17 @@ class CaptureOpener {
     for (const FolderMetadata& folder : folders_) {
       if (folder.name != kHostFolder) capture_.devices.push_back(open_device(folder));
     }
+    capture_.rank = find_rank();
     return std::move(capture_);
   }
 
  private:
+  std::optional<uint32_t> find_rank() const {
+    if (const auto rank = framework_rank(path_)) return rank;
+    if (capture_.machine.rank || capture_.devices.size() != 1) return capture_.machine.rank;
+    return capture_.devices.front().id;
+  }
+
   template <class T>
   std::optional<T> any(std::optional<T> FolderMetadata::*field) const {
     for (const FolderMetadata& folder : folders_) {

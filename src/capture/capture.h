@@ -35,6 +35,8 @@ struct Capture {
   Chip chip;
   MachineInfo machine;
   RecordingOptions options;
+  // As the framework or else the collector gives it; otherwise that of the only device.
+  std::optional<uint32_t> rank;
   Dialect dialect;
   bool reports_flips = false;
   bool has_host_folder = false;

@@ -69,6 +69,18 @@ void search(const fs::path& folder, int depth, std::set<fs::path>& seen, Discove
 
 }  // namespace
 
+std::optional<uint32_t> framework_rank(const fs::path& capture) {
+  constexpr std::string_view kPrefix = "profiler_info_";
+  std::error_code error;
+  for (fs::directory_iterator entry(capture / "..", error), end; !error && entry != end;
+       entry.increment(error)) {
+    const std::string stem = entry->path().stem();
+    if (!stem.starts_with(kPrefix) || entry->path().extension() != ".json") continue;
+    if (const auto rank = parse_number<uint32_t>(stem.substr(kPrefix.size()))) return rank;
+  }
+  return std::nullopt;
+}
+
 std::optional<uint32_t> device_number(std::string_view folder) {
   constexpr std::string_view kPrefix = "device_";
   if (!folder.starts_with(kPrefix)) return std::nullopt;

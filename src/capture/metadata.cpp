@@ -78,6 +78,7 @@ MachineInfo parse_machine_info(std::string_view text) {
   info.platform = json.number<uint32_t>("platform_version", 0, UINT16_MAX);
   info.driver_version = json.count("drvVersion");
   info.pid = json.count("pid");
+  info.rank = parse_number<uint32_t>(json.text("rank_id"));
   info.host_name = json.text("hostname");
   info.process_name = json.text("pid_name");
   info.has_long_sample_times = json.text("version") == "2.0";

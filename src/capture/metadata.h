@@ -22,6 +22,7 @@ struct MachineInfo {
   uint32_t platform = 0;
   uint32_t driver_version = 0;
   uint32_t pid = 0;
+  std::optional<uint32_t> rank;
   std::string host_name;
   std::string host_uid;
   std::string process_name;

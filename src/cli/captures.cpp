@@ -20,14 +20,15 @@ ExitStatus visit_captures(const Discovery& found, const CaptureVisitor& visitor)
   }
   bool has_loaded_any = false;
   for (size_t index = 0; index < found.captures.size(); ++index) {
+    if (!visitor.is_wanted.empty() && !visitor.is_wanted[index]) continue;
     try {
-      const Profile profile = [&] {
+      Profile profile = [&] {
         ProgressBar bar(stage_label("Reading", index, found));
         return load_profile(found.captures[index], bar.progress());
       }();
-      has_loaded_any = true;
       has_loss |= profile.health.has_loss();
       visitor.loaded(index, profile);
+      has_loaded_any = true;
     } catch (const InputError& error) {
       has_loss = true;
       visitor.unreadable(index, error.what());

@@ -1,8 +1,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "analysis/advice.h"
+#include "analysis/selection.h"
 #include "base/strings.h"
 #include "cli/captures.h"
 #include "cli/commands.h"
@@ -38,16 +40,52 @@ void print_findings(const Health& health, bool losses, std::string_view title) {
   }
 }
 
+std::string_view model_name(const Profile& profile, uint32_t model) {
+  const auto found = profile.model_names.find(model);
+  return found == profile.model_names.end() ? "" : profile.strings.view(found->second);
+}
+
+size_t count_collectives(const Profile& profile, const Device& device) {
+  const Column<Collective>& all = profile.communication.collectives;
+  return static_cast<size_t>(std::count_if(all.begin(), all.end(), [&](const Collective& each) {
+    return &profile.devices[each.device] == &device;
+  }));
+}
+
+// Models that ran tasks or marked iterations. A captured graph marks none.
+std::vector<IterationSeries> list_models(const Profile& profile, const Device& device) {
+  std::vector<IterationSeries> all = list_iterations(device);
+  std::set<uint32_t> unmarked;
+  for (Row row = device.first_task; row < device.end_task; ++row) {
+    if (profile.model_of(row) != kNoModel) unmarked.insert(profile.model_of(row));
+  }
+  for (const IterationSeries& series : all) unmarked.erase(series.model);
+  for (const uint32_t model : unmarked) all.push_back({model, 0, 0, 0, false});
+  return all;
+}
+
+void print_device(const Profile& profile, const Device& device) {
+  const size_t collectives = count_collectives(profile, device);
+  line("  device {}: {}, {}{}", device.id, counted(device.end_task - device.first_task, "task"),
+       counted(count_kernels(profile, device), "kernel"),
+       collectives == 0 ? "" : ", " + counted(collectives, "collective"));
+  for (const IterationSeries& series : list_models(profile, device)) {
+    const std::string_view name =
+        series.is_of_user_steps ? "the program's steps" : model_name(profile, series.model);
+    line("    model {}{}: {}", series.model, name.empty() ? "" : fmt::format(" ({})", name),
+         series.count == 0 ? "no marked iterations"
+                           : fmt::format("iterations {} to {}", series.first, series.last));
+  }
+}
+
 void print_text(const fs::path& capture, const Profile& profile) {
   line("{}: {}", capture.native(), profile.health.has_loss() ? "damaged" : "sound");
   line("  {}, level {}, process {} on {}, {:.3f} s", profile.chip,
        profile.level.empty() ? "unknown" : profile.level, profile.pid, profile.host_name,
        static_cast<double>(end_ns(profile) - profile.session.start_ns) / 1e9);
+  if (profile.rank) line("  rank {}", *profile.rank);
   line("  host: {}", counted(profile.calls.size(), "API call"));
-  for (const Device& device : profile.devices) {
-    line("  device {}: {}, {}", device.id, counted(device.end_task - device.first_task, "task"),
-         counted(count_kernels(profile, device), "kernel"));
-  }
+  for (const Device& device : profile.devices) print_device(profile, device);
   if (!profile.health.sources.empty()) {
     fmt::print("\n{:<40} {:>6} {:>11} {:>9}  Holds\n", "Source", "Slices", "Bytes", "Records");
   }
@@ -78,10 +116,22 @@ std::string findings_json(const Health& health, bool losses) {
 
 std::string profile_json(const fs::path& capture, const Profile& profile) {
   using std::to_string;
+  const auto model_json = [&](const IterationSeries& series) {
+    const auto if_marked = [&](uint32_t index) {
+      return series.count > 0 ? to_string(index) : "null";
+    };
+    return json_object({{"id", to_string(series.model)},
+                        {"name", json_string(model_name(profile, series.model))},
+                        {"iterations", to_string(series.count)},
+                        {"first_iteration", if_marked(series.first)},
+                        {"last_iteration", if_marked(series.last)}});
+  };
   const auto device_json = [&](const Device& device) {
     return json_object({{"id", to_string(device.id)},
                         {"tasks", to_string(device.end_task - device.first_task)},
-                        {"kernels", to_string(count_kernels(profile, device))}});
+                        {"kernels", to_string(count_kernels(profile, device))},
+                        {"collectives", to_string(count_collectives(profile, device))},
+                        {"models", json_list(list_models(profile, device), model_json)}});
   };
   const auto source_json = [](const SourceSummary& source) {
     return json_object({{"folder", json_string(source.folder)},
@@ -103,6 +153,7 @@ std::string profile_json(const fs::path& capture, const Profile& profile) {
                       {"level", json_string(profile.level)},
                       {"host_name", json_string(profile.host_name)},
                       {"pid", to_string(profile.pid)},
+                      {"rank", profile.rank ? to_string(*profile.rank) : "null"},
                       {"start_ns", to_string(profile.session.start_ns)},
                       {"end_ns", to_string(end_ns(profile))},
                       {"api_calls", to_string(profile.calls.size())},

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,11 +11,19 @@ namespace npuprof {
 
 enum class ExitStatus : int { kDone = 0, kFailed = 1, kWrongUsage = 2, kLostData = 3 };
 
+struct SelectionArguments {
+  std::optional<uint32_t> model, iteration;
+  uint32_t iteration_count = 1;
+  std::optional<std::string> steps, time;
+  std::vector<std::string> ranks;
+};
+
 struct ExportArguments {
   std::filesystem::path path, output;
   std::vector<std::string> formats = {"csv", "json", "db"};
   std::vector<std::string> only;
   std::string summary_format = "csv";
+  SelectionArguments selection;
 };
 
 ExitStatus run_export(const ExportArguments& arguments);

@@ -9,6 +9,7 @@
 #include "base/strings.h"
 #include "cli/captures.h"
 #include "cli/commands.h"
+#include "cli/selection_options.h"
 #include "cli/terminal.h"
 #include "export/export.h"
 
@@ -46,6 +47,7 @@ ExportOptions choose_options(const ExportArguments& arguments) {
       std::any_of(options.entries.begin(), options.entries.end(), [&](const CatalogueEntry& entry) {
         return (options.summaries && entry.summary != nullptr) ||
                ((options.timeline || options.perfetto) && entry.layers != nullptr) ||
+               (options.timeline && entry.document.write != nullptr) ||
                (options.database && entry.database_table != nullptr);
       });
   if (!writes_something) {
@@ -60,7 +62,7 @@ ExportFolders choose_folders(const ExportArguments& arguments, const Discovery& 
                              size_t index) {
   const fs::path& capture = found.captures[index];
   if (arguments.output.empty()) return folders_inside(capture);
-  if (found.captures.size() == 1) return {arguments.output, arguments.output};
+  if (found.captures.size() == 1) return {arguments.output, arguments.output, arguments.output};
   const bool shares_name =
       std::count_if(found.captures.begin(), found.captures.end(), [&](const fs::path& other) {
         return other.filename() == capture.filename();
@@ -68,7 +70,7 @@ ExportFolders choose_folders(const ExportArguments& arguments, const Discovery& 
   const fs::path folder =
       arguments.output /
       (shares_name ? capture.lexically_relative(arguments.path) : capture.filename());
-  return {folder, folder};
+  return {folder, folder, folder};
 }
 
 // Before any long work.
@@ -93,10 +95,16 @@ void tell_findings(const fs::path& capture, const Health& health) {
 
 ExitStatus run_export(const ExportArguments& arguments) {
   const ExportOptions options = choose_options(arguments);
+  const std::optional<Selection> selection = parse_selection(arguments.selection);
   const Discovery found = find_captures(arguments.path);
   if (arguments.output.empty()) require_writable_captures(found);
-  const auto write = [&](size_t index, const Profile& profile) {
+  const auto write = [&](size_t index, Profile& profile) {
     tell_findings(found.captures[index], profile.health);
+    try {
+      if (selection) narrow(profile, *selection);
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("{}: {}", found.captures[index].native(), error.what()));
+    }
     const std::vector<fs::path> paths = [&] {
       ProgressBar bar(stage_label("Writing", index, found));
       return export_profile(profile, options, choose_folders(arguments, found, index),
@@ -109,7 +117,8 @@ ExitStatus run_export(const ExportArguments& arguments) {
     }
   };
   return visit_captures(
-      found, {write, [](size_t /*index*/, const std::string& error) { tell("error", error); }});
+      found, {write, [](size_t /*index*/, const std::string& error) { tell("error", error); },
+              choose_ranks(arguments.selection, found)});
 }
 
 }  // namespace npuprof

@@ -24,6 +24,27 @@ void add_threads_option(CLI::App& command, int& threads) {
       ->type_name("N");
 }
 
+void add_selection_options(CLI::App& command, SelectionArguments& arguments) {
+  const auto add = [&](const char* name, auto& value, const char* type, const char* help) {
+    return command.add_option(name, value, help)->type_name(type)->group("Selection");
+  };
+  CLI::Option* steps =
+      add("--steps", arguments.steps, "A[-B]", "Only these steps; `check` lists them");
+  CLI::Option* time = add("--time", arguments.time, "A-[B]", "Only these seconds of the recording");
+  add("--ranks", arguments.ranks, "LIST", "Only the captures of these ranks, such as 0,4-7")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  CLI::Option* model = add("--model-id", arguments.model, "N",
+                           "As in msprof; 4294967295 stands for the steps that a program marked");
+  CLI::Option* first = add("--iteration-id", arguments.iteration, "N", "The first iteration");
+  add("--iteration-count", arguments.iteration_count, "N", "How many iterations (default: 1)")
+      ->check(CLI::PositiveNumber.description(""))
+      ->needs(first);
+  model->needs(first);
+  first->needs(model)->excludes(steps)->excludes(time);
+  steps->excludes(time);
+}
+
 CLI::App* add_export(CLI::App& app, ExportArguments& arguments) {
   CLI::App* command =
       app.add_subcommand("export", "Write a capture's tables, timeline and database");
@@ -50,6 +71,7 @@ CLI::App* add_export(CLI::App& app, ExportArguments& arguments) {
                    "Write summaries as csv or json (default: csv)")
       ->transform(CLI::IsMember({"csv", "json"}, CLI::ignore_case).description(""))
       ->type_name("FORMAT");
+  add_selection_options(*command, arguments.selection);
   command->footer(std::string("Examples:\n"
                               "  npuprof export PROF_000001_x\n"
                               "  npuprof export runs/ -o results --only op_summary,op_statistic\n"

@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/strings.h"
+#include "export/communication_documents.h"
 #include "tables/ai_cpu.h"
 #include "tables/database.h"
 #include "tables/marks.h"
@@ -46,9 +47,13 @@ constexpr auto kCatalogue = std::to_array<CatalogueEntry>({
      .description = "Operators that a graph compiler fused",
      .summary = fusion_op_table},
     {.key = "communication",
-     .description = "Each collective, and its tasks on their planes",
+     .description = "Each collective: its tasks, and its transit and waiting time",
      .layers = communication_layers,
-     .database_table = collective_table},
+     .database_table = collective_table,
+     .document = {"communication", has_transit_details, write_communication_times}},
+    {.key = "communication_matrix",
+     .description = "What each collective moved between each pair of ranks",
+     .document = {"communication_matrix", has_transit_details, write_communication_matrix}},
     {.key = "communication_task_info",
      .description = "Ranks, link, size and bandwidth of each task of a collective",
      .database_table = transfer_table},

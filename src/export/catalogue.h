@@ -9,8 +9,16 @@
 #include "model/layer.h"
 #include "model/profile.h"
 #include "model/table.h"
+#include "write/output_file.h"
 
 namespace npuprof {
+
+// A JSON file of a shape of its own.
+struct DocumentForm {
+  std::string_view stem = {};
+  bool (*has_content)(const Profile&) = nullptr;
+  void (*write)(const Profile&, OutputFile&) = nullptr;
+};
 
 struct CatalogueEntry {
   std::string_view key;
@@ -21,6 +29,7 @@ struct CatalogueEntry {
   Table (*database_table)(const Profile&) = nullptr;
   // If set, its layers also go into a JSON timeline of their own with this name.
   std::string_view own_timeline_stem = {};
+  DocumentForm document = {};
 };
 
 std::span<const CatalogueEntry> catalogue();

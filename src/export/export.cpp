@@ -60,6 +60,7 @@ class ExportRun {
     if (options_.timeline) plan_own_timelines();
     if (options_.timeline) plan_timeline(&Content::layers, ".json", write_trace_json);
     if (options_.perfetto) plan_timeline(&Content::perfetto_layers, ".pftrace", write_perfetto);
+    if (options_.timeline) plan_documents();
     if (options_.database) plan_database();
     for (Content& content : contents_) {
       if (!content.summary.name.empty()) plan_summary(std::move(content.summary));
@@ -121,6 +122,17 @@ class ExportRun {
     });
   }
 
+  void plan_documents() {
+    for (const CatalogueEntry& entry : options_.entries) {
+      const DocumentForm& form = entry.document;
+      if (form.write == nullptr) continue;
+      const FileKind kind{folders_.documents, std::string(form.stem), ".json", false};
+      outputs_.replace(kind);
+      if (!form.has_content(profile_)) continue;
+      jobs_.emplace_back([this, &form, &file = outputs_.add(kind)] { form.write(profile_, file); });
+    }
+  }
+
   void plan_database() {
     if (!any_entry_has(&CatalogueEntry::database_table)) return;
     const FileKind kind{folders_.database, "msprof", ".db"};
@@ -170,7 +182,7 @@ class ExportRun {
 }  // namespace
 
 ExportFolders folders_inside(const fs::path& capture) {
-  return {capture / "mindstudio_profiler_output", capture};
+  return {capture / "mindstudio_profiler_output", capture, capture / "analyze"};
 }
 
 std::vector<fs::path> export_profile(const Profile& profile, const ExportOptions& options,

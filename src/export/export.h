@@ -21,7 +21,7 @@ struct ExportOptions {
 };
 
 struct ExportFolders {
-  std::filesystem::path files, database;
+  std::filesystem::path files, database, documents;
 };
 
 // Where the vendor puts them.

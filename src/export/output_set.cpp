@@ -27,6 +27,7 @@ bool is_of_kind(std::string_view name, const FileKind& kind) {
     name.remove_prefix(count);
     return count;
   };
+  if (!kind.has_stamp) return take(kind.stem) && name == kind.extension;
   if (!take(kind.stem) || (take("_slice_") && take_digits() == 0)) return false;
   return take("_") && take_digits() == kStampDigits && name == kind.extension;
 }
@@ -42,6 +43,7 @@ OutputFile& OutputSet::add(const FileKind& kind, std::optional<size_t> slice) {
   if (error) {
     throw Error(fmt::format("{}: cannot be created: {}", kind.folder.native(), error.message()));
   }
+  if (!kind.has_stamp) return files_.emplace_back(kind.folder / (kind.stem + kind.extension));
   const std::string part = slice ? fmt::format("_slice_{}", *slice) : "";
   return files_.emplace_back(kind.folder /
                              fmt::format("{}{}_{}{}", kind.stem, part, stamp_, kind.extension));

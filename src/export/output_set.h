@@ -16,6 +16,7 @@ struct FileKind {
   std::filesystem::path folder;
   std::string stem;
   std::string extension;
+  bool has_stamp = true;  // Otherwise STEM.EXTENSION.
 };
 
 // The files of one export. None appears until all are written.

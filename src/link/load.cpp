@@ -50,6 +50,7 @@ class Linker {
     profile_.host_uid = capture_.machine.host_uid;
     profile_.process_name = capture_.machine.process_name;
     profile_.pid = capture_.machine.pid;
+    profile_.rank = capture_.rank;
     profile_.level = capture_.options.level;
     profile_.session = capture_.host.session;
     profile_.dialect = capture_.dialect;

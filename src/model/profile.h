@@ -168,6 +168,7 @@ struct Profile {
   std::string chip;
   std::string host_name, host_uid, process_name;
   uint32_t pid = 0;
+  std::optional<uint32_t> rank;
   std::string level;  // As recorded: "l0", "level1", ...
   Session session;
   int64_t last_event_ns = 0;

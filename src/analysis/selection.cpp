@@ -1,0 +1,206 @@
+#include "analysis/selection.h"
+
+#include <absl/container/flat_hash_set.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "base/error.h"
+
+namespace npuprof {
+namespace {
+
+constexpr Stretch kNever{INT64_MAX, INT64_MIN};
+
+bool contains(Stretch window, int64_t ns) { return window.start_ns <= ns && ns <= window.end_ns; }
+
+Stretch hull(Stretch a, Stretch b) {
+  return {std::min(a.start_ns, b.start_ns), std::max(a.end_ns, b.end_ns)};
+}
+
+Stretch window_of(const IterationRange& range, const Device& device) {
+  const std::vector<IterationSeries> all = list_iterations(device);
+  if (all.empty()) return kNever;
+  const IterationSeries& main = *std::max_element(all.begin(), all.end(), [](auto& a, auto& b) {
+    return std::pair(a.is_of_user_steps && a.count > 1, a.count) <
+           std::pair(b.is_of_user_steps && b.count > 1, b.count);
+  });
+  Stretch window = kNever;
+  for (const Iteration& each : device.iterations) {
+    if (each.model == range.model.value_or(main.model) && each.index >= range.first &&
+        each.index <= range.last) {
+      window = hull(window, {each.start_ns, each.end_ns});
+    }
+  }
+  return window;
+}
+
+[[noreturn]] void refuse_iterations(const Profile& profile) {
+  std::vector<std::string> offers;
+  for (const Device& device : profile.devices) {
+    for (const IterationSeries& series : list_iterations(device)) {
+      offers.push_back(fmt::format("{} to {} of model {} on device {}", series.first, series.last,
+                                   series.model, device.id));
+    }
+  }
+  throw InputError(offers.empty() ? "has no step marks; select with --time instead"
+                                  : fmt::format("has no such iteration; it has {}",
+                                                fmt::join(offers, ", and ")));
+}
+
+// The new number of each row that stays, and kNoRow for the others.
+class Renumbering {
+ public:
+  template <class Keep>
+  Renumbering(size_t rows, Keep keep) : numbers_(rows, kNoRow) {
+    Row next = 0;
+    for (Row row = 0; row < rows; ++row) {
+      if (keep(row)) numbers_[row] = next++;
+    }
+  }
+  Row operator()(Row row) const { return row == kNoRow ? kNoRow : numbers_[row]; }
+
+  template <class... Columns>
+  void apply(Columns&... columns) const {
+    (compact(columns), ...);
+  }
+
+ private:
+  template <class T>
+  void compact(Column<T>& column) const {
+    size_t kept = 0;
+    for (size_t row = 0; row < column.size(); ++row) {
+      if (numbers_[row] != kNoRow) column[kept++] = column[row];
+    }
+    column.resize(kept);
+  }
+
+  Column<Row> numbers_;
+};
+
+void narrow_tasks(const std::vector<Stretch>& windows, Profile& profile) {
+  Tasks& tasks = profile.tasks;
+  Communication& all = profile.communication;
+  const Renumbering collectives(all.collectives.size(), [&](Row row) {
+    return contains(windows[all.collectives[row].device], all.collectives[row].start_ns);
+  });
+  std::vector<bool> stays(tasks.size());
+  for (Row row = 0; row < tasks.size(); ++row) {
+    stays[row] = contains(windows[tasks.device[row]], tasks.start_ns[row]);
+  }
+  for (const Transfer& each : all.transfers)
+    stays[each.task] = collectives(each.collective) != kNoRow;
+  const Renumbering kept(tasks.size(), [&](Row row) { return stays[row]; });
+  kept.apply(tasks.start_ns, tasks.end_ns, tasks.duration_rest, tasks.device, tasks.stream,
+             tasks.task, tasks.context, tasks.batch, tasks.device_type, tasks.family, tasks.launch,
+             tasks.op, tasks.counters, tasks.global_id);
+  collectives.apply(all.collectives);
+  std::erase_if(all.transfers, [&](const Transfer& each) { return !stays[each.task]; });
+  for (Transfer& each : all.transfers) {
+    each.task = kept(each.task);
+    each.collective = collectives(each.collective);
+  }
+  for (size_t index = 0; index < profile.devices.size(); ++index) {
+    const auto [begin, end] = std::equal_range(tasks.device.begin(), tasks.device.end(), index);
+    profile.devices[index].first_task = static_cast<Row>(begin - tasks.device.begin());
+    profile.devices[index].end_task = static_cast<Row>(end - tasks.device.begin());
+  }
+}
+
+// Launches keep their rows, which are the database's task ids.
+void narrow_calls(Stretch window, Profile& profile) {
+  Calls& calls = profile.calls;
+  Launches& launches = profile.launches;
+  std::vector<bool> has_run(launches.size());
+  std::vector<bool> has_launched(calls.size());
+  for (const Row launch : profile.tasks.launch) {
+    if (launch == kNoRow) continue;
+    has_run[launch] = true;
+    if (launches.call[launch] != kNoRow) has_launched[launches.call[launch]] = true;
+  }
+  const Renumbering kept(calls.size(), [&](Row row) {
+    return has_launched[row] ||
+           (calls.start_ns[row] <= window.end_ns && calls.end_ns[row] >= window.start_ns);
+  });
+  kept.apply(calls.start_ns, calls.end_ns, calls.kind, calls.duration_rest);
+  for (Row row = 0; row < launches.size(); ++row) {
+    launches.call[row] = kept(launches.call[row]);
+    if (!has_run[row]) launches.op[row] = kNoRow;
+  }
+  for (CollectiveLaunch& launch : profile.communication.launches) launch.call = kept(launch.call);
+  std::erase_if(profile.copies, [&](const Copy& copy) { return !has_run[copy.launch]; });
+}
+
+template <class... Series>
+void narrow_series(Stretch window, Series&... series) {
+  (std::erase_if(series, [&](const auto& each) { return !contains(window, each.time_ns); }), ...);
+}
+
+void narrow_device(Stretch window, const Tasks& tasks, Device& device) {
+  narrow_series(window, device.memory.samples, device.memory.modules, device.ai_cpu.kernels,
+                device.ai_cpu.queue_events, device.ai_cpu.batch_waits, device.marks);
+  std::erase_if(device.iterations, [&](const Iteration& each) {
+    return each.start_ns >= window.end_ns || each.end_ns <= window.start_ns;
+  });
+  // A level holds until the next change.
+  for (auto* levels : {&device.core_mhz, &device.core_millivolts, &device.bus_millivolts}) {
+    const auto later = std::find_if(levels->begin(), levels->end(), [&](const LevelChange& each) {
+      return each.time_ns >= window.start_ns;
+    });
+    if (later != levels->begin()) std::prev(later)->time_ns = window.start_ns;
+    narrow_series(window, *levels);
+  }
+  // Cache samples have no times.
+  absl::flat_hash_set<std::tuple<uint16_t, uint32_t, Row>> kernels;
+  for (Row row = device.first_task; !device.l2_cache.empty() && row < device.end_task; ++row) {
+    kernels.emplace(tasks.stream[row], tasks.task[row], tasks.op[row]);
+  }
+  std::erase_if(device.l2_cache, [&](const CacheSample& each) {
+    return !kernels.contains(std::tuple(each.stream, uint32_t{each.task}, each.op));
+  });
+  if (device.session.end_ns && window.end_ns > device.session.start_ns) {
+    device.session.end_ns = std::min(*device.session.end_ns, window.end_ns);
+  }
+}
+
+}  // namespace
+
+std::vector<IterationSeries> list_iterations(const Device& device) {
+  std::map<uint32_t, IterationSeries> by_model;
+  for (const Iteration& each : device.iterations) {
+    const IterationSeries fresh{each.model, each.index, each.index, 0, each.is_user_step};
+    IterationSeries& series = by_model.try_emplace(each.model, fresh).first->second;
+    series.first = std::min(series.first, each.index);
+    series.last = std::max(series.last, each.index);
+    ++series.count;
+  }
+  std::vector<IterationSeries> all;
+  all.reserve(by_model.size());
+  for (const auto& [model, series] : by_model) all.push_back(series);
+  return all;
+}
+
+void narrow(Profile& profile, const Selection& selection) {
+  std::vector<Stretch> windows;
+  Stretch host_window = kNever;
+  if (const auto* time = std::get_if<TimeRange>(&selection)) {
+    host_window = {profile.session.start_ns + time->from_ns,
+                   profile.session.start_ns + time->to_ns};
+    windows.assign(profile.devices.size(), host_window);
+  } else {
+    for (const Device& device : profile.devices) {
+      windows.push_back(window_of(std::get<IterationRange>(selection), device));
+      host_window = hull(host_window, windows.back());
+    }
+    if (host_window.start_ns > host_window.end_ns) refuse_iterations(profile);
+  }
+  narrow_tasks(windows, profile);
+  narrow_calls(host_window, profile);
+  narrow_series(host_window, profile.marks, profile.memory.events);
+  for (size_t index = 0; index < windows.size(); ++index) {
+    narrow_device(windows[index], profile.tasks, profile.devices[index]);
+  }
+}
+
+}  // namespace npuprof

@@ -1,0 +1,40 @@
+// Narrows a profile to a stretch of time. What starts in that stretch stays, whole, and so do the
+// host calls that overlap it or that launched its tasks.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "model/profile.h"
+
+namespace npuprof {
+
+// Both ends are included.
+struct IterationRange {
+  uint32_t first, last;
+  // Without one: the steps that the program marked, or else the model with the most iterations.
+  std::optional<uint32_t> model;
+};
+
+// From the start of recording.
+struct TimeRange {
+  int64_t from_ns, to_ns;
+};
+
+using Selection = std::variant<IterationRange, TimeRange>;
+
+// Throws an InputError that says what the profile has, if it lacks the iterations.
+void narrow(Profile& profile, const Selection& selection);
+
+// One model's iterations on one device.
+struct IterationSeries {
+  uint32_t model, first, last;
+  size_t count;
+  bool is_of_user_steps;
+};
+
+std::vector<IterationSeries> list_iterations(const Device& device);
+
+}  // namespace npuprof

@@ -1,0 +1,83 @@
+#include "cli/selection_options.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "base/error.h"
+#include "base/strings.h"
+#include "capture/capture.h"
+
+namespace npuprof {
+namespace {
+
+constexpr double kLatestSecond = 1e9;
+
+// "A", "A-B", or "A-" for everything from A on.
+template <class Number>
+std::pair<Number, Number> parse_range(std::string_view option, std::string_view text, Number most) {
+  const size_t dash = text.find('-');
+  const std::string_view tail = dash == std::string_view::npos ? text : text.substr(dash + 1);
+  const auto first = parse_number<Number>(trim(text.substr(0, dash)));
+  const auto last = trim(tail).empty() ? most : parse_number<Number>(trim(tail));
+  if (!first || !last || !(*first <= *last && *last <= most)) {
+    throw UsageError(fmt::format("{}: \"{}\" is not a number or a rising range, such as 2-5 or 2-",
+                                 option, text));
+  }
+  return {*first, *last};
+}
+
+}  // namespace
+
+std::optional<Selection> parse_selection(const SelectionArguments& arguments) {
+  if (arguments.iteration) {
+    const uint64_t last = uint64_t{*arguments.iteration} + arguments.iteration_count - 1;
+    return IterationRange{*arguments.iteration,
+                          static_cast<uint32_t>(std::min<uint64_t>(last, UINT32_MAX)),
+                          arguments.model};
+  }
+  if (arguments.steps) {
+    const auto [first, last] = parse_range<uint32_t>("--steps", *arguments.steps, UINT32_MAX);
+    return IterationRange{first, last, std::nullopt};
+  }
+  if (!arguments.time) return std::nullopt;
+  const auto [from, to] = parse_range("--time", *arguments.time, kLatestSecond);
+  if (from == to) throw UsageError("--time: give a range of seconds, such as 1.5-2 or 1.5-");
+  return TimeRange{std::llround(from * 1e9), std::llround(to * 1e9)};
+}
+
+std::vector<bool> choose_ranks(const SelectionArguments& arguments, const Discovery& found) {
+  std::vector<bool> is_chosen(found.captures.size(), arguments.ranks.empty());
+  if (arguments.ranks.empty()) return is_chosen;
+  std::vector<std::pair<uint32_t, uint32_t>> ranges;
+  ranges.reserve(arguments.ranks.size());
+  for (const std::string& text : arguments.ranks) {
+    ranges.push_back(parse_range<uint32_t>("--ranks", text, UINT32_MAX));
+  }
+  std::set<uint32_t> present;
+  for (size_t index = 0; index < found.captures.size(); ++index) {
+    try {
+      Health ignored;
+      const std::optional<uint32_t> rank = open_capture(found.captures[index], ignored).rank;
+      if (!rank) continue;
+      present.insert(*rank);
+      is_chosen[index] = std::any_of(ranges.begin(), ranges.end(), [&](const auto& range) {
+        return range.first <= *rank && *rank <= range.second;
+      });
+    } catch (const InputError&) {
+      is_chosen[index] = true;  // It may be one of them, so its fault is reported.
+    }
+  }
+  for (const auto& [first, last] : ranges) {
+    const auto rank = present.lower_bound(first);
+    if (rank != present.end() && *rank <= last) continue;
+    throw UsageError(
+        fmt::format("--ranks: there is no rank {}; the captures have {}", first,
+                    present.empty() ? "none" : fmt::to_string(fmt::join(present, ", "))));
+  }
+  return is_chosen;
+}
+
+}  // namespace npuprof
