@@ -25,6 +25,8 @@ digests: Any = importlib.import_module("digests")
 harness: Any = importlib.import_module("harness")
 scenarios: Any = importlib.import_module("scenarios")
 
+ANALYSES = "communication,communication_matrix"
+
 
 @dataclass
 class Outcome:
@@ -43,22 +45,30 @@ def export_with_vendor(msprof: Path, scenario: Any, raw: Path, work: Path) -> Pa
     copy = shutil.copytree(raw, work / "vendor-copy")
     capture = next(copy.rglob("host")).parent
     summary_flags = (*scenario.flags, *scenario.vendor_summary_flags)
+    analyses = "communication.json" in scenario.must_write
     if msprof.suffix == ".py":
         script = (sys.executable, msprof, "export")
         log = run(*script, "timeline", "-dir", capture, *scenario.flags).stdout
         log += run(*script, "summary", "-dir", capture, *summary_flags).stdout
-        if not any(capture.glob("*.db")):
+        if not any(capture.glob("*.db")) and not scenario.compares_only:
             log += run(*script, "db", "-dir", capture).stdout
+        if analyses:
+            log += run(*script[:2], "analyze", "-dir", capture, "-r", ANALYSES).stdout
     else:
         program = (msprof, "--export=on", f"--output={capture}")
         spelled = ["--summary-format" if flag == "--format" else flag for flag in summary_flags]
         log = run(*program, *spelled).stdout
         if not any(capture.glob("*.db")):
             log += run(*program, "--type=db").stdout
+        if analyses:
+            log += run(msprof, "--analyze=on", f"--output={capture}", f"--rule={ANALYSES}").stdout
+    for path in capture.glob("mindstudio_profiler_log/*"):
+        log += path.read_text(errors="replace")
     (work / "vendor.log").write_text(log)
     results = work / "vendor"
     results.mkdir()
-    for path in (*capture.glob("mindstudio_profiler_output/*"), *capture.glob("*.db")):
+    patterns = ("mindstudio_profiler_output/*", "*.db", "analyze/*.json")
+    for path in [path for pattern in patterns for path in capture.glob(pattern)]:
         if path.suffix in (".csv", ".json", ".db"):
             path.rename(results / path.name)
     return results
@@ -76,9 +86,18 @@ def check(name: str, msprof: Path, compare: Path, work: Path) -> Outcome:
         ours = harness.export(raw, work / "ours", *scenario.flags, *scenario.our_flags)
     except AssertionError as error:
         return Outcome(f"npuprof failed: {error}")
+    if scenario.compares_only:
+        for side in (vendors, ours):
+            for file in side.files().keys() - scenario.compares_only:
+                side.files()[file].unlink()
+    log = (work / "vendor.log").read_text()
     files = [file for file in vendors.files() if file not in wrong]
     if not files:
-        return Outcome("the vendor exported nothing:\n" + (work / "vendor.log").read_text())
+        return Outcome("the vendor exported nothing:\n" + log)
+    errors = [line for line in log.splitlines() if "[ERROR]" in line]
+    # Its export of a model's iterations logs a faulty query of its own, and goes on.
+    if errors and scenario.must_write and not scenario.compares_only:
+        return Outcome("\n".join(["the vendor reported errors:", *errors[:10]]))
     skips = [f"--skip={column}" for column in wrong if ":" in column]
     comparison = run(sys.executable, compare, vendors.folder, ours.folder, *files, *skips)
     if comparison.returncode != 0:
@@ -87,6 +106,8 @@ def check(name: str, msprof: Path, compare: Path, work: Path) -> Outcome:
     if extra := sorted(ours.files().keys() - vendors.files().keys() - wrong.keys()):
         return Outcome(f"the vendor wrote no {', '.join(extra)}")
     confirmed = digests.confirmed_digests(ours, vendors, wrong)
+    if empty := [key for key in scenario.must_write if confirmed.get(key, "0")[0] == "0"]:
+        return Outcome(f"the vendor wrote nothing into {', '.join(empty)}")
     return Outcome(record={"raw_sha256": digests.raw_digest(raw), "outputs": confirmed})
 
 

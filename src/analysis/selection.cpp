@@ -13,7 +13,7 @@ namespace {
 
 constexpr Stretch kNever{INT64_MAX, INT64_MIN};
 
-bool contains(Stretch window, int64_t ns) { return window.start_ns <= ns && ns <= window.end_ns; }
+bool contains(Stretch window, int64_t ns) { return window.start_ns <= ns && ns < window.end_ns; }
 
 Stretch hull(Stretch a, Stretch b) {
   return {std::min(a.start_ns, b.start_ns), std::max(a.end_ns, b.end_ns)};
@@ -79,15 +79,20 @@ class Renumbering {
   Column<Row> numbers_;
 };
 
-void narrow_tasks(const std::vector<Stretch>& windows, Profile& profile) {
+// Models may run side by side, so a chosen one loses the tasks of the others.
+void narrow_tasks(const std::vector<Stretch>& windows, uint32_t model, Profile& profile) {
+  const auto is_wanted = [&](uint32_t owner) { return model == kNoModel || owner == model; };
   Tasks& tasks = profile.tasks;
   Communication& all = profile.communication;
   const Renumbering collectives(all.collectives.size(), [&](Row row) {
-    return contains(windows[all.collectives[row].device], all.collectives[row].start_ns);
+    const Collective& each = all.collectives[row];
+    return contains(windows[each.device], each.start_ns) &&
+           is_wanted(all.launches[each.launch].model);
   });
   std::vector<bool> stays(tasks.size());
   for (Row row = 0; row < tasks.size(); ++row) {
-    stays[row] = contains(windows[tasks.device[row]], tasks.start_ns[row]);
+    stays[row] = contains(windows[tasks.device[row]], tasks.start_ns[row]) &&
+                 is_wanted(profile.model_of(row));
   }
   for (const Transfer& each : all.transfers)
     stays[each.task] = collectives(each.collective) != kNoRow;
@@ -184,6 +189,7 @@ std::vector<IterationSeries> list_iterations(const Device& device) {
 void narrow(Profile& profile, const Selection& selection) {
   std::vector<Stretch> windows;
   Stretch host_window = kNever;
+  uint32_t model = kNoModel;
   if (const auto* time = std::get_if<TimeRange>(&selection)) {
     host_window = {profile.session.start_ns + time->from_ns,
                    profile.session.start_ns + time->to_ns};
@@ -194,8 +200,10 @@ void narrow(Profile& profile, const Selection& selection) {
       host_window = hull(host_window, windows.back());
     }
     if (host_window.start_ns > host_window.end_ns) refuse_iterations(profile);
+    model = std::get<IterationRange>(selection).model.value_or(kNoModel);
   }
-  narrow_tasks(windows, profile);
+  profile.dialect.summary.names_models = model != kNoModel;
+  narrow_tasks(windows, model, profile);
   narrow_calls(host_window, profile);
   narrow_series(host_window, profile.marks, profile.memory.events);
   for (size_t index = 0; index < windows.size(); ++index) {

@@ -82,7 +82,8 @@ class MetadataReader {
 
 class CaptureOpener {
  public:
-  CaptureOpener(fs::path path, Health& health) : path_(std::move(path)), health_(health) {}
+  CaptureOpener(fs::path path, Health& health, Extent extent)
+      : path_(std::move(path)), health_(health), extent_(extent) {}
 
   Capture open() && {
     for (const std::string& folder : list_capture_folders(path_)) {
@@ -135,9 +136,11 @@ class CaptureOpener {
     const auto unless = [&](bool needs_script) {
       return needs_script ? Exporter::kScript : chip.exporter;
     };
-    capture_.dialect = make_dialect(unless(!capture_.reports_flips || options.samples_counters ||
-                                           options.cube_counters.group.starts_with("Custom")),
-                                    chip.exporter, unless(options.samples_counters));
+    const bool is_partial = extent_ == Extent::kIterations;
+    capture_.dialect =
+        make_dialect(unless(is_partial || !capture_.reports_flips || options.samples_counters ||
+                            options.cube_counters.group.starts_with("Custom")),
+                     unless(is_partial), unless(options.samples_counters));
   }
 
   // Sets up all but the clock's link between ticks and monotonic time.
@@ -221,6 +224,7 @@ class CaptureOpener {
 
   fs::path path_;
   Health& health_;
+  Extent extent_;
   std::vector<FolderMetadata> folders_;  // The host's is last.
   WallClockPair start_;
   Capture capture_;
@@ -228,8 +232,8 @@ class CaptureOpener {
 
 }  // namespace
 
-Capture open_capture(const fs::path& path, Health& health) {
-  return CaptureOpener(path, health).open();
+Capture open_capture(const fs::path& path, Health& health, Extent extent) {
+  return CaptureOpener(path, health, extent).open();
 }
 
 }  // namespace npuprof

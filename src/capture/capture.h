@@ -46,6 +46,7 @@ struct Capture {
 
 // What one folder lacks is taken from another and reported. Throws an InputError only if no folder
 // names the chip or the time.
-Capture open_capture(const std::filesystem::path& path, Health& health);
+Capture open_capture(const std::filesystem::path& path, Health& health,
+                     Extent extent = Extent::kWhole);
 
 }  // namespace npuprof

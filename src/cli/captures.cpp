@@ -24,7 +24,7 @@ ExitStatus visit_captures(const Discovery& found, const CaptureVisitor& visitor)
     try {
       Profile profile = [&] {
         ProgressBar bar(stage_label("Reading", index, found));
-        return load_profile(found.captures[index], bar.progress());
+        return load_profile(found.captures[index], bar.progress(), visitor.extent);
       }();
       has_loss |= profile.health.has_loss();
       visitor.loaded(index, profile);

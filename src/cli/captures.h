@@ -14,6 +14,7 @@ struct CaptureVisitor {
   std::function<void(size_t index, Profile&)> loaded;
   std::function<void(size_t index, const std::string& error)> unreadable;
   std::vector<bool> is_wanted = {};  // By capture; empty for all.
+  Extent extent = Extent::kWhole;
 };
 
 // Loads the captures one at a time, so that memory does not grow with their number. One that

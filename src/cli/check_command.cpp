@@ -41,8 +41,7 @@ void print_findings(const Health& health, bool losses, std::string_view title) {
 }
 
 std::string_view model_name(const Profile& profile, uint32_t model) {
-  const auto found = profile.model_names.find(model);
-  return found == profile.model_names.end() ? "" : profile.strings.view(found->second);
+  return profile.strings.view(profile.model_name(model, StringId::kEmpty));
 }
 
 size_t count_collectives(const Profile& profile, const Device& device) {

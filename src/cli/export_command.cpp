@@ -118,7 +118,8 @@ ExitStatus run_export(const ExportArguments& arguments) {
   };
   return visit_captures(
       found, {write, [](size_t /*index*/, const std::string& error) { tell("error", error); },
-              choose_ranks(arguments.selection, found)});
+              choose_ranks(arguments.selection, found),
+              arguments.selection.iteration ? Extent::kIterations : Extent::kWhole});
 }
 
 }  // namespace npuprof

@@ -76,7 +76,7 @@ static_assert(sizeof(TaskLogRecord) == 64 && offsetof(TaskLogRecord, context) ==
 
 struct CounterRecord {
   enum Function : uint8_t { kTask = 40, kBlock = 41 };
-  enum Dispatch : uint8_t { kCube = 0, kBySubtask = 4, kSingleCore = 5 };
+  enum Dispatch : uint8_t { kCube = 0, kVector = 1, kBySubtask = 4 };
   static constexpr auto kRecognise = has_stars_magic;
   uint16_t function : 6, sequence : 4, unused_1 : 6;
   uint16_t magic;

@@ -126,9 +126,9 @@ class Linker {
 
 }  // namespace
 
-Profile load_profile(const std::filesystem::path& capture_path, Progress& progress) {
+Profile load_profile(const std::filesystem::path& capture_path, Progress& progress, Extent extent) {
   Profile profile;
-  const Capture capture = open_capture(capture_path, profile.health);
+  const Capture capture = open_capture(capture_path, profile.health, extent);
   Linker(capture, decode_capture(capture, profile.health, progress), profile).link();
   return profile;
 }

@@ -8,6 +8,9 @@ namespace npuprof {
 // between them for each of three stages. All the differences that we follow are named here.
 enum class Exporter : uint8_t { kNative, kScript };
 
+// The vendor leaves the export of chosen iterations to its script, on any chip.
+enum class Extent : uint8_t { kWhole, kIterations };
+
 struct DeviceDialect {
   bool clock_in_float_seconds = false;
   bool drops_overflowed_counters = false;
@@ -23,6 +26,7 @@ struct SummaryDialect {
   bool sums_exact_call_times = false;
   bool call_statistics_belong_to_device = false;
   bool omits_graph_subtasks = false;
+  bool names_models = false;  // Only when one model's iterations are exported.
   bool orders_tasks_by_device = false;
   bool idle_cube_has_no_utilization = false;
   bool uses_script_memory_tables = false;

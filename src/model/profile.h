@@ -192,6 +192,10 @@ struct Profile {
   OperatorMemory memory;
   Column<HostMark> marks;
 
+  StringId model_name(uint32_t model, StringId otherwise = StringId::kNotAvailable) const {
+    const auto found = model_names.find(model);
+    return found == model_names.end() ? otherwise : found->second;
+  }
   bool is_shown(const Collective& collective) const {
     return collective.has_span() &&
            collective.start_ns >= devices[collective.device].session.start_ns;

@@ -154,7 +154,7 @@ class KernelRun {
     record.magic = kStarsMagic;
     record.ids = ticket.ids;
     record.dispatch = is_mixed_   ? CounterRecord::kBySubtask
-                      : on_vector ? CounterRecord::kSingleCore
+                      : on_vector ? CounterRecord::kVector
                                   : CounterRecord::kCube;
     record.subtask_type = is_mixed_ ? kMixedCubeSubtask : 0;
     const int64_t busy_ns = (span.end_ns - span.start_ns) * 92 / 100;

@@ -11,10 +11,8 @@ Table fusion_op_table(const Profile& profile) {
                            "Memory Workspace(KB)", "Memory Total(KB)"}),
           profile.fusions.size(), [&profile](size_t row, RowBuilder out) {
             const Fusion& fusion = profile.fusions[row];
-            const auto name = profile.model_names.find(fusion.model);
             const StringPool& text = profile.strings;
-            out.add(Text("host"),
-                    text[name == profile.model_names.end() ? StringId::kEmpty : name->second],
+            out.add(Text("host"), text[profile.model_name(fusion.model, StringId::kEmpty)],
                     fusion.model, text[fusion.name], text[fusion.original_ops]);
             for (const uint64_t bytes : fusion.bytes) {
               out.add(Real{static_cast<double>(bytes) / 1024, 6});

@@ -53,17 +53,24 @@ Table op_statistic_table(const Profile& profile) {
     return a.durations.total_ns() > b.durations.total_ns();
   });
   const size_t count = groups.size();
-  return {"op_statistic",
-          summary_columns({"OP Type", "Core Type", "Count", "Total Time(us)", "Min Time(us)",
-                           "Avg Time(us)", "Max Time(us)", "Ratio(%)"}),
-          count, [&profile, groups = std::move(groups)](size_t row, RowBuilder out) {
-            const auto& [device, op, durations, total_ns] = groups[row];
-            out.add(device, profile.strings[profile.operators[op].type],
-                    profile.strings[profile.operators[op].core_type], durations.count(),
-                    durations.total_us(), durations.least_us(), durations.mean_us(),
-                    durations.most_us(),
-                    Real{total_ns > 0 ? durations.total_ns() / total_ns * 100 : 0});
-          }};
+  const bool names_model = profile.dialect.summary.names_models;
+  Table table{"op_statistic",
+              summary_columns({"OP Type", "Core Type", "Count", "Total Time(us)", "Min Time(us)",
+                               "Avg Time(us)", "Max Time(us)", "Ratio(%)"}),
+              count,
+              [&profile, names_model, groups = std::move(groups)](size_t row, RowBuilder out) {
+                const auto& [device, op, durations, total_ns] = groups[row];
+                out.add(device);
+                // All tasks are then of one model.
+                if (names_model) out.add(profile.strings[profile.model_name(profile.model_of(0))]);
+                out.add(profile.strings[profile.operators[op].type],
+                        profile.strings[profile.operators[op].core_type], durations.count(),
+                        durations.total_us(), durations.least_us(), durations.mean_us(),
+                        durations.most_us(),
+                        Real{total_ns > 0 ? durations.total_ns() / total_ns * 100 : 0});
+              }};
+  if (names_model) table.columns.insert(table.columns.begin() + 1, {"Model Name"});
+  return table;
 }
 
 }  // namespace npuprof

@@ -87,6 +87,15 @@ class CounterColumns {
   std::optional<std::array<const Metric*, 3>> memory_shares_;  // Loading, cube, vector.
 };
 
+Cell iteration_at(const Device& device, uint32_t model, int64_t time_ns) {
+  auto iteration =
+      std::partition_point(device.iterations.begin(), device.iterations.end(),
+                           [&](const Iteration& each) { return each.end_ns < time_ns; });
+  iteration = std::find_if(iteration, device.iterations.end(),
+                           [&](const Iteration& each) { return each.model == model; });
+  return iteration == device.iterations.end() ? Cell() : Cell(iteration->index);
+}
+
 // A kernel's task, or a run of a collective.
 struct Line {
   Row row : 31;
@@ -128,20 +137,27 @@ class SummaryRows {
       out.add(summary_time(profile_, device, start_ns), Duration{end_ns - start_ns},
               Duration{wait_ns(index)});
     };
+    const auto add_ids = [&, start_ns = start_ns](uint32_t model, Cell task, Cell stream) {
+      const bool names_models = profile_.dialect.summary.names_models;
+      out.add(device.id);
+      if (names_models) out.add(text[profile_.model_name(model)]);
+      out.add(model, task, stream);
+      if (names_models) out.add(iteration_at(device, model, start_ns));
+    };
     if (lines_[index].is_collective) {
       const Collective& collective = profile_.communication.collectives[row];
       const CollectiveLaunch& launch = profile_.communication.launches[collective.launch];
       const Cell none;
-      out.add(device.id, launch.model, none, none, text[collective.name], text[launch.type], none,
-              Text("COMMUNICATION"));
+      add_ids(launch.model, none, none);
+      out.add(text[collective.name], text[launch.type], none, Text("COMMUNICATION"));
       add_times();
       out.add(0, none, none, none, none, none, none, none, none, none);
       counters_.leave_empty(out);
       return;
     }
     const Operator& op = profile_.operators[tasks.op[row]];
-    out.add(device.id, profile_.model_of(row), tasks.task[row], tasks.stream[row], text[op.name],
-            text[op.type], text[op.state], text[op.core_type]);
+    add_ids(profile_.model_of(row), tasks.task[row], tasks.stream[row]);
+    out.add(text[op.name], text[op.type], text[op.state], text[op.core_type]);
     add_times();
     out.add(op.blocks, op.partner_blocks, text[op.allows_hf32]);
     for (const TensorTexts& tensors : {op.inputs, op.outputs}) {
@@ -196,6 +212,10 @@ Table op_summary_table(const Profile& profile) {
                                              "Output Shapes",     "Output Data Types",
                                              "Output Formats",    "Context ID"}),
               rows->size(), std::bind_front(&SummaryRows::fill, rows)};
+  if (profile.dialect.summary.names_models) {
+    table.columns.insert(table.columns.begin() + 4, {"Infer ID"});
+    table.columns.insert(table.columns.begin() + 1, {"Model Name"});
+  }
   rows->counters().add_headings(table.columns);
   return table;
 }

@@ -10,9 +10,9 @@ namespace {
 
 constexpr uint32_t kFrequencySortIndex = 15;
 constexpr uint32_t kVoltageSortIndex = 16;
-// Filling stops after an hour, so that a wrong end time cannot fill the disk. A repeat says nothing
-// new, so the picture stays the same.
-constexpr size_t kMostFillers = 3'600'000;
+// Filling stops after ten minutes, so that a wrong end time cannot fill the disk. A repeat says
+// nothing new, so the picture stays the same.
+constexpr size_t kMostFillers = 600'000;
 
 EventSource plain_counter(Text name, Text unit, std::vector<LevelChange> levels) {
   const size_t count = levels.size();

@@ -13,7 +13,7 @@ RECORD_PATH = Path(__file__).with_name("vendor_record.json")
 NUMBER = re.compile(r"-?\d+(\.\d+)?")
 # Database columns that hold a key of STRING_IDS, where they hold an integer.
 STRING_COLUMN = re.compile(
-    r"name|taskType|op(Type|Name|State)|hf32Eligible|attrInfo|(grid|block)Dim"
+    r"name|taskType|groupName|algType|message|component|domainId|operatorName|op(Type|Name|State)|hf32Eligible|attrInfo|(grid|block)Dim"
     r"|(in|out)put(Formats|DataTypes|Shapes)"
 )
 
@@ -28,6 +28,8 @@ def raw_digest(folder):
 def canonical(value):
     if isinstance(value, dict):
         return {key: canonical(child) for key, child in value.items()}
+    if isinstance(value, list):
+        return [canonical(child) for child in value]
     if isinstance(value, float):  # Compilers may differ in the last bits.
         return f"{value:.10g}"
     if isinstance(value, Decimal):
@@ -69,6 +71,10 @@ def table_names(export):
     return sorted(name for (name,) in names if name != "STRING_IDS")
 
 
+def is_string(table, column):
+    return STRING_COLUMN.fullmatch(column) or (column == "type" and table.startswith("NPU_"))
+
+
 def database_tables(export):
     """Each table's rows, with what each id stands for in its place."""
     tables = {}
@@ -83,15 +89,16 @@ def database_tables(export):
         uses[ids] += 1
         tasks[task["globalTaskId"]] = f"{ids} use {uses[ids]}"
     calls = {call["connectionId"]: call["startNs"] for call in tables.get("CANN_API", [])}
+    collectives = {op["opId"]: op["startNs"] for op in tables.get("COMMUNICATION_OP", [])}
     for table, rows in tables.items():
-        meanings = {"globalTaskId": tasks, "connectionId": calls}
+        meanings = {"globalTaskId": tasks, "connectionId": calls, "opId": collectives}
         if table == "OVERLAP_ANALYSIS":
             meanings["id"] = {}
         for row in rows:
             for column, value in row.items():
                 if column in meanings:
                     row[column] = meanings[column].get(value)
-                elif isinstance(value, int) and STRING_COLUMN.fullmatch(column):
+                elif isinstance(value, int) and is_string(table, column):
                     row[column] = strings[value]
     return tables
 
@@ -106,7 +113,10 @@ def digest_export(export, vendor_is_wrong):
         if name.endswith(".db"):
             for table, rows in database_tables(export).items():
                 digests[f"{name}/{table}"] = digest_rows(rows, skipped, ordered=False)
-        elif name == "msprof.json":
+        elif name.startswith("communication") and name.endswith(".json"):
+            rows = [{key: value} for key, value in read_json(path).items()]
+            digests[name] = digest_rows(rows, skipped, ordered=False)
+        elif name in ("msprof.json", "msprof_tx.json"):
             digests[name] = digest_rows(timeline_rows(read_json(path)), skipped, ordered=False)
         else:
             rows = summary_rows(path) if name.endswith(".csv") else read_json(path)

@@ -91,7 +91,8 @@ class Export:
                 rows = read_csv(path)
                 assert rows and all(None not in (*row, *row.values()) for row in rows), name
             elif name.endswith(".json"):
-                assert isinstance(read_json(path), list), name
+                is_analysis = name in ("communication.json", "communication_matrix.json")
+                assert isinstance(read_json(path), dict if is_analysis else list), name
             elif name.endswith(".db"):
                 assert self.query("PRAGMA integrity_check") == [("ok",)]
             else:

@@ -25,6 +25,7 @@ from capture_builder import (
     Capture,
     Tensor,
 )
+from simulated_scenarios import SIMULATED
 
 CAPTURE_NAME = "PROF_000001_20250615150640000_GENERATED"
 
@@ -39,9 +40,13 @@ class Scenario:
     vendor_summary_flags: tuple[str, ...] = ()
     # "FILE" or "FILE:COLUMN", and the evidence. What is left out here needs a test of its own.
     vendor_is_wrong: dict[str, str] = field(default_factory=dict)
+    # Files and "msprof.db/TABLE" that the vendor has to fill, so that a match means something.
+    must_write: tuple[str, ...] = ()
+    # If set, the only files that are meant to be the same.
+    compares_only: tuple[str, ...] = ()
 
 
-SCENARIOS = {}
+SCENARIOS = {f"simulated-{name}": Scenario(**settings) for name, settings in SIMULATED.items()}
 
 
 def add(name, build, *arguments, **settings):

@@ -1,5 +1,6 @@
 """Damage costs only the data concerned: the rest is exported, and the loss is told."""
 
+import json
 import os
 import random
 import shutil
@@ -373,3 +374,14 @@ def test_random_damage_to_real_captures(name, seed, shared, tmp_path, out):
 def test_random_damage_to_generated_captures(name, seed, tmp_path, out):
     scenarios.SCENARIOS[name].write(tmp_path / CAPTURE_NAME)
     assert_survives_random_damage(tmp_path / CAPTURE_NAME, out, seed)
+
+
+def test_a_wrong_end_time_cannot_fill_the_disk(tmp_path, out):
+    scenarios.SCENARIOS["frequency-310b"].write(tmp_path / "PROF_late")
+    for path in tmp_path.glob("PROF_late/*/end_info*"):
+        if path.suffix != ".done":
+            info = json.loads(path.read_text())
+            info["collectionTimeEnd"] = str(int(info["collectionTimeEnd"]) + 10**11)
+            path.write_text(json.dumps(info))
+    timeline = export(tmp_path / "PROF_late", out, "--only", "freq").files()["msprof.json"]
+    assert 10**7 < timeline.stat().st_size < 10**8

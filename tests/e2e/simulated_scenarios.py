@@ -1,0 +1,96 @@
+"""Scenarios that `npuprof simulate` writes. Each is one rank of a small seeded job."""
+
+import json
+import tempfile
+from functools import partial
+from pathlib import Path
+from shutil import move
+
+from harness import npuprof
+
+EAGER = (
+    "op_summary.csv",
+    "op_statistic.csv",
+    "communication_statistic.csv",
+    "communication.json",
+    "communication_matrix.json",
+    "step_trace.csv",
+    "step_trace.json",
+    "npu_mem.csv",
+    "npu_module_mem.csv",
+    "msprof_tx.csv",
+    "msprof_tx.json",
+    "msprof.db/COMMUNICATION_OP",
+    "msprof.db/COMMUNICATION_TASK_INFO",
+    "msprof.db/MEMCPY_INFO",
+    "msprof.db/MSTX_EVENTS",
+)
+KERNEL_TABLES = ("op_summary.csv", "op_statistic.csv", "communication_statistic.csv")
+FIRST_REDUCE_UNDERFLOWS = {
+    "step_trace.csv:Reduce Duration(us)": "It subtracts the first reduction's end from its start."
+}
+
+
+def simulate(folder, flags):
+    """Returns the truth, whose ranks have the path of their capture."""
+    npuprof("simulate", folder, *flags.split())
+    truth = json.loads((folder / "truth.json").read_text())
+    for rank in truth["ranks"]:
+        rank["capture"] = folder / rank["capture"]
+    return truth
+
+
+def write_rank(flags, rank, folder):
+    with tempfile.TemporaryDirectory() as scratch:
+        move(simulate(Path(scratch), flags)["ranks"][rank]["capture"], folder)
+
+
+def job(options, must_write, rank=0, **settings):
+    return {"write": partial(write_rank, options, rank), "must_write": must_write, **settings}
+
+
+GRAPH = "--ranks 4 --layers 2 --execution graph"
+SIMULATED = {
+    "train": job("--layers 2", (*EAGER, "aicpu.csv")),
+    "train-mesh-of-8": job("--ranks 8 --tensor-parallel 8 --layers 1 --slow-link 3,6", EAGER, 3),
+    "train-across-hosts": job(
+        "--ranks 12 --ranks-per-host 2 --layers 1 --slow-rank 2 --clock-skew-us 700", EAGER, 5
+    ),
+    "train-pipeline": job(
+        "--ranks 12 --ranks-per-host 6 --pipeline-parallel 3 --layers 1", EAGER, 5
+    ),
+    "train-stalls-and-leak": job("--layers 1 --steps 4 --stall-rank 0 --leak-rank 0", EAGER),
+    "train-level-0": job(
+        "--level 0 --ranks 4 --ranks-per-host 2 --layers 1",
+        ("op_summary.csv", "msprof.db/COMMUNICATION_OP"),
+    ),
+    "static-graph": job(
+        GRAPH,
+        (*EAGER, "fusion_op.csv", "static_op_mem.csv"),
+        vendor_is_wrong=FIRST_REDUCE_UNDERFLOWS,
+    ),
+    "dynamic-graph": job(
+        "--ranks 4 --layers 2 --execution dynamic-graph",
+        (*EAGER, "memory_record.csv", "operator_memory.csv", "aicpu_mi.csv", "dp.csv"),
+        vendor_is_wrong={
+            **FIRST_REDUCE_UNDERFLOWS,
+            "dp.csv:Timestamp(us)": "It reads the device's ticks as nanoseconds.",
+        },
+    ),
+    "serve": job("--job serve --layers 2", EAGER),
+    "serve-graph": job("--job serve --layers 1 --execution graph", (*EAGER, "fusion_op.csv")),
+    "serve-replay": job("--job serve --layers 2 --steps 4 --execution replay", EAGER),
+    "iteration-of-model": job(
+        GRAPH,
+        KERNEL_TABLES,
+        flags=("--model-id", "1", "--iteration-id", "2"),
+        compares_only=(*KERNEL_TABLES, "task_time.csv"),
+        vendor_is_wrong={"op_summary.csv:Infer ID": "A static graph's collectives get 0."},
+    ),
+    "iterations-of-program": job(
+        "--layers 2 --steps 4",
+        KERNEL_TABLES,
+        flags=("--model-id", "4294967295", "--iteration-id", "2", "--iteration-count", "2"),
+        compares_only=(*KERNEL_TABLES, "task_time.csv"),
+    ),
+}
