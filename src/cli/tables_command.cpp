@@ -51,7 +51,7 @@ ExitStatus run_tables(bool as_json) {
   }
   const auto print_row = [](std::string_view key, std::string_view formats,
                             std::string_view holds) {
-    fmt::print("{:<33} {:<18} {}\n", key, formats, holds);
+    fmt::print("{:<33} {:<21} {}\n", key, formats, holds);
   };
   print_row("Key", "Formats", "Holds");
   for (const CatalogueEntry& entry : catalogue()) {

@@ -44,7 +44,8 @@ def test_a_selection_refers_to_nothing_that_it_left_out(job, out):
         known = f"{column} IN (SELECT {column} FROM {other})"
         assert ours.query(f"SELECT DISTINCT {known} FROM {table}") == [(1,)], table
     calls = """SELECT task.startNs, call.startNs FROM TASK task
-               JOIN CANN_API call USING (connectionId) JOIN COMPUTE_TASK_INFO USING (globalTaskId)"""
+               JOIN CANN_API call USING (connectionId)
+               JOIN COMPUTE_TASK_INFO USING (globalTaskId)"""
     assert set() < set(ours.query(calls)) < set(job[1].query(calls))
 
 
