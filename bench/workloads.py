@@ -61,5 +61,5 @@ class Workloads:
         # Never reused, since it changes with npuprof.
         folder = self.work / "training"
         shutil.rmtree(folder, ignore_errors=True)
-        run([self.npuprof, "simulate", folder, "--ranks", "1", "--steps", str(self.steps)])
+        run([self.npuprof, "simulate", folder, "--ranks", "4", "--steps", str(self.steps)])
         return folder

@@ -53,10 +53,10 @@ class PlaneAnalyser {
     for (size_t index = 0; index < plane.size();) {
       const Transfer& transfer = all_.transfers[plane[index]];
       const TransferKind& kind = all_.kinds[transfer.kind];
-      const int64_t duration_ns = tasks.duration_ns(transfer.task);
+      const double duration_ns = tasks.exact_duration_ns(transfer.task);
       const RdmaTransit rdma = find_rdma_transit(profile_, plane, index);
       if (rdma.is_closed) {
-        add_transit(kind, Medium::kRdma, {1, rdma.bytes, static_cast<int64_t>(rdma.ns)});
+        add_transit(kind, Medium::kRdma, {1, rdma.bytes, rdma.ns});
       } else if (kind.transport == TransferInfo::kSdma &&
                  (kind.name == copy_ || kind.name == reduce_)) {
         add_transit(kind, medium_of(kind.link), {1, kind.bytes, duration_ns});
@@ -68,8 +68,8 @@ class PlaneAnalyser {
     }
     const int64_t start_ns = tasks.start_ns[all_.transfers[plane.front()].task];
     for (const Row row : plane) {
-      times.elapsed_ns =
-          std::max(times.elapsed_ns, tasks.end_ns[all_.transfers[row].task] - start_ns);
+      const int64_t elapsed_ns = tasks.end_ns[all_.transfers[row].task] - start_ns;
+      times.elapsed_ns = std::max(times.elapsed_ns, static_cast<double>(elapsed_ns));
     }
     return times;
   }

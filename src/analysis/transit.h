@@ -13,17 +13,17 @@ namespace npuprof {
 
 // Measured on the plane where the collective starts.
 struct CollectiveTimes {
-  int64_t elapsed_ns = 0, transit_ns = 0, wait_ns = 0;
-  int64_t synchronization_ns = 0;  // The waiting before the first transit.
+  double elapsed_ns = 0, transit_ns = 0, wait_ns = 0;
+  double synchronization_ns = 0;  // The waiting before the first transit.
 
-  int64_t idle_ns() const { return elapsed_ns - transit_ns - wait_ns; }
+  double idle_ns() const { return elapsed_ns - transit_ns - wait_ns; }
 };
 
 enum class Medium : uint8_t { kRdma, kHccs, kPcie, kOtherSdma, kSio, kLocal };
 
 struct Traffic {
   uint64_t transits = 0, bytes = 0;
-  int64_t ns = 0;
+  double ns = 0;  // With the fractions that ticks leave, which short transits need.
 
   void add(const Traffic& other) {
     transits += other.transits;

@@ -210,6 +210,8 @@ void Cluster::mark_graph(uint16_t stream, uint16_t tag, uint32_t step, uint32_t 
   for (uint32_t index = 0; index < job_.ranks_per_stage(); ++index) {
     Rank& rank = ranks_[stage * job_.ranks_per_stage() + index];
     if (!rank.is_in_graph()) return;
+    if (stream != Rank::kComputeStream && tag % 2 == 0)
+      rank.order_streams(Rank::kComputeStream, stream);
     const int64_t ns = rank.mark(stream, tag, iteration_of(step), kModelId);
     if (!rank.runs()) continue;
     if (tag == kModelStartTag) rank.truth.steps.push_back({ns, 0});

@@ -162,8 +162,8 @@ add(
 )
 
 
-def frequency_changes(chip, stem, group="PipeUtilizationExct"):
-    capture = workload(workload(counting(chip, group)))
+def frequency_changes(chip, stem, group="PipeUtilizationExct", **settings):
+    capture = workload(workload(counting(chip, group, **settings)))
     changes = [(-MS, 800), (MS + 90 * US, 1650), (MS + 590 * US, 1000), (2 * MS + 90 * US, 1800)]
     capture.device.power(changes, stem=stem)
     if stem == "lpmInfoConv":
@@ -185,6 +185,13 @@ add(
 add("frequency-910b-custom", frequency_changes, ASCEND_910B, "lpmFreqConv", CUSTOM_GROUP)
 add("frequency-310b", frequency_changes, ASCEND_310B, "lpmFreqConv")
 add("frequency-and-voltage", frequency_changes, ASCEND_910B, "lpmInfoConv")
+add(
+    "voltage-in-timeline",
+    partial(frequency_changes, mode="sample-based"),
+    ASCEND_910B,
+    "lpmInfoConv",
+    "PipeUtilization",
+)
 
 
 def wrap_and_reuse(chip=ASCEND_910B):

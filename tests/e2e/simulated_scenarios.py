@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from shutil import move
 
+import capture_edits as edits
 from harness import npuprof
 
 EAGER = (
@@ -40,13 +41,15 @@ def simulate(folder, flags):
     return truth
 
 
-def write_rank(flags, rank, folder):
+def write_rank(flags, rank, edit, folder):
     with tempfile.TemporaryDirectory() as scratch:
         move(simulate(Path(scratch), flags)["ranks"][rank]["capture"], folder)
+    if edit:
+        edit(folder)
 
 
-def job(options, must_write, rank=0, **settings):
-    return {"write": partial(write_rank, options, rank), "must_write": must_write, **settings}
+def job(options, must_write, rank=0, edit=None, **settings):
+    return {"write": partial(write_rank, options, rank, edit), "must_write": must_write, **settings}
 
 
 GRAPH = "--ranks 4 --layers 2 --execution graph"
@@ -80,12 +83,36 @@ SIMULATED = {
     "serve": job("--job serve --layers 2", EAGER),
     "serve-graph": job("--job serve --layers 1 --execution graph", (*EAGER, "fusion_op.csv")),
     "serve-replay": job("--job serve --layers 2 --steps 4 --execution replay", EAGER),
-    "iteration-of-model": job(
-        GRAPH,
+    "uneven-timer": job(
+        "--ranks 8 --ranks-per-host 4 --layers 1 --execution graph",
+        EAGER,
+        edit=edits.use_real_timer,
+        vendor_is_wrong={
+            **FIRST_REDUCE_UNDERFLOWS,
+            "msprof.db:bandwidth": "Its floating-point times move the seventh digit.",
+        },
+    ),
+    "side-streams": job("--ranks-per-host 1 --layers 1", EAGER, edit=edits.end_on_side_streams),
+    "looped-iterations": job(
+        GRAPH, EAGER, edit=edits.loop_in_one_run, vendor_is_wrong=FIRST_REDUCE_UNDERFLOWS
+    ),
+    "replay-short-records": job(
+        "--layers 1 --execution replay",
+        ("op_summary.csv", "communication.json"),
+        edit=edits.shorten_captured_operators,
+    ),
+    "iteration-of-dynamic-graph": job(
+        "--ranks 4 --layers 2 --execution dynamic-graph",
         KERNEL_TABLES,
         flags=("--model-id", "1", "--iteration-id", "2"),
         compares_only=(*KERNEL_TABLES, "task_time.csv"),
-        vendor_is_wrong={"op_summary.csv:Infer ID": "A static graph's collectives get 0."},
+    ),
+    "iteration-of-static-graph": job(
+        GRAPH,
+        KERNEL_TABLES[1:],
+        flags=("--model-id", "1", "--iteration-id", "2"),
+        compares_only=(*KERNEL_TABLES, "task_time.csv"),
+        vendor_is_wrong={"op_summary.csv": "All core times are 0, as is a collective's Infer ID."},
     ),
     "iterations-of-program": job(
         "--layers 2 --steps 4",

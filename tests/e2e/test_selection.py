@@ -68,7 +68,11 @@ def test_check_lists_what_can_be_selected(job):
 def test_each_row_of_a_model_names_its_iteration(tmp_path, out):
     capture = simulate(tmp_path / "raw", "--layers 1 --execution graph")["ranks"][0]["capture"]
     flags = ("--model-id", 1, "--iteration-id", 2, "--iteration-count", 9)
-    iterations = export(capture, out, *flags).column("op_summary", "Infer ID")
+    ours = export(capture, out, *flags)
+    products = [row for row in ours.rows("op_summary") if row["OP Type"] == "MatMulV2"]
+    shares = [float(r["aicore_time(us)"]) / float(r["Task Duration(us)"]) for r in products]
+    assert {round(share, 2) for share in shares} == {0.92}
+    iterations = ours.column("op_summary", "Infer ID")
     assert iterations == ["2"] * (len(iterations) // 2) + ["3"] * (len(iterations) // 2) != []
 
 

@@ -146,6 +146,15 @@ def test_reductions_last_from_their_start_to_their_end(run_job):
     assert len(slices) == 3 and all(1000 < duration < 50_000 for duration in slices)
 
 
+def test_bandwidth_is_size_over_duration(run_job):
+    _, ours = run_job("--layers 1")[0]
+    rows = ours.query(
+        """SELECT bandwidth, size * 1e9 / (endNs - startNs)
+           FROM COMMUNICATION_TASK_INFO JOIN TASK USING (globalTaskId) WHERE size > 0"""
+    )
+    assert rows and all(stored == pytest.approx(exact) for stored, exact in rows)
+
+
 def test_data_queue_events_fall_inside_the_recording(run_job):
     truth, ours = run_job("--ranks 1 --layers 1 --execution dynamic-graph")[0]
     times = [nanoseconds(time) for time in ours.column("dp", "Timestamp(us)")]
