@@ -35,7 +35,7 @@ std::vector<Advice> recording_advice(const Profile& profile) {
     advice.push_back({"core counters", "--ai-core=on --aic-mode=task-based",
                       "profiler_level=Level1, aic_metrics=PipeUtilization"});
   }
-  if (profile.communication.kinds.size() <= 1) {
+  if (!profile.communication.collectives.empty() && profile.communication.kinds.size() <= 1) {
     advice.push_back({"links and sizes of collectives", "--task-time=l1", "profiler_level=Level1"});
   }
   if (!has_l2_cache) advice.push_back({"L2 cache counters", "--l2=on", "l2_cache=True"});

@@ -54,7 +54,7 @@ class MetadataReader {
  private:
   // On a device, most names end in its number.
   fs::path locate(const std::string& name) const {
-    const fs::path plain = fs::path(folder_) / name;
+    fs::path plain = fs::path(folder_) / name;
     const auto device = device_number(folder_);
     std::error_code ignored;
     if (!device || name == "sample.json" || fs::exists(capture_ / plain, ignored)) return plain;

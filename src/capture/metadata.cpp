@@ -42,6 +42,10 @@ class JsonFields {
   std::string text(const std::string& path) const {
     simdjson::dom::element value;
     if (root_.at_pointer("/" + path).get(value) != simdjson::SUCCESS || value.is_null()) return "";
+    // A tool that rewrote the file may have made 20 into 20.0.
+    if (value.type() == simdjson::dom::element_type::DOUBLE) {
+      return fmt::format("{}", value.get_double().value());
+    }
     return value.is_string() ? std::string(value.get_string().value()) : simdjson::minify(value);
   }
   uint32_t count(const std::string& path) const {

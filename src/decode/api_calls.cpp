@@ -1,5 +1,7 @@
+#include <utility>
 #include "base/distinct.h"
 #include "base/sort.h"
+
 #include "decode/host_data.h"
 
 namespace npuprof {

@@ -1,5 +1,7 @@
 #include "decode/sized_cutter.h"
 
+#include <utility>
+
 #include "format/host_records.h"
 
 namespace npuprof {

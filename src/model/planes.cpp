@@ -4,6 +4,7 @@
 #include <absl/strings/match.h>
 
 #include <numeric>
+#include <utility>
 
 #include "format/communication_records.h"
 

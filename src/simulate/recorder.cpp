@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "simulate/recorder.h"
 
 #include <fmt/core.h>

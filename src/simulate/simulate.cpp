@@ -1,7 +1,6 @@
 #include "simulate/simulate.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include "base/error.h"
 #include "simulate/cluster.h"
@@ -52,10 +51,11 @@ void require_used_link(const Job& job, const Cluster& cluster) {
 
 std::vector<fs::path> write_job(Job job, const fs::path& folder, Progress& progress) {
   complete(job);
+  const fs::path hidden = folder / ".npuprof-partial-simulation";
+  if (fs::is_directory(folder)) fs::remove_all(hidden);  // What a killed run left.
   if (fs::exists(folder) && !(fs::is_directory(folder) && fs::is_empty(folder))) {
     throw UsageError(folder.string() + ": is not a new or empty folder");
   }
-  const fs::path hidden = folder / fmt::format(".npuprof-partial-{}", getpid());
   std::vector<fs::path> paths;
   try {
     Cluster cluster(job, hidden);

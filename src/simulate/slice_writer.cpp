@@ -4,6 +4,7 @@
 
 #include <cerrno>
 #include <fstream>
+#include <utility>
 
 #include "base/error.h"
 

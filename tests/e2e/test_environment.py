@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import resource
 import shutil
 import signal
@@ -204,3 +205,11 @@ def test_an_output_path_that_is_a_file_is_an_error(capture, out):
     out.write_text("mine")
     assert str(out) in export(capture, out, status=1).stderr
     assert out.read_text() == "mine"
+
+
+def test_whole_numbers_in_metadata_may_have_a_point(capture, tmp_path):
+    before = export(capture, tmp_path / "before").rows("op_summary")
+    (path,) = capture.glob("device_*/info.json.?")
+    text, count = re.subn(r'(_num"|"drvVersion"): ?(\d+)', r"\1: \2.0", path.read_text())
+    path.write_text(text)
+    assert count >= 3 and export(capture, tmp_path / "after").rows("op_summary") == before

@@ -184,6 +184,15 @@ def test_a_job_that_does_not_add_up_writes_nothing(flags, cause, out):
     assert list(out.glob("*")) == []
 
 
+def test_a_killed_run_leaves_no_capture_and_does_not_block_the_next(out):
+    npuprof(
+        "simulate", out, "--steps", 10**6, prefix=("timeout", "-sKILL", "0.5"), status=(-9, 137)
+    )
+    assert list(out.glob("[!.]*")) == []
+    simulate(out, "--ranks 1 --layers 1")
+    assert sorted(path.name[:4] for path in out.iterdir()) == ["PROF", "trut"]
+
+
 def test_a_folder_with_content_is_left_alone(tmp_path):
     (tmp_path / "truth.json").write_text("mine")
     assert "empty folder" in npuprof("simulate", tmp_path, status=2).stderr
