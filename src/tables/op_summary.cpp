@@ -147,7 +147,7 @@ class SummaryRows {
     if (lines_[index].is_collective) {
       const Collective& collective = profile_.communication.collectives[row];
       const CollectiveLaunch& launch = profile_.communication.launches[collective.launch];
-      const Cell none;
+      const Cell none{};
       add_ids(launch.model, none, none);
       out.add(text[collective.name], text[launch.type], none, Text("COMMUNICATION"));
       add_times();

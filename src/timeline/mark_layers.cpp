@@ -19,6 +19,7 @@ std::vector<Track> tracks_of(std::span<const Mark> marks, Field Mark::*field,
   std::set<uint32_t> ids;
   for (const Mark& mark : marks) ids.insert(mark.*field);
   std::vector<Track> tracks;
+  tracks.reserve(ids.size());
   for (const uint32_t id : ids) tracks.push_back({id, fmt::format("{} {}", word, id)});
   return tracks;
 }

@@ -30,6 +30,15 @@ KERNEL_TABLES = ("op_summary.csv", "op_statistic.csv", "communication_statistic.
 FIRST_REDUCE_UNDERFLOWS = {
     "step_trace.csv:Reduce Duration(us)": "It subtracts the first reduction's end from its start."
 }
+NAMES_START_OVER = {
+    "op_summary.csv:Op Name": "It numbers the chosen collectives anew, unlike in its whole export."
+}
+UNITS = """aicore aic_mac aic_scalar aic_mte1 aic_mte2 aic_fixpipe
+           aiv aiv_vec aiv_scalar aiv_mte2 aiv_mte3"""
+CORE_TIMES_ARE_ZERO = {
+    f"op_summary.csv:{unit}_time(us)": "It gives 0 for a chosen model, and the true time otherwise."
+    for unit in UNITS.split()
+}
 
 
 def simulate(folder, flags):
@@ -106,18 +115,24 @@ SIMULATED = {
         KERNEL_TABLES,
         flags=("--model-id", "1", "--iteration-id", "2"),
         compares_only=(*KERNEL_TABLES, "task_time.csv"),
+        vendor_is_wrong=CORE_TIMES_ARE_ZERO | NAMES_START_OVER,
     ),
     "iteration-of-static-graph": job(
         GRAPH,
-        KERNEL_TABLES[1:],
+        KERNEL_TABLES,
         flags=("--model-id", "1", "--iteration-id", "2"),
         compares_only=(*KERNEL_TABLES, "task_time.csv"),
-        vendor_is_wrong={"op_summary.csv": "All core times are 0, as is a collective's Infer ID."},
+        vendor_is_wrong={
+            **CORE_TIMES_ARE_ZERO,
+            "op_summary.csv:Infer ID": "A collective gets 0.",
+            **NAMES_START_OVER,
+        },
     ),
     "iterations-of-program": job(
         "--layers 2 --steps 4",
         KERNEL_TABLES,
         flags=("--model-id", "4294967295", "--iteration-id", "2", "--iteration-count", "2"),
         compares_only=(*KERNEL_TABLES, "task_time.csv"),
+        vendor_is_wrong=NAMES_START_OVER,
     ),
 }
