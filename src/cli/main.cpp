@@ -98,6 +98,7 @@ CLI::Option* add_choice(CLI::App& command, const std::string& name, Value& value
 }
 
 CLI::App* add_simulate(CLI::App& app, std::filesystem::path& folder, simulate::Job& job) {
+  using simulate::Collectives;
   using simulate::Execution;
   CLI::App* command = app.add_subcommand(
       "simulate", "Write generated captures of a transformer job, and the truth about them");
@@ -118,6 +119,11 @@ CLI::App* add_simulate(CLI::App& app, std::filesystem::path& folder, simulate::J
               {"dynamic-graph", Execution::kDynamicGraph},
               {"replay", Execution::kReplay}},
              "eager (default), graph, dynamic-graph, or replay of a captured graph");
+  add_choice(*command, "--collectives", job.collectives,
+             {{"host", Collectives::kOnHost},
+              {"aicpu", Collectives::kOnAiCpu},
+              {"fused", Collectives::kFused}},
+             "host (default), aicpu: driven by the AI CPU, or fused with matrix products");
   add_number("--level", job.level, 0, 1, "Profiling level, 0 or 1 (default: 1)");
   add_number("--steps", job.steps, 1, 1'000'000, "Steps (default: 3)");
   add_number("--layers", job.layers, 1, 128, "Layers on each pipeline stage (default: 4)");

@@ -32,6 +32,7 @@ inline constexpr uint8_t kNotifyWaitEntry = 7;
 inline constexpr uint8_t kWriteValueEntry = 8;
 inline constexpr uint8_t kSdmaEntry = 11;
 inline constexpr uint8_t kPcieDmaEntry = 17;
+inline constexpr uint8_t kCoreSignalEntry = 20;  // Waits for a running kernel, or signals to it.
 
 // Subtask types likewise.
 inline constexpr uint8_t kCubeSubtask = 0;

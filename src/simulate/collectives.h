@@ -1,8 +1,4 @@
 // Collectives, which all ranks of a group take part in at once.
-//
-// Within a host, each rank exchanges data with every other over a plane of its own, and the whole
-// collective is one task with subtasks. Between hosts it takes a logarithmic number of rounds over
-// RDMA, and each step is a task.
 #pragma once
 
 #include <span>

@@ -14,9 +14,17 @@ enum class Execution : uint8_t {
   kReplay,        // Eager launches are captured once, and replayed.
 };
 
+// Who hands the tasks of collectives to the device.
+enum class Collectives : uint8_t {
+  kOnHost,
+  kOnAiCpu,
+  kFused,  // The host, except where a matrix product and its all-reduce can be one kernel.
+};
+
 struct Job {
   bool serves = false;
   Execution execution = Execution::kEager;
+  Collectives collectives = Collectives::kOnHost;
   uint32_t level = 1;
   uint32_t steps = 3, layers = 4;
   uint32_t ranks = 2, ranks_per_host = 8;

@@ -32,15 +32,20 @@ std::vector<TensorLayout> layouts_of(const Kernel& kernel) {
 
 class KernelRun {
  public:
-  KernelRun(const Kernel& kernel, Rank& rank)
+  KernelRun(const Kernel& kernel, Rank& rank, uint16_t stream = Rank::kComputeStream)
       : kernel_(kernel),
         rank_(rank),
         recorder_(rank.recorder),
+        stream_(stream),
         is_mixed_(kernel.core == Core::kMixed),
         is_detailed_(rank.job().level > 0) {}
 
   Ticket launch() {
     if (!rank_.launches()) return launch_task();
+    if (kernel_.api.empty()) {
+      name_ = recorder_.hash(kernel_.type);
+      return launch_node();
+    }
     name_ = recorder_.hash(rank_.is_in_graph() ? kernel_.scope
                                                : fmt::format("{}_{}", kernel_.api, kernel_.type));
     if (!rank_.is_in_graph()) rank_.spend(kFrameworkNs);
@@ -53,29 +58,23 @@ class KernelRun {
         report_captured(ticket);
         return;
       }
-      rank_.in_call(kNodeLaunch, name_, [&] {
-        ticket = launch_task();
-        report_node();
-      });
+      ticket = launch_node();
     });
     return ticket;
   }
 
-  void run(const Ticket& ticket) {
-    const bool is_slow = rank_.job().slow_rank == rank_.id();
-    const int64_t duration_ns =
-        rank_.vary(kernel_.typical_ns() * (is_slow ? kSlowRankPercent : 100) / 100);
-    const int64_t margin_ns = is_mixed_ ? 200 : 0;
-    const int64_t start_ns = rank_.start_of(ticket) + margin_ns;
-    const Span span{start_ns, start_ns + duration_ns};
-    rank_.occupy(ticket, kernel_.core == Core::kCpu ? kCpuEntry : kCoreEntry,
-                 {span.start_ns - margin_ns, span.end_ns + margin_ns});
+  // A mixed kernel's task wraps its subtask by this much on either side.
+  int64_t margin_ns() const { return is_mixed_ ? 200 : 0; }
+
+  void run(const Ticket& ticket, Span task) {
+    const Span span{task.start_ns + margin_ns(), task.end_ns - margin_ns()};
+    rank_.occupy(ticket, kernel_.core == Core::kCpu ? kCpuEntry : kCoreEntry, task);
     if (is_mixed_) recorder_.log_subtask(ticket.ids, 0, kMixedCubeSubtask, span);
     if (is_detailed_ && kernel_.core != Core::kCpu) count(ticket, span);
     if (is_detailed_ && kernel_.core == Core::kCpu) report_cpu_kernel(recorder_, ticket.ids, span);
     Truth::Total& total = rank_.truth.kernels[kernel_.type];
     ++total.count;
-    total.ns += duration_ns;
+    total.ns += span.end_ns - span.start_ns;
   }
 
  private:
@@ -85,12 +84,21 @@ class KernelRun {
   }
   uint16_t partner_ratio() const { return is_mixed_ ? 2 : 0; }
 
+  Ticket launch_node() {
+    Ticket ticket{};
+    rank_.in_call(kNodeLaunch, name_, [&] {
+      ticket = launch_task();
+      report_node();
+    });
+    return ticket;
+  }
+
   Ticket launch_task() {
     const RecordType& type = is_mixed_                       ? kMixedKernelTask
                              : kernel_.core == Core::kCube   ? kCubeKernelTask
                              : kernel_.core == Core::kVector ? kVectorKernelTask
                                                              : kCpuKernelTask;
-    return rank_.launch(Rank::kComputeStream, type, recorder_.hash(kernel_.type + "_kernel"));
+    return rank_.launch(stream_, type, recorder_.hash(kernel_.type + "_kernel"));
   }
 
   void report_node() {
@@ -171,6 +179,7 @@ class KernelRun {
   const Kernel& kernel_;
   Rank& rank_;
   Recorder& recorder_;
+  uint16_t stream_;
   bool is_mixed_, is_detailed_;
   uint64_t name_ = 0;
 };
@@ -180,7 +189,23 @@ class KernelRun {
 void compute(const Kernel& kernel, Rank& rank) {
   KernelRun run(kernel, rank);
   const Ticket ticket = run.launch();
-  if (rank.runs()) run.run(ticket);
+  if (!rank.runs()) return;
+  const int64_t duration_ns = computing_ns(kernel, rank) + 2 * run.margin_ns();
+  const int64_t start_ns = rank.start_of(ticket);
+  run.run(ticket, {start_ns, start_ns + duration_ns});
+}
+
+Ticket launch_kernel(const Kernel& kernel, Rank& rank, uint16_t stream) {
+  return KernelRun(kernel, rank, stream).launch();
+}
+
+int64_t computing_ns(const Kernel& kernel, Rank& rank) {
+  const bool is_slow = rank.job().slow_rank == rank.id();
+  return rank.vary(kernel.typical_ns() * (is_slow ? kSlowRankPercent : 100) / 100);
+}
+
+void run_kernel(const Kernel& kernel, Rank& rank, const Ticket& ticket, Span task) {
+  KernelRun(kernel, rank).run(ticket, task);
 }
 
 }  // namespace npuprof::simulate

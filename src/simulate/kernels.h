@@ -8,4 +8,9 @@ namespace npuprof::simulate {
 // Launches the kernel on the compute stream, runs it, or both, as the rank's pass says.
 void compute(const Kernel& kernel, Rank& rank);
 
+// The parts of that, for a kernel whose end depends on other tasks.
+Ticket launch_kernel(const Kernel& kernel, Rank& rank, uint16_t stream);
+int64_t computing_ns(const Kernel& kernel, Rank& rank);
+void run_kernel(const Kernel& kernel, Rank& rank, const Ticket& ticket, Span task);
+
 }  // namespace npuprof::simulate

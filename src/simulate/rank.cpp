@@ -93,6 +93,17 @@ Ticket Rank::launch(uint16_t stream_index, const RecordType& type, uint64_t kern
   return ticket;
 }
 
+Ticket Rank::queue_on_device(uint16_t stream_index, int64_t ns) {
+  const uint16_t number = device_stream(stream_index);
+  Stream& stream = streams_[number];
+  const bool wraps = stream.next_task > kLastTask;
+  if (wraps) {
+    ++stream.flips;
+    stream.next_task = 1;
+  }
+  return {{number, stream.next_task++}, ns, wraps, stream.flips};
+}
+
 int64_t Rank::start_of(const Ticket& ticket) {
   // The scheduler starts one stream after another.
   const int64_t dispatched_ns = ticket.launched_ns + kDispatchNs + ticket.ids.stream % 10 * kTickNs;

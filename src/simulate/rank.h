@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <map>
 #include <random>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -36,6 +37,7 @@ struct Truth {
     int64_t ns = 0;
   };
   std::map<std::string, Total> kernels, collectives;  // By operator type.
+  std::map<std::string, Total> fused_collectives;     // By the type of their AI CPU kernel.
   uint64_t copied_bytes = 0;
   std::map<uint32_t, uint64_t> transferred_bytes;  // By the other rank.
   std::vector<Span> steps, stalls;
@@ -82,6 +84,8 @@ class Rank {
 
   // In a pass that only runs, this gives the ticket of the same launch in the model.
   Ticket launch(uint16_t stream, const RecordType& type, uint64_t kernel_name = 0);
+  // The AI CPU hands a task over at that time, unknown to the host.
+  Ticket queue_on_device(uint16_t stream, int64_t ns);
   // When the task can start. The stream is then taken until `occupy` says.
   int64_t start_of(const Ticket& ticket);
   void occupy(const Ticket& ticket, uint8_t entry_type, Span span);
@@ -100,6 +104,7 @@ class Rank {
   Memory memory;
   Truth truth;
   uint64_t next_mark_id = 1;
+  std::set<std::string> announced_groups;
 
  private:
   struct Stream {

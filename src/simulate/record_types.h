@@ -16,6 +16,7 @@ inline constexpr RecordType kEventWaitTask{kRuntimeLevel, 3, "EVENT_WAIT"};
 inline constexpr RecordType kCopyTask{kRuntimeLevel, 5, "MEMCPY_ASYNC"};
 inline constexpr RecordType kModelExecuteTask{kRuntimeLevel, 13, "MODEL_EXECUTE"};
 inline constexpr RecordType kNotifyWaitTask{kRuntimeLevel, 14, "NOTIFY_WAIT"};
+inline constexpr RecordType kNotifyRecordTask{kRuntimeLevel, 15, "NOTIFY_RECORD"};
 inline constexpr RecordType kRdmaSendTask{kRuntimeLevel, 25, "RDMA_DB_SEND"};
 inline constexpr RecordType kMarkTask{kRuntimeLevel, 26, "PROFILER_TRACE_EX"};
 inline constexpr RecordType kGraphTask{kRuntimeLevel, 52, "FFTS_PLUS"};
@@ -40,6 +41,7 @@ inline constexpr RecordType kFusionInfo{kNodeLevel, 2, "fusion_op_info"};
 inline constexpr RecordType kNodeContexts{kNodeLevel, 4, "context_id_info"};
 inline constexpr RecordType kNodeLaunch{kNodeLevel, 5, "launch"};
 inline constexpr RecordType kCollectiveInfo{kNodeLevel, 10, "hccl_op_info"};
+inline constexpr RecordType kGroupStreams{kNodeLevel, 12, "mc2_comm_info"};
 
 inline constexpr RecordType kGraphName{kModelLevel, 0, "graph_id_map"};
 inline constexpr RecordType kModelExecute{kModelLevel, 1, "ModelExecute"};

@@ -20,6 +20,16 @@ void complete(Job& job) {
   if (job.tensor_parallel == 0) job.tensor_parallel = job.ranks_per_stage() % 2 == 0 ? 2 : 1;
   require(job.ranks % (job.tensor_parallel * job.pipeline_parallel) == 0,
           "--ranks must be a multiple of --tensor-parallel times --pipeline-parallel");
+  require(job.collectives == Collectives::kOnHost || job.execution == Execution::kEager,
+          "--collectives: aicpu and fused need --execution eager");
+  require(job.collectives != Collectives::kOnAiCpu ||
+              job.tensor_parallel * job.pipeline_parallel > 1 || (job.ranks > 1 && !job.serves),
+          "--collectives aicpu: this job has no collectives");
+  if (job.collectives == Collectives::kFused) {
+    require(job.tensor_parallel > 1, "--collectives fused: needs a --tensor-parallel of 2 or more");
+    require(job.ranks <= job.ranks_per_host || job.ranks_per_host % job.tensor_parallel == 0,
+            "--collectives fused: each tensor group must be on one host; change --ranks-per-host");
+  }
   const auto require_rank = [&](std::string_view option, std::optional<uint32_t> rank) {
     require(rank.value_or(0) < job.ranks,
             fmt::format("{}: the ranks are 0 to {}", option, job.ranks - 1));

@@ -106,6 +106,20 @@ void Transformer::add_tensor_reduction(Work& work) const {
   work.emplace_back(Collective{Collective::kAllReduce, Collective::kTensorGroup, activations()});
 }
 
+void Transformer::add_reduced_linear(uint32_t from, Work& work) const {
+  Kernel product = linear(from, kHidden);
+  if (job_.collectives != Collectives::kFused) {
+    work.emplace_back(std::move(product));
+    add_tensor_reduction(work);
+    return;
+  }
+  product.api = "aclnnMatmulAllReduce";
+  product.type = "MatmulAllReduce";
+  product.core = Core::kMixed;
+  work.emplace_back(Collective{Collective::kAllReduce, Collective::kTensorGroup, activations(),
+                               true, std::move(product)});
+}
+
 Work Transformer::forward() const {
   const Tensor x = activations();
   const Tensor scale{{kHidden}};
@@ -120,16 +134,15 @@ Work Transformer::forward() const {
   }
   for (uint32_t layer = 0; layer < job_.layers; ++layer) {
     const size_t first = work.size();
-    work.insert(work.end(), {norm, linear(kHidden, 3 * heads_),
-                             on_vector_cores("RotaryMul", {heads, heads}, heads), attention(false),
-                             linear(heads_, kHidden)});
-    add_tensor_reduction(work);
+    work.insert(work.end(),
+                {norm, linear(kHidden, 3 * heads_),
+                 on_vector_cores("RotaryMul", {heads, heads}, heads), attention(false)});
+    add_reduced_linear(heads_, work);
     work.insert(work.end(),
                 {on_vector_cores("Add", {x, x}, x), norm, linear(kHidden, 2 * feed_forward_),
                  on_vector_cores("SwiGlu", {{{tokens_, 2 * feed_forward_}}},
-                                 {{tokens_, feed_forward_}}, {"Split", "Swish", "Mul"}),
-                 linear(feed_forward_, kHidden)});
-    add_tensor_reduction(work);
+                                 {{tokens_, feed_forward_}}, {"Split", "Swish", "Mul"})});
+    add_reduced_linear(feed_forward_, work);
     work.emplace_back(on_vector_cores("Add", {x, x}, x));
     name_scope(fmt::format("layers.{}", stage_ * job_.layers + layer), first, work);
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -23,7 +24,7 @@ struct Tensor {
 };
 
 struct Kernel {
-  std::string api, type;
+  std::string api, type;  // A kernel that a library launches for its own needs has no API.
   Core core;
   std::vector<Tensor> inputs, outputs;
   uint64_t operations = 0;              // On cube cores.
@@ -42,6 +43,7 @@ struct Collective {
   Group group;
   Tensor data;         // Whole: before it is scattered, or after it is gathered.
   bool blocks = true;  // Otherwise computing goes on beside it.
+  std::optional<Kernel> fused_kernel = {};  // It computes the data while the collective runs.
 };
 
 using Work = std::vector<std::variant<Kernel, Collective>>;
@@ -62,6 +64,7 @@ class Transformer {
   void add_linear_gradients(uint32_t from, uint32_t to, Work& work) const;
   Kernel attention(bool is_gradient) const;
   void add_tensor_reduction(Work& work) const;
+  void add_reduced_linear(uint32_t from, Work& work) const;
   Tensor layer_parameters() const;
   bool is_last_stage() const { return stage_ + 1 == job_.pipeline_parallel; }
 

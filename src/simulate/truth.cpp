@@ -50,15 +50,19 @@ std::string describe_rank(const Rank& rank) {
     return fmt::format(R"("{}": {})", entry.first, entry.second);
   };
   const Truth& truth = rank.truth;
+  const std::string fused =
+      truth.fused_collectives.empty()
+          ? ""
+          : fmt::format(R"( "fused_collectives": {{{}}},)", joined(truth.fused_collectives, total));
   return fmt::format(
       R"(  {{"rank": {}, "capture": "{}", "host": {}, "device": {},
    "kernels": {{{}}},
-   "collectives": {{{}}},
+   "collectives": {{{}}},{}
    "transferred_bytes": {{{}}}, "copied_bytes": {},
    "steps": [{}],
    "stalls": [{}]}})",
       rank.id(), machine.capture_name(), machine.host(), machine.device(),
-      joined(truth.kernels, total), joined(truth.collectives, total),
+      joined(truth.kernels, total), joined(truth.collectives, total), fused,
       joined(truth.transferred_bytes, transfer), truth.copied_bytes, joined(truth.steps, span),
       joined(truth.stalls, span));
 }
