@@ -8,7 +8,7 @@ std::vector<OperatorRole> operator_roles(const Profile& profile) {
   for (const Operator& op : profile.operators) {
     const std::string_view name = profile.strings.view(op.name);
     const std::string_view core = profile.strings.view(op.core_type);
-    const bool schedules = name.ends_with("AicpuKernel");
+    const bool schedules = op.serves_collectives || name.ends_with("AicpuKernel");
     const bool is_vector_collective = name.ends_with("AivKernel");
     const bool communicates = core == "COMMUNICATION" || core == "HCCL_AI_CPU";
     const bool is_housekeeping = core == "WRITE_BACK" || core == "INVALID";

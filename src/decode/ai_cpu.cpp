@@ -42,6 +42,7 @@ bool add_timed(const SourceReader& reader, const AiCpuRecord& record, Column<Tim
 
 void decode_ai_cpu(SourceReader& reader, DeviceData& device) {
   RawAiCpu& cpu = device.ai_cpu;
+  DrivenCollectiveDecoder driven(reader);
   reader.for_each<AiCpuRecord>([&](const AiCpuRecord& record) {
     switch (record.type) {
       case CpuKernelInfo::kType: {
@@ -53,6 +54,7 @@ void decode_ai_cpu(SourceReader& reader, DeviceData& device) {
       case BatchWaitInfo::kType:
         return add_timed(reader, record, cpu.batch_waits);
       default:
+        if (DrivenCollectiveDecoder::knows(record.type)) return driven.add(record);
         reader.skip_type(record.type);
         return true;
     }
@@ -60,6 +62,7 @@ void decode_ai_cpu(SourceReader& reader, DeviceData& device) {
   sort_by_ticks(cpu.kernels);
   sort_by_ticks(cpu.queue_events);
   sort_by_ticks(cpu.batch_waits);
+  cpu.driven = std::move(driven).finish();
 }
 
 void decode_old_ai_cpu(SourceReader& reader, DeviceData& device) {

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "base/column.h"
+#include "decode/driven_collectives.h"
 #include "decode/source_reader.h"
 #include "format/ai_cpu_records.h"
 
@@ -29,6 +30,7 @@ struct RawAiCpu {
   Column<RawCpuKernel> kernels, old_kernels;
   Column<Timed<QueueEventInfo>> queue_events;
   Column<Timed<BatchWaitInfo>> batch_waits;
+  RawDrivenCollectives driven;
 };
 
 void decode_ai_cpu(SourceReader& reader, DeviceData& device);

@@ -6,6 +6,7 @@
 
 #include "base/column.h"
 #include "format/communication_records.h"
+#include "format/driven_collective_records.h"
 
 namespace npuprof {
 
@@ -33,6 +34,7 @@ struct CommunicationData {
   Column<RawTransfer> transfers;
   std::vector<TransferInfo> transfer_details;  // Without what differs from task to task.
   Column<ContextRange> contexts;
+  std::vector<GroupStreams> group_streams;
 };
 
 }  // namespace npuprof

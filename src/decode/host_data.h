@@ -126,6 +126,7 @@ void decode_node_contexts(SourceReader& reader, HostData& host);
 void decode_copies(SourceReader& reader, HostData& host);
 void decode_collectives(SourceReader& reader, HostData& host);
 void decode_transfers(SourceReader& reader, HostData& host);
+void decode_group_streams(SourceReader& reader, HostData& host);
 void decode_graph_names(SourceReader& reader, HostData& host);
 void decode_fusions(SourceReader& reader, HostData& host);
 void decode_logical_streams(SourceReader& reader, HostData& host);

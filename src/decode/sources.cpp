@@ -35,6 +35,9 @@ constexpr auto kHostSources = std::to_array<Source<HostData>>({
      "those collectives have no size or algorithm", decode_collectives},
     {"additional.hccl_info", "tasks of collectives", "those tasks have no ranks, link or size",
      decode_transfers},
+    {kGroupStreamsStem, "the streams of collectives that the AI CPU drives",
+     "those groups lose their fused collectives, and at level 0 the AI CPU's tasks",
+     decode_group_streams},
     {"additional.graph_id_map", "names of models", "those models have no names",
      decode_graph_names},
     {"additional.fusion_op_info", "fused operators", "those rows of fusion_op are lost",
@@ -75,8 +78,9 @@ constexpr auto kDeviceSources = std::to_array<Source<DeviceData>>({
     {kDeviceMemoryStem, "the device's memory", "those samples are lost", decode_device_memory},
     {kModuleMemoryStem, "device memory by component", "those samples are lost",
      decode_module_memory},
-    {"aicpu.data", "AI CPU kernels and data queues",
-     "those rows of aicpu, aicpu_mi and dp are lost", decode_ai_cpu},
+    {kAiCpuStem, "AI CPU kernels, their collectives, and data queues",
+     "those rows of aicpu, aicpu_mi and dp are lost, and those collectives lack tasks or sizes",
+     decode_ai_cpu},
     {"DATA_PREPROCESS.AICPU", "AI CPU kernels", "those rows of aicpu are lost", decode_old_ai_cpu},
 });
 

@@ -16,7 +16,17 @@ uint16_t enumerated(const NumberNames& names, uint32_t number) {
   return is_known ? static_cast<uint16_t>(number) : kNotApplicable;
 }
 
-TransferKind describe(const TransferInfo& info, Names& names) {
+// A record of a few bytes can claim thousands of subtasks, so their number is tied to the size of
+// the capture, where each subtask that is described or run takes far more room than this.
+size_t most_subtasks(const Health& health) {
+  uint64_t bytes = 0;
+  for (const SourceSummary& source : health.sources) bytes += source.bytes;
+  return (size_t{1} << 18) + bytes / 32;
+}
+
+}  // namespace
+
+TransferKind describe_transfer(const TransferInfo& info, Names& names) {
   StringPool& strings = names.strings();
   return {.name = names.of_hash(info.name),
           .group = names.of_item(info.group),
@@ -35,21 +45,21 @@ TransferKind describe(const TransferInfo& info, Names& names) {
           .estimated_us = info.estimated_us};
 }
 
-// A record of a few bytes can claim thousands of subtasks, so their number is tied to the size of
-// the capture, where each subtask that is described or run takes far more room than this.
-size_t most_subtasks(const Health& health) {
-  uint64_t bytes = 0;
-  for (const SourceSummary& source : health.sources) bytes += source.bytes;
-  return (size_t{1} << 18) + bytes / 32;
+void describe_collective(CollectiveInfo info, Names& names, CollectiveLaunch& launch) {
+  launch.algorithm = names.of_item(info.algorithm);
+  launch.group = names.of_item(info.group);
+  launch.group_hash = names.strings().intern(std::to_string(info.group));
+  launch.count = info.count;
+  launch.data_type = enumerated(collective_data_type_names(), info.data_type);
+  launch.relays = static_cast<int8_t>(info.relays);
+  launch.retries = static_cast<int8_t>(info.retries);
 }
-
-}  // namespace
 
 CollectiveDescriber::CollectiveDescriber(const HostData& host, Names& names, Profile& profile)
     : host_(host), names_(names), profile_(profile), subtasks_left_(most_subtasks(profile.health)) {
   std::vector<TransferKind>& kinds = profile.communication.kinds;
   for (const TransferInfo& info : host.communication.transfer_details) {
-    kinds.push_back(describe(info, names));
+    kinds.push_back(describe_transfer(info, names));
   }
   kinds.emplace_back();  // For tasks that no record describes, as at level 0.
 }
@@ -90,15 +100,7 @@ Row CollectiveDescriber::add_collective(const CallPath& path, uint32_t model) {
     launch.type = names_.of_hash(host_.node_basics[path.details.first_basics].detail.op_type);
   }
   for_each_inside(host_.communication.collectives, path.node, [&](const RawCollective& record) {
-    if (launch.relays >= 0) return;
-    const CollectiveInfo info = record.info;
-    launch.algorithm = names_.of_item(info.algorithm);
-    launch.group = names_.of_item(info.group);
-    launch.group_hash = profile_.strings.intern(std::to_string(info.group));
-    launch.count = info.count;
-    launch.data_type = enumerated(collective_data_type_names(), info.data_type);
-    launch.relays = static_cast<int8_t>(info.relays);
-    launch.retries = static_cast<int8_t>(info.retries);
+    if (launch.relays < 0) describe_collective(record.info, names_, launch);
   });
   profile_.communication.launches.push_back(launch);
   return static_cast<Row>(profile_.communication.launches.size() - 1);

@@ -20,6 +20,9 @@ struct LaunchedTransfer {
   bool is_on_main_stream = false;
 };
 
+TransferKind describe_transfer(const TransferInfo& info, Names& names);
+void describe_collective(CollectiveInfo info, Names& names, CollectiveLaunch& launch);
+
 class CollectiveDescriber {
  public:
   struct Part {

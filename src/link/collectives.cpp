@@ -67,7 +67,6 @@ void name_collectives(Row first, const std::vector<uint32_t>& run_numbers, Profi
   for (const Row row : order) {
     Collective& collective = out.collectives[row];
     const std::string_view name = strings.view(out.launches[collective.launch].name);
-    const std::string_view hash = strings.view(collective.group_hash);
     Count& count =
         counts[{collective.group_hash, name.find("AicpuKernel") != std::string_view::npos}];
     const bool is_recorded =
@@ -75,10 +74,26 @@ void name_collectives(Row first, const std::vector<uint32_t>& run_numbers, Profi
     if (is_recorded && std::exchange(count.launch, collective.launch) != collective.launch) {
       ++count.place;
     }
-    collective.name = strings.intern(fmt::format(
-        "{}_{}_{}_{}", name, hash.substr(hash.size() - std::min<size_t>(hash.size(), 3)),
-        is_recorded ? count.place : -1, run_numbers[row - first]));
+    collective.name =
+        name_collective(out.launches[collective.launch].name, collective.group_hash,
+                        is_recorded ? count.place : -1, run_numbers[row - first], strings);
   }
+}
+
+}  // namespace
+
+void add_collectives(const Column<LaunchedTransfer>& launched, uint16_t device, Profile& profile) {
+  if (launched.empty()) return;
+  const auto first = static_cast<Row>(profile.communication.collectives.size());
+  name_collectives(first, group_tasks(launched, device, profile), profile);
+}
+
+StringId name_collective(StringId launch_name, StringId group_hash, int64_t place, uint32_t run,
+                         StringPool& strings) {
+  const std::string_view hash = strings.view(group_hash);
+  return strings.intern(fmt::format("{}_{}_{}_{}", strings.view(launch_name),
+                                    hash.substr(hash.size() - std::min<size_t>(hash.size(), 3)),
+                                    place, run));
 }
 
 void measure_bandwidth(Row first_transfer, Profile& profile) {
@@ -87,9 +102,10 @@ void measure_bandwidth(Row first_transfer, Profile& profile) {
   for (Row row = first_transfer; row < transfers.size(); ++row) {
     Transfer& transfer = transfers[row];
     const TransferKind& kind = profile.communication.kinds[transfer.kind];
+    const bool is_described = kind.plane != TransferKind::kNoPlane;
+    if (!is_described && kind.is_from_ai_cpu) continue;
     const double duration_ns = profile.tasks.exact_duration_ns(transfer.task);
-    const double bytes =
-        kind.plane == TransferKind::kNoPlane ? -1 : static_cast<double>(kind.bytes);
+    const double bytes = is_described ? static_cast<double>(kind.bytes) : -1;
     transfer.gigabytes_per_s = duration_ns > 0 ? bytes / duration_ns : 0;
     has_payloads |= kind.rdma_role == TransferInfo::kPayload;
   }
@@ -104,16 +120,6 @@ void measure_bandwidth(Row first_transfer, Profile& profile) {
       index += std::max<size_t>(transit.payloads, 1);
     }
   });
-}
-
-}  // namespace
-
-void add_collectives(const Column<LaunchedTransfer>& launched, uint16_t device, Profile& profile) {
-  if (launched.empty()) return;
-  const auto first = static_cast<Row>(profile.communication.collectives.size());
-  const auto first_transfer = static_cast<Row>(profile.communication.transfers.size());
-  name_collectives(first, group_tasks(launched, device, profile), profile);
-  measure_bandwidth(first_transfer, profile);
 }
 
 }  // namespace npuprof

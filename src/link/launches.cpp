@@ -1,5 +1,7 @@
 #include "link/launches.h"
 
+#include <absl/container/flat_hash_set.h>
+
 #include <algorithm>
 
 #include "decode/sources.h"
@@ -75,6 +77,9 @@ class LaunchLinker {
                                      !strings.view(kind.item).starts_with("Lccl"));
     }
     for (const RawCopy& copy : host.copies) copies_[{copy.thread, copy.ticks}] = copy.info;
+    for (const GroupStreams& group : host.communication.group_streams) {
+      serving_streams_.insert(static_cast<uint16_t>(group.kernel_stream));
+    }
   }
 
   LaunchIndex link() && {
@@ -135,6 +140,11 @@ class LaunchLinker {
 
   void add(const Pending& pending, uint32_t context, Row call, Row op) {
     const RawLaunch& launch = pending.launch;
+    if (op != kNoRow && serving_streams_.contains(launch.stream)) {
+      Operator serving = operators_[op];
+      serving.serves_collectives = true;
+      op = operators_.add(serving);
+    }
     Launches& out = profile_.launches;
     index_.devices[launch.device].keys.push_back({task_key(launch.stream, launch.task, context),
                                                   pending.batch, static_cast<Row>(out.size())});
@@ -281,6 +291,7 @@ class LaunchLinker {
   std::vector<TaskTraits> traits_;            // By launch shape.
   std::vector<uint8_t> stands_for_operator_;  // By call signature.
   absl::flat_hash_map<std::pair<uint32_t, uint64_t>, CopyInfo> copies_;
+  absl::flat_hash_set<uint16_t> serving_streams_;
   LaunchIndex index_;
 };
 

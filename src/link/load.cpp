@@ -12,6 +12,7 @@
 #include "link/calls.h"
 #include "link/collectives.h"
 #include "link/counters.h"
+#include "link/driven_collectives.h"
 #include "link/graphs.h"
 #include "link/iterations.h"
 #include "link/launches.h"
@@ -68,6 +69,7 @@ class Linker {
     Names names(host, profile_.strings);
     profile_.calls.kinds = name_calls(host, names);
     launches_ = link_launches(capture_, host, names, operators_, profile_);
+    driven_ = describe_driven_collectives(host, decoded_.devices, names);
     link_graphs(host, names, profile_);
     profile_.memory = link_operator_memory(capture_.host.clock, host, names);
     link_host_marks(capture_.host.clock, host, profile_);
@@ -96,7 +98,7 @@ class Linker {
       add_unnamed_operators(runs, device.first_task, operators_, profile_);
     }
     apply_block_counts(runs, data.block_counts, device.first_task, operators_, profile_);
-    add_collectives(launches_.transfers, static_cast<uint16_t>(index), profile_);
+    link_collectives(static_cast<uint16_t>(index), runs, data);
     attach_iterations(runs.clock, data.step_marks, device);
     attach_power(runs.clock, data, device);
     attach_counters(capture_, index, runs, data, operators_, profile_);
@@ -105,6 +107,15 @@ class Linker {
     attach_ai_cpu(index, runs, data, profile_);
     attach_marks(capture_, index, runs, data, next_global_id, profile_);
     audit_device(capture_, index, runs, launches, profile_);
+  }
+
+  void link_collectives(uint16_t index, const DeviceRuns& runs, const DeviceData& data) {
+    const auto first_transfer = static_cast<Row>(profile_.communication.transfers.size());
+    add_collectives(launches_.transfers, index, profile_);
+    add_driven_collectives(driven_, data.ai_cpu.driven, runs,
+                           profile_.health.is_damaged(capture_.devices[index].name, kAiCpuStem),
+                           index, operators_, profile_);
+    measure_bandwidth(first_transfer, profile_);
   }
 
   void find_last_event() {
@@ -120,6 +131,7 @@ class Linker {
   std::optional<bool> has_expanded_streams_;
   Operators operators_;
   LaunchIndex launches_;
+  DrivenDescriptions driven_;
   size_t unknown_names_ = 0;
   std::vector<DeviceRuns> runs_;
 };

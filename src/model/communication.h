@@ -36,6 +36,7 @@ struct TransferKind {
   uint16_t link = kNotReported, rdma_role = kNotReported;
   uint64_t notify_number = UINT64_MAX, bytes = UINT64_MAX;
   double estimated_us = -1;
+  bool is_from_ai_cpu = false;  // The AI CPU handed the task to the device, not the host.
 };
 
 struct Transfer {
@@ -51,6 +52,8 @@ struct Collective {
   StringId group, group_hash;
   Row launch;
   uint16_t device;  // An index into Profile::devices.
+  // Part of a kernel that also computes. Summaries list only that kernel.
+  bool is_fused = false;
 
   bool has_span() const { return start_ns <= end_ns; }
 };

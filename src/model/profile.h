@@ -72,11 +72,12 @@ struct Operator {
   TensorTexts inputs, outputs;
   StringId grid_dim{}, block_dim{};
   uint32_t blocks = 0;
-  uint32_t partner_blocks = 0;  // On the other kind of core, in a mixed kernel.
+  uint32_t partner_blocks = 0;      // On the other kind of core, in a mixed kernel.
+  bool serves_collectives = false;  // It runs on a stream that is set aside for that.
 
   auto fields() const {
     return std::tuple_cat(std::tie(name, type, core_type, state, allows_hf32, attributes, grid_dim,
-                                   block_dim, blocks, partner_blocks),
+                                   block_dim, blocks, partner_blocks, serves_collectives),
                           inputs.fields(), outputs.fields());
   }
   bool operator==(const Operator& other) const { return fields() == other.fields(); }

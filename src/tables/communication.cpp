@@ -19,7 +19,7 @@ Table communication_statistic_table(const Profile& profile) {
   std::vector<double> device_totals_ns(profile.devices.size());
   bool has_types = false;
   for (const Collective& collective : all.collectives) {
-    if (!profile.is_shown(collective)) continue;
+    if (!profile.is_shown(collective) || collective.is_fused) continue;
     const StringId type = all.launches[collective.launch].type;
     const int64_t duration_ns = collective.end_ns - collective.start_ns;
     by_type[{collective.device, type}].add(duration_ns, 0);

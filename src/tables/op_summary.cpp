@@ -114,7 +114,7 @@ class SummaryRows {
     }
     const auto kernels = std::ssize(lines_);
     for (Row row = 0; row < collectives.size(); ++row) {
-      if (profile.is_shown(collectives[row])) add(row, true);
+      if (profile.is_shown(collectives[row]) && !collectives[row].is_fused) add(row, true);
     }
     const auto is_earlier = [&](Line a, Line b) {
       return std::pair(device_of(a), span_of(a).start_ns) <

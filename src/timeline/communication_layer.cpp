@@ -49,17 +49,20 @@ class CommunicationEvents {
   // Each group has a track for its collectives, and one after it for each plane.
   std::vector<Track> lay_out_tracks() {
     absl::flat_hash_map<StringId, std::set<int32_t>> planes;
-    // The vendor numbers groups in the order of one such map copied into another. With the same
-    // standard library, so do we.
-    std::unordered_map<std::string, StringId> as_seen;
+    // The vendor numbers groups in the order of two such maps, the second for fused collectives,
+    // copied into another. With the same standard library, so do we.
+    std::array<std::unordered_map<std::string, StringId>, 2> as_seen;
     for (const Transfer& transfer : transfers_) {
-      const StringId group = all_.collectives[transfer.collective].group;
+      const Collective& collective = all_.collectives[transfer.collective];
+      const StringId group = collective.group;
       const auto [entry, is_new] = planes.try_emplace(group);
-      if (is_new) as_seen.emplace(profile_.strings.view(group), group);
+      if (is_new) as_seen[collective.is_fused ? 1 : 0].emplace(profile_.strings.view(group), group);
       entry->second.insert(std::max(all_.kinds[transfer.kind].plane, 0));
     }
     std::unordered_map<std::string, StringId> as_copied;
-    for (const auto& entry : as_seen) as_copied.insert(entry);
+    for (const auto& groups : as_seen) {
+      for (const auto& entry : groups) as_copied.insert(entry);
+    }
     std::vector<Track> tracks;
     for (const auto& [name, group] : as_copied) {
       const uint32_t first = first_tracks_[group] = tracks.empty() ? 0 : tracks.back().id + 1;
@@ -115,7 +118,8 @@ class CommunicationEvents {
            {"model id", launch.model},
            {"data_type", Text(collective_data_type_names().find(launch.data_type))},
            {"alg_type", profile_.strings[launch.algorithm]},
-           {"count", launch.count},
+           // The vendor spells "not reported" in 32 bits here.
+           {"count", launch.count == UINT64_MAX ? UINT32_MAX : launch.count},
            {"relay", word(launch.relays)},
            {"retry", word(launch.retries)}}};
       sink.slice({first_tracks_.at(collective.group), profile_.strings[collective.name],

@@ -39,6 +39,12 @@ CORE_TIMES_ARE_ZERO = {
     f"op_summary.csv:{unit}_time(us)": "It gives 0 for a chosen model, and the true time otherwise."
     for unit in UNITS.split()
 }
+SCHEDULED = "msprof.db/COMMUNICATION_SCHEDULE_TASK_INFO"
+RDMA_ENDS_AT_THE_WRONG_TASK = dict.fromkeys(
+    ("msprof.db:bandwidth", "msprof.json:args/bandwidth(GB/s)"),
+    "For the AI CPU's tasks it looks for a payload's end among the RDMA sends alone, of all "
+    "collectives. It gives up to 126,484 GB/s for a link of 22 GB/s.",
+)
 
 
 def simulate(folder, flags):
@@ -92,6 +98,26 @@ SIMULATED = {
     "serve": job("--job serve --layers 2", EAGER),
     "serve-graph": job("--job serve --layers 1 --execution graph", (*EAGER, "fusion_op.csv")),
     "serve-replay": job("--job serve --layers 2 --steps 4 --execution replay", EAGER),
+    "ai-cpu": job(
+        "--collectives aicpu --ranks 8 --tensor-parallel 4 --layers 1", (*EAGER, SCHEDULED), 5
+    ),
+    "ai-cpu-across-hosts": job(
+        "--collectives aicpu --ranks 8 --ranks-per-host 2 --pipeline-parallel 2 --layers 1",
+        (*EAGER, SCHEDULED),
+        2,
+        vendor_is_wrong=RDMA_ENDS_AT_THE_WRONG_TASK,
+    ),
+    "ai-cpu-level-0": job(
+        "--collectives aicpu --level 0 --ranks 4 --layers 1",
+        ("op_summary.csv", "msprof.db/COMMUNICATION_TASK_INFO", SCHEDULED),
+    ),
+    "fused": job(
+        "--collectives fused --ranks 8 --tensor-parallel 4 --layers 1", (*EAGER, SCHEDULED)
+    ),
+    "fused-level-0": job(
+        "--collectives fused --level 0 --job serve --layers 1",
+        ("op_summary.csv", "msprof.db/COMMUNICATION_OP", SCHEDULED),
+    ),
     "uneven-timer": job(
         "--ranks 8 --ranks-per-host 4 --layers 1 --execution graph",
         EAGER,

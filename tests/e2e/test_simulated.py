@@ -16,6 +16,9 @@ JOBS = {
     "dynamic graph": "--ranks 4 --layers 2 --execution dynamic-graph",
     "replay": "--ranks 4 --layers 1 --execution replay",
     "serving": "--job serve --layers 1 --steps 5 --execution replay",
+    "AI CPU": "--collectives aicpu --ranks 8 --tensor-parallel 4 --layers 1",
+    "AI CPU across hosts": "--collectives aicpu --ranks 4 --ranks-per-host 1 --pipeline-parallel 2",
+    "fused": "--collectives fused --ranks 4 --layers 1",
 }
 TOTAL = "Total HCCL Operators"
 
@@ -70,6 +73,31 @@ def test_task_ids_may_wrap_in_a_long_job(tmp_path, out):
     names = Counter(name.split("_")[-1] for name in ours.column("op_summary", "Op Name"))
     assert names == {name: total["count"] for name, total in truth["kernels"].items()}
     assert names.total() > 65536
+
+
+def test_task_ids_may_wrap_on_the_streams_of_the_ai_cpu(tmp_path, out):
+    flags = "--collectives aicpu --layers 32 --steps 40"
+    truth = simulate(tmp_path / "job", flags)["ranks"][0]
+    ours = export(truth["capture"], out, "--format", "db")
+    ((tasks, moved),) = ours.query("""SELECT count(*), sum(size * (srcRank != dstRank))
+        FROM COMMUNICATION_TASK_INFO WHERE planeId = 1""")
+    assert tasks > 65536 and moved == truth["transferred_bytes"]["1"]
+
+
+def test_rdma_of_the_ai_cpu_has_the_links_bandwidth(run_job):
+    _, ours = run_job("--collectives aicpu --ranks-per-host 1 --layers 1")[0]
+    rates = ours.query("SELECT bandwidth / 1e9 FROM COMMUNICATION_TASK_INFO WHERE rdmaType = 1")
+    assert rates and all(21 < rate < 23 for (rate,) in rates)
+
+
+def test_fused_collectives_hide_behind_their_kernels(run_job):
+    for truth, ours in run_job("--collectives fused --job serve --layers 2"):
+        rows = ours.query("""SELECT value, count(*), sum(endNs - startNs) FROM COMMUNICATION_OP
+            JOIN STRING_IDS ON id = opType GROUP BY value""")
+        found = {name: {"count": count, "ns": ns} for name, count, ns in rows}
+        assert found == truth["fused_collectives"] != {}
+        exposed = ours.query("SELECT total(endNs - startNs) FROM OVERLAP_ANALYSIS WHERE type = 2")
+        assert exposed[0][0] < rows[0][2] / 10
 
 
 def test_overlap_accounts_for_all_of_the_time(run_job):
@@ -175,6 +203,10 @@ def test_the_seed_decides_the_bytes(tmp_path):
         ("--slow-rank 2", "ranks are 0 to 1"),
         ("--ranks 4 --slow-link 0,3", "exchange no data"),
         ("--clock-skew-us 5", "one host"),
+        ("--collectives aicpu --execution graph", "eager"),
+        ("--collectives aicpu --ranks 1", "no collectives"),
+        ("--collectives fused --tensor-parallel 1", "2 or more"),
+        ("--collectives fused --ranks-per-host 1", "one host"),
         ("--execution lazy", "lazy"),
         ("--steps 0", "--steps"),
     ],
