@@ -155,7 +155,9 @@ def test_check_describes_a_sound_capture_and_writes_nothing(capture):
     assert "--l2=on" in text
     (report,) = json.loads(npuprof("check", capture, "--json").stdout)["captures"]
     assert (report["status"], report["damage"], report["api_calls"]) == ("sound", [], 18)
-    assert report["devices"] == [{"id": 0, "tasks": 13, "kernels": 8}]
+    assert report["devices"] == [
+        {"id": 0, "tasks": 13, "kernels": 8, "collectives": 0, "models": []}
+    ]
     logs = next(source for source in report["sources"] if source["name"] == "stars_soc.data")
     assert (logs["records"], logs["bytes"], logs["slices"]) == (26, 26 * 64, 1)
     assert snapshot(capture) == before
