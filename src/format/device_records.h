@@ -127,7 +127,6 @@ enum StepTag : uint16_t {
   kForwardStartTag = 2,
   kBackwardEndTag = 3,
   kIterationEndTag = 4,
-  kUserMarkTag = 11,
   kFirstReduceTag = 10000,
   kFirstFetchTag = 20000,
   kStepStartTag = 60000,

@@ -116,7 +116,7 @@ std::vector<MarkedIteration> pair_marks(const Column<RawStepMark>& marks) {
         ended.push_back({static_cast<uint32_t>(mark.model), static_cast<uint32_t>(mark.index),
                          TickSpan{start.mapped(), raw.ticks}, true});
       }
-    } else if (mark.tag != kUserMarkTag) {
+    } else {
       models[mark.model].add(raw, ended);
     }
   }

@@ -13,7 +13,6 @@
 namespace npuprof::simulate {
 namespace {
 
-constexpr uint64_t kNoModel = UINT32_MAX;
 constexpr int64_t kDataLoadingNs = 400'000;
 
 }  // namespace

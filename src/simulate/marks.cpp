@@ -30,7 +30,6 @@ void report(Rank& rank, MarkKind kind, uint64_t id, Span span, std::string_view 
 
 // The captures name no CANN version, so ranges have the tag of marks.
 void pass_on_device(Rank& rank, uint64_t id) {
-  constexpr uint64_t kNoModel = UINT32_MAX;
   rank.mark(Rank::kComputeStream, kMarkTag, id, kNoModel);
 }
 

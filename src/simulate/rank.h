@@ -18,6 +18,7 @@
 namespace npuprof::simulate {
 
 inline constexpr uint32_t kModelId = 1;
+inline constexpr uint32_t kNoModel = UINT32_MAX;
 
 // A graph is launched in one pass over the job's work, and run in later ones.
 enum class Pass : uint8_t { kLaunchAndRun, kLaunchOnly, kRunOnly };

@@ -5,7 +5,6 @@
 
 namespace npuprof::simulate {
 
-inline constexpr uint32_t kAclModelFamily = 2;
 inline constexpr uint32_t kAclRuntimeFamily = 3;
 inline constexpr uint32_t kAclKernelFamily = 5;
 
