@@ -105,7 +105,7 @@ class CaptureOpener {
 
  private:
   std::optional<uint32_t> find_rank() const {
-    if (const auto rank = framework_rank(path_)) return rank;
+    if (const auto rank = framework_rank(path_ / "..")) return rank;
     if (capture_.machine.rank || capture_.devices.size() != 1) return capture_.machine.rank;
     return capture_.devices.front().id;
   }

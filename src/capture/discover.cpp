@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/strings.h"
+#include "capture/folders.h"
 
 namespace npuprof {
 namespace {
@@ -15,24 +16,8 @@ namespace fs = std::filesystem;
 
 constexpr int kDeepestSearch = 32;
 
-std::vector<fs::path> sorted_entries(const fs::path& folder, std::error_code& error) {
-  std::vector<fs::path> paths;
-  for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
-       entry.increment(error)) {
-    paths.push_back(entry->path());
-  }
-  std::sort(paths.begin(), paths.end());
-  return paths;
-}
-
-bool is_folder(const fs::path& path) {
-  std::error_code ignored;
-  return fs::is_directory(path, ignored);
-}
-
 bool has_collector_files(const fs::path& folder) {
-  std::error_code ignored;
-  const std::vector<fs::path> entries = sorted_entries(folder, ignored);
+  const std::vector<fs::path> entries = sorted_entries(folder);
   return std::any_of(entries.begin(), entries.end(), [](const fs::path& path) {
     const std::string name = path.filename();
     return name.starts_with("info.json") || name.starts_with("start_info") ||
@@ -48,38 +33,56 @@ bool is_capture(const fs::path& folder) {
   });
 }
 
-void search(const fs::path& folder, int depth, std::set<fs::path>& seen, Discovery& found) {
-  std::error_code error;
-  const fs::path real = fs::canonical(folder, error);
-  if (!error && !seen.insert(real).second) return;  // Links may loop.
-  const std::vector<fs::path> entries = sorted_entries(folder, error);
-  if (error) {
-    found.unreadable.push_back(folder.string() + ": cannot be listed: " + error.message());
-  } else if (is_capture(folder)) {
-    found.captures.push_back(folder);
-  } else if (depth == kDeepestSearch) {
-    found.unreadable.push_back(
-        fmt::format("{}: is at the search limit of {} folders deep", folder.string(), depth));
-  } else {
-    for (const fs::path& entry : entries) {
-      if (is_folder(entry) && entry.filename() != "__MACOSX") search(entry, depth + 1, seen, found);
+// One that holds only an analyser's results has nothing to export.
+std::optional<FrameworkFolder> framework_with_data(const fs::path& folder,
+                                                   const std::vector<fs::path>& entries) {
+  std::optional<FrameworkFolder> framework = recognise_framework(folder);
+  if (!framework) return std::nullopt;
+  const auto capture = std::find_if(entries.begin(), entries.end(), is_capture);
+  if (capture != entries.end()) framework->capture = *capture;
+  if (capture == entries.end() && !is_folder(folder / kFrameworkDataFolder)) return std::nullopt;
+  return framework;
+}
+
+class Searcher {
+ public:
+  explicit Searcher(Search wanted) : wanted_(wanted) {}
+
+  void search(const fs::path& folder, int depth) {
+    std::error_code error;
+    const fs::path real = fs::canonical(folder, error);
+    if (!error && !seen_.insert(real).second) return;  // Links may loop.
+    const std::vector<fs::path> entries = sorted_entries(folder, error);
+    if (error) {
+      found_.unreadable.push_back(folder.string() + ": cannot be listed: " + error.message());
+    } else if (is_capture(folder)) {
+      found_.folders.push_back({folder});
+    } else if (depth == kDeepestSearch) {
+      found_.unreadable.push_back(
+          fmt::format("{}: is at the search limit of {} folders deep", folder.string(), depth));
+    } else {
+      search_inside(folder, entries, depth);
     }
   }
-}
+  Discovery take() && { return std::move(found_); }
+
+ private:
+  void search_inside(const fs::path& folder, const std::vector<fs::path>& entries, int depth) {
+    std::optional<FrameworkFolder> framework;
+    if (wanted_ == Search::kCapturesAndFrameworks) framework = framework_with_data(folder, entries);
+    if (framework) found_.folders.push_back({folder, framework});
+    for (const fs::path& entry : entries) {
+      if (framework && entry == framework->capture) continue;
+      if (is_folder(entry) && entry.filename() != "__MACOSX") search(entry, depth + 1);
+    }
+  }
+
+  Search wanted_;
+  std::set<fs::path> seen_;
+  Discovery found_;
+};
 
 }  // namespace
-
-std::optional<uint32_t> framework_rank(const fs::path& capture) {
-  constexpr std::string_view kPrefix = "profiler_info_";
-  std::error_code error;
-  for (fs::directory_iterator entry(capture / "..", error), end; !error && entry != end;
-       entry.increment(error)) {
-    const std::string stem = entry->path().stem();
-    if (!stem.starts_with(kPrefix) || entry->path().extension() != ".json") continue;
-    if (const auto rank = parse_number<uint32_t>(stem.substr(kPrefix.size()))) return rank;
-  }
-  return std::nullopt;
-}
 
 std::optional<uint32_t> device_number(std::string_view folder) {
   constexpr std::string_view kPrefix = "device_";
@@ -89,8 +92,7 @@ std::optional<uint32_t> device_number(std::string_view folder) {
 
 std::vector<std::string> list_capture_folders(const fs::path& capture) {
   std::vector<std::string> folders;
-  std::error_code ignored;
-  for (const fs::path& entry : sorted_entries(capture, ignored)) {
+  for (const fs::path& entry : sorted_entries(capture)) {
     std::string name = entry.filename();
     if ((name == "host" || device_number(name)) && is_folder(entry)) {
       folders.push_back(std::move(name));
@@ -99,17 +101,17 @@ std::vector<std::string> list_capture_folders(const fs::path& capture) {
   return folders;
 }
 
-Discovery find_captures(const fs::path& root) {
+Discovery find_captures(const fs::path& root, Search wanted) {
   std::error_code error;
   if (!fs::is_directory(root, error)) {
     throw InputError(fmt::format(
         "{}: {}", root.string(),
         error ? error.message() : "is a file; give a PROF_* folder or a folder above one"));
   }
-  Discovery found;
-  std::set<fs::path> seen;
-  search(root.has_filename() ? root : root.parent_path(), 0, seen, found);
-  if (!found.captures.empty()) return found;
+  Searcher searcher(wanted);
+  searcher.search(root.has_filename() ? root : root.parent_path(), 0);
+  Discovery found = std::move(searcher).take();
+  if (!found.folders.empty()) return found;
   if (!found.unreadable.empty()) throw InputError(found.unreadable.front());
   throw InputError(fmt::format(
       "{}: holds no capture; {}", root.string(),

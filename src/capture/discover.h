@@ -7,21 +7,29 @@
 #include <string_view>
 #include <vector>
 
+#include "capture/framework_folder.h"
+
 namespace npuprof {
 
-struct Discovery {
-  std::vector<std::filesystem::path> captures;  // Sorted, and never empty.
-  std::vector<std::string> unreadable;          // Folders that may hide more, each with the cause.
+// A capture, or a framework's folder with the capture in it.
+struct Found {
+  std::filesystem::path path;
+  std::optional<FrameworkFolder> framework = {};
 };
 
-// The captures at or under `root`, recognised by content. Throws an InputError if there is none.
-Discovery find_captures(const std::filesystem::path& root);
+struct Discovery {
+  std::vector<Found> folders;           // Sorted, and never empty.
+  std::vector<std::string> unreadable;  // Folders that may hide more, each with the cause.
+};
+
+enum class Search : uint8_t { kCaptures, kCapturesAndFrameworks };
+
+// Those at or under `root`, recognised by content. Throws an InputError if there is none.
+Discovery find_captures(const std::filesystem::path& root,
+                        Search wanted = Search::kCapturesAndFrameworks);
 
 // A capture's "device_N" folders in the order of their names, then "host".
 std::vector<std::string> list_capture_folders(const std::filesystem::path& capture);
-
-// Frameworks write "profiler_info_RANK.json" beside a capture.
-std::optional<uint32_t> framework_rank(const std::filesystem::path& capture);
 
 std::optional<uint32_t> device_number(std::string_view folder);
 

@@ -2,11 +2,11 @@
 
 #include <absl/strings/ascii.h>
 #include <fmt/core.h>
-#include <simdjson.h>
 
 #include "base/error.h"
 #include "base/split.h"
 #include "base/strings.h"
+#include "capture/json_fields.h"
 
 namespace npuprof {
 namespace {
@@ -19,60 +19,22 @@ constexpr uint64_t kLongestDelayTicks = 1'000'000'000'000;
 constexpr double kSlowestMhz = 0.1;
 constexpr double kFastestMhz = 100'000;
 
-template <class Number>
-Number require(std::string_view field, const std::string& text, Number least, Number most) {
-  if (text.empty()) throw InputError(fmt::format("has no \"{}\"", field));
-  const auto value = parse_number<Number>(text);
-  if (!value || !(*value >= least && *value <= most)) {
-    throw InputError(fmt::format("has an impossible \"{}\": {:.40}", field, valid_utf8(text)));
-  }
-  return *value;
+double read_mhz(const JsonFields& json, const std::string& path) {
+  return json.number(path, kSlowestMhz, kFastestMhz);
 }
 
-// Collectors disagree on whether numbers are quoted, so every field is read as text.
-class JsonFields {
- public:
-  explicit JsonFields(std::string_view text) {
-    const simdjson::padded_string padded(without_byte_order_mark(text));
-    if (const auto error = parser_.parse(padded).get(root_); error != simdjson::SUCCESS) {
-      throw InputError(fmt::format("is not valid JSON: {}", simdjson::error_message(error)));
-    }
-    if (!root_.is_object()) throw InputError("is not a JSON object");
+std::vector<uint32_t> read_events(const JsonFields& json, const std::string& path) {
+  std::vector<uint32_t> events;
+  const std::string list = absl::AsciiStrToLower(json.text(path));
+  for (std::string_view event : split(list, ',')) {
+    event = trim(event);
+    if (event.starts_with("0x")) event.remove_prefix(2);
+    const auto number = parse_number<uint32_t>(event, 16);
+    if (!number) throw InputError(fmt::format("has an event in \"{}\" that is no number", path));
+    if (events.size() < kCountersPerCore) events.push_back(*number);
   }
-  std::string text(const std::string& path) const {
-    simdjson::dom::element value;
-    if (root_.at_pointer("/" + path).get(value) != simdjson::SUCCESS || value.is_null()) return "";
-    // A tool that rewrote the file may have made 20 into 20.0.
-    if (value.type() == simdjson::dom::element_type::DOUBLE) {
-      return fmt::format("{}", value.get_double().value());
-    }
-    return value.is_string() ? std::string(value.get_string().value()) : simdjson::minify(value);
-  }
-  uint32_t count(const std::string& path) const {
-    return parse_number<uint32_t>(text(path)).value_or(0);
-  }
-  template <class Number>
-  Number number(const std::string& path, Number least, Number most) const {
-    return require(path, text(path), least, most);
-  }
-  double mhz(const std::string& path) const { return number(path, kSlowestMhz, kFastestMhz); }
-  std::vector<uint32_t> events(const std::string& path) const {
-    std::vector<uint32_t> events;
-    const std::string list = absl::AsciiStrToLower(text(path));
-    for (std::string_view event : split(list, ',')) {
-      event = trim(event);
-      if (event.starts_with("0x")) event.remove_prefix(2);
-      const auto number = parse_number<uint32_t>(event, 16);
-      if (!number) throw InputError(fmt::format("has an event in \"{}\" that is no number", path));
-      if (events.size() < kCountersPerCore) events.push_back(*number);
-    }
-    return events;
-  }
-
- private:
-  simdjson::dom::parser parser_;
-  simdjson::dom::element root_;
-};
+  return events;
+}
 
 }  // namespace
 
@@ -92,11 +54,11 @@ MachineInfo parse_machine_info(std::string_view text) {
   info.tags_device_ranges = parts.size() > 1 && std::pair(part(0), part(1)) >= std::pair(9, 1);
   info.host_uid = json.text("hostUid").empty() ? "0" : json.text("hostUid");
   if (parse_number<double>(json.text("CPU/0/Frequency")).value_or(0) != 0) {
-    info.host_timer_mhz = json.mhz("CPU/0/Frequency");
+    info.host_timer_mhz = read_mhz(json, "CPU/0/Frequency");
   }
   if (!json.text("DeviceInfo/0").empty()) {
-    info.cores = {.timer_mhz = json.mhz("DeviceInfo/0/hwts_frequency"),
-                  .nominal_mhz = json.mhz("DeviceInfo/0/aic_frequency"),
+    info.cores = {.timer_mhz = read_mhz(json, "DeviceInfo/0/hwts_frequency"),
+                  .nominal_mhz = read_mhz(json, "DeviceInfo/0/aic_frequency"),
                   .cube_cores = json.count("DeviceInfo/0/ai_core_num"),
                   .vector_cores = json.count("DeviceInfo/0/aiv_num")};
   }
@@ -112,9 +74,10 @@ RecordingOptions parse_recording_options(std::string_view text) {
   const std::string mode = json.text("ai_core_profiling_mode");
   options.counts_per_task = mode == "task-based" && json.text("ai_core_profiling") == "on";
   options.samples_counters = mode == "sample-based";
-  options.cube_counters = {json.text("ai_core_metrics"), json.events("ai_core_profiling_events")};
-  options.vector_counters = {json.text("aiv_metrics"), json.events("aiv_profiling_events")};
-  options.l2_cache_events = json.events("l2CacheTaskProfilingEvents");
+  options.cube_counters = {json.text("ai_core_metrics"),
+                           read_events(json, "ai_core_profiling_events")};
+  options.vector_counters = {json.text("aiv_metrics"), read_events(json, "aiv_profiling_events")};
+  options.l2_cache_events = read_events(json, "l2CacheTaskProfilingEvents");
   return options;
 }
 
@@ -140,9 +103,10 @@ TimerReading parse_timer_reading(std::string_view text) {
     return value;
   };
   return {
-      require<int64_t>("clock_monotonic_raw", field("clock_monotonic_raw"), 0, kLongestUptimeNs),
-      require<uint64_t>("cntvct", field("cntvct"), 0, kMostTicks),
-      require<uint64_t>("cntvct_diff", field("cntvct_diff", "0"), 0, kLongestDelayTicks)};
+      require_number<int64_t>("clock_monotonic_raw", field("clock_monotonic_raw"), 0,
+                              kLongestUptimeNs),
+      require_number<uint64_t>("cntvct", field("cntvct"), 0, kMostTicks),
+      require_number<uint64_t>("cntvct_diff", field("cntvct_diff", "0"), 0, kLongestDelayTicks)};
 }
 
 }  // namespace npuprof

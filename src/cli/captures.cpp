@@ -4,13 +4,20 @@
 
 #include "base/error.h"
 #include "cli/terminal.h"
-#include "link/load.h"
 
 namespace npuprof {
 
 std::string stage_label(std::string_view stage, size_t index, const Discovery& found) {
-  if (found.captures.size() == 1) return std::string(stage);
-  return fmt::format("{} {}/{}", stage, index + 1, found.captures.size());
+  if (found.folders.size() == 1) return std::string(stage);
+  return fmt::format("{} {}/{}", stage, index + 1, found.folders.size());
+}
+
+void tell_findings(const Recording& recording) {
+  for (const Finding& finding : recording.health().findings) {
+    tell(finding.is_loss ? "damage" : "note",
+         fmt::format("{}: {}; {}", (recording.found().path / finding.path).native(), finding.cause,
+                     finding.effect));
+  }
 }
 
 ExitStatus visit_captures(const Discovery& found, const CaptureVisitor& visitor) {
@@ -19,15 +26,16 @@ ExitStatus visit_captures(const Discovery& found, const CaptureVisitor& visitor)
     tell("damage", folder + "; any capture in it is left out");
   }
   bool has_loaded_any = false;
-  for (size_t index = 0; index < found.captures.size(); ++index) {
+  for (size_t index = 0; index < found.folders.size(); ++index) {
     if (!visitor.is_wanted.empty() && !visitor.is_wanted[index]) continue;
     try {
-      Profile profile = [&] {
+      std::optional<Recording> recording;
+      {
         ProgressBar bar(stage_label("Reading", index, found));
-        return load_profile(found.captures[index], bar.progress(), visitor.extent);
-      }();
-      has_loss |= profile.health.has_loss();
-      visitor.loaded(index, profile);
+        recording.emplace(found.folders[index], visitor.options, bar.progress());
+      }
+      has_loss |= recording->health().has_loss();
+      visitor.loaded(index, *recording);
       has_loaded_any = true;
     } catch (const InputError& error) {
       has_loss = true;

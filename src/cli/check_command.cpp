@@ -78,25 +78,44 @@ void print_device(const Profile& profile, const Device& device) {
   }
 }
 
-void print_text(const fs::path& capture, const Profile& profile) {
-  line("{}: {}", capture.native(), profile.health.has_loss() ? "damaged" : "sound");
+std::string_view framework_name(const FrameworkFolder& folder) {
+  return folder.framework == Framework::kTorch ? "torch_npu" : "MindSpore";
+}
+
+std::string_view status_of(const Health& health) { return health.has_loss() ? "damaged" : "sound"; }
+
+std::vector<Advice> advice_for(const Recording& recording) {
+  if (recording.profile() == nullptr) return {};
+  return recording_advice(*recording.profile());
+}
+
+void print_profile(const Profile& profile) {
   line("  {}, level {}, process {} on {}, {:.3f} s", profile.chip,
        profile.level.empty() ? "unknown" : profile.level, profile.pid, profile.host_name,
        static_cast<double>(end_ns(profile) - profile.session.start_ns) / 1e9);
   if (profile.rank) line("  rank {}", *profile.rank);
   line("  host: {}", counted(profile.calls.size(), "API call"));
   for (const Device& device : profile.devices) print_device(profile, device);
-  if (!profile.health.sources.empty()) {
+}
+
+void print_text(const Recording& recording) {
+  const Health& health = recording.health();
+  line("{}: {}", recording.found().path.native(), status_of(health));
+  if (const auto& framework = recording.found().framework) {
+    line("  recorded by {}", framework_name(*framework));
+  }
+  if (recording.profile() != nullptr) print_profile(*recording.profile());
+  if (!health.sources.empty()) {
     fmt::print("\n{:<40} {:>6} {:>11} {:>9}  Holds\n", "Source", "Slices", "Bytes", "Records");
   }
-  for (const SourceSummary& source : profile.health.sources) {
+  for (const SourceSummary& source : health.sources) {
     line("  {:<38} {:>6} {:>11} {:>9}  {}", source.folder + "/" + source.stem, source.slices,
          source.bytes, source.records, source.holds.empty() ? "(no decoder)" : source.holds);
   }
-  print_findings(profile.health, true, "Damage");
-  print_findings(profile.health, false, "Notes");
+  print_findings(health, true, "Damage");
+  print_findings(health, false, "Notes");
   std::string_view title = "Not in this capture";
-  for (const Advice& advice : recording_advice(profile)) {
+  for (const Advice& advice : advice_for(recording)) {
     if (!title.empty()) fmt::print("\n{}\n", std::exchange(title, ""));
     line("  {}", advice.missing);
     line("    msprof {}; in a framework, {}", advice.msprof_option, advice.framework_option);
@@ -114,7 +133,13 @@ std::string findings_json(const Health& health, bool losses) {
   return json_list(items);
 }
 
-std::string profile_json(const fs::path& capture, const Profile& profile) {
+std::string recording_json(const Recording& recording) {
+  const Profile absent;
+  const Profile& profile = recording.profile() != nullptr ? *recording.profile() : absent;
+  const Health& health = recording.health();
+  const std::optional<FrameworkFolder>& framework = recording.found().framework;
+  const std::optional<uint32_t> rank =
+      framework && framework->rank ? framework->rank : profile.rank;
   using std::to_string;
   const auto model_json = [&](const IterationSeries& series) {
     const auto if_marked = [&](uint32_t index) {
@@ -147,21 +172,22 @@ std::string profile_json(const fs::path& capture, const Profile& profile) {
                         {"msprof_option", json_string(advice.msprof_option)},
                         {"framework_option", json_string(advice.framework_option)}});
   };
-  return json_object({{"path", json_string(capture.native())},
-                      {"status", json_string(profile.health.has_loss() ? "damaged" : "sound")},
+  return json_object({{"path", json_string(recording.found().path.native())},
+                      {"status", json_string(status_of(health))},
+                      {"framework", framework ? json_string(framework_name(*framework)) : "null"},
                       {"chip", json_string(profile.chip)},
                       {"level", json_string(profile.level)},
                       {"host_name", json_string(profile.host_name)},
                       {"pid", to_string(profile.pid)},
-                      {"rank", profile.rank ? to_string(*profile.rank) : "null"},
+                      {"rank", rank ? to_string(*rank) : "null"},
                       {"start_ns", to_string(profile.session.start_ns)},
                       {"end_ns", to_string(end_ns(profile))},
                       {"api_calls", to_string(profile.calls.size())},
                       {"devices", json_list(profile.devices, device_json)},
-                      {"sources", json_list(profile.health.sources, source_json)},
-                      {"damage", findings_json(profile.health, true)},
-                      {"notes", findings_json(profile.health, false)},
-                      {"not_recorded", json_list(recording_advice(profile), advice_json)}});
+                      {"sources", json_list(health.sources, source_json)},
+                      {"damage", findings_json(health, true)},
+                      {"notes", findings_json(health, false)},
+                      {"not_recorded", json_list(advice_for(recording), advice_json)}});
 }
 
 }  // namespace
@@ -169,17 +195,17 @@ std::string profile_json(const fs::path& capture, const Profile& profile) {
 ExitStatus run_check(const fs::path& path, bool as_json) {
   const Discovery found = find_captures(path);
   std::vector<std::string> items;
-  const auto describe = [&](size_t index, const Profile& profile) {
+  const auto describe = [&](size_t index, const Recording& recording) {
     if (as_json) {
-      items.push_back(profile_json(found.captures[index], profile));
+      items.push_back(recording_json(recording));
       return;
     }
     if (index > 0) fmt::print("\n");
-    print_text(found.captures[index], profile);
+    print_text(recording);
   };
   const auto describe_failure = [&](size_t index, const std::string& error) {
     tell("error", error);
-    items.push_back(json_object({{"path", json_string(found.captures[index].native())},
+    items.push_back(json_object({{"path", json_string(found.folders[index].path.native())},
                                  {"status", json_string("unreadable")},
                                  {"error", json_string(error)}}));
   };

@@ -24,6 +24,7 @@ struct ExportArguments {
   std::vector<std::string> only;
   std::string summary_format = "csv";
   SelectionArguments selection;
+  bool pretty = false, with_msprof_files = false;
 };
 
 ExitStatus run_export(const ExportArguments& arguments);

@@ -1,125 +1,109 @@
-#include <absl/strings/ascii.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <set>
 
 #include "base/error.h"
 #include "base/strings.h"
 #include "cli/captures.h"
 #include "cli/commands.h"
+#include "cli/export_options.h"
 #include "cli/selection_options.h"
 #include "cli/terminal.h"
-#include "export/export.h"
 
 namespace npuprof {
 namespace {
 
 namespace fs = std::filesystem;
 
-std::string normalised(const std::string& typed) {
-  return absl::AsciiStrToLower(std::string(trim(typed)));
-}
-
-ExportOptions choose_options(const ExportArguments& arguments) {
-  ExportOptions options{.entries = select_entries(arguments.only),
-                        .summaries = false,
-                        .timeline = false,
-                        .database = false};
-  for (const std::string& typed : arguments.formats) {
-    const std::string format = normalised(typed);
-    bool* wanted = format == "csv"        ? &options.summaries
-                   : format == "json"     ? &options.timeline
-                   : format == "db"       ? &options.database
-                   : format == "perfetto" ? &options.perfetto
-                                          : nullptr;
-    if (wanted == nullptr) {
-      throw UsageError(fmt::format("--format: \"{}\" is not csv, json, db or perfetto", typed));
-    }
-    *wanted = true;
-  }
-  if (arguments.summary_format == "json") options.summary_format = SummaryFormat::kJson;
-  options.insists_on_voltage =
-      std::any_of(arguments.only.begin(), arguments.only.end(),
-                  [](const auto& key) { return normalised(key) == "voltage"; });
-  const bool writes_something =
-      std::any_of(options.entries.begin(), options.entries.end(), [&](const CatalogueEntry& entry) {
-        return (options.summaries && entry.summary != nullptr) ||
-               ((options.timeline || options.perfetto) && entry.layers != nullptr) ||
-               (options.timeline && entry.document.write != nullptr) ||
-               (options.database && entry.database_table != nullptr);
-      });
-  if (!writes_something) {
-    throw UsageError(
-        "--only and --format together leave nothing to write; `npuprof tables` lists each key's "
-        "formats");
-  }
-  return options;
-}
-
-ExportFolders choose_folders(const ExportArguments& arguments, const Discovery& found,
-                             size_t index) {
-  const fs::path& capture = found.captures[index];
-  if (arguments.output.empty()) return folders_inside(capture);
-  if (found.captures.size() == 1) return {arguments.output, arguments.output, arguments.output};
+// Empty without -o.
+fs::path output_folder(const ExportArguments& arguments, const Discovery& found, size_t index) {
+  if (arguments.output.empty() || found.folders.size() == 1) return arguments.output;
+  const fs::path& path = found.folders[index].path;
   const bool shares_name =
-      std::count_if(found.captures.begin(), found.captures.end(), [&](const fs::path& other) {
-        return other.filename() == capture.filename();
+      std::count_if(found.folders.begin(), found.folders.end(), [&](const Found& other) {
+        return other.path.filename() == path.filename();
       }) > 1;
-  const fs::path folder =
-      arguments.output /
-      (shares_name ? capture.lexically_relative(arguments.path) : capture.filename());
-  return {folder, folder, folder};
+  return arguments.output /
+         (shares_name ? path.lexically_relative(arguments.path) : path.filename());
+}
+
+ExportFolders capture_folders(const fs::path& capture, const fs::path& output) {
+  return output.empty() ? folders_inside(capture) : ExportFolders{output, output, output};
 }
 
 // Before any long work.
-void require_writable_captures(const Discovery& found) {
-  for (const fs::path& capture : found.captures) {
-    if (access(capture.c_str(), W_OK) == 0) continue;
+void require_writable(const Discovery& found) {
+  for (const Found& folder : found.folders) {
+    if (access(folder.path.c_str(), W_OK) == 0) continue;
     const std::string cause = describe_errno(errno);
     throw Error(fmt::format("{}: cannot be written: {}; choose another folder with -o DIR",
-                            capture.native(), cause));
+                            folder.path.native(), cause));
   }
 }
 
-void tell_findings(const fs::path& capture, const Health& health) {
-  for (const Finding& finding : health.findings) {
-    tell(finding.is_loss ? "damage" : "note",
-         fmt::format("{}: {}; {}", (capture / finding.path).native(), finding.cause,
-                     finding.effect));
+// Keys that were asked for by name, but that only msprof's files have.
+void keep_keys_beyond(const Analyser& analyser, const FrameworkExport& request,
+                      ExportOptions& options) {
+  const std::vector<std::string> names = analyser.summary_names();
+  std::erase_if(options.entries, [&](const CatalogueEntry& entry) {
+    return request.only.empty() || entry.document.write != nullptr ||
+           std::find(names.begin(), names.end(), entry.key) != names.end();
+  });
+}
+
+std::vector<fs::path> write_framework(const Recording& recording, ChosenExports chosen,
+                                      bool with_msprof_files, const fs::path& output,
+                                      Progress& progress) {
+  const FrameworkFolder& folder = *recording.found().framework;
+  chosen.of_framework.folder = output.empty() ? folder.path / kFrameworkOutputFolder : output;
+  std::vector<fs::path> paths = recording.analyser()->write(chosen.of_framework, progress);
+  if (!with_msprof_files) {
+    keep_keys_beyond(*recording.analyser(), chosen.of_framework, chosen.of_capture);
   }
+  if (recording.profile() == nullptr || chosen.of_capture.entries.empty()) return paths;
+  // Both have a communication.json.
+  const bool sets_apart = with_msprof_files && !output.empty();
+  const std::vector<fs::path> more = export_profile(
+      *recording.profile(), chosen.of_capture,
+      capture_folders(folder.capture, sets_apart ? output / folder.capture.filename() : output),
+      progress);
+  paths.insert(paths.end(), more.begin(), more.end());
+  return paths;
 }
 
 }  // namespace
 
 ExitStatus run_export(const ExportArguments& arguments) {
-  const ExportOptions options = choose_options(arguments);
-  const std::optional<Selection> selection = parse_selection(arguments.selection);
-  const Discovery found = find_captures(arguments.path);
-  if (arguments.output.empty()) require_writable_captures(found);
-  const auto write = [&](size_t index, Profile& profile) {
-    tell_findings(found.captures[index], profile.health);
-    try {
-      if (selection) narrow(profile, *selection);
-    } catch (const InputError& error) {
-      throw InputError(fmt::format("{}: {}", found.captures[index].native(), error.what()));
-    }
+  const ChosenExports chosen = choose_exports(arguments);
+  // Frameworks know neither models nor the capture's clock.
+  const bool selects_in_capture = arguments.selection.time || arguments.selection.iteration;
+  const Discovery found = find_captures(
+      arguments.path, selects_in_capture ? Search::kCaptures : Search::kCapturesAndFrameworks);
+  const LoadOptions options = parse_selection(arguments.selection, found);
+  if (arguments.output.empty()) require_writable(found);
+  const auto write = [&](size_t index, const Recording& recording) {
+    const fs::path& path = recording.found().path;
+    tell_findings(recording);
     const std::vector<fs::path> paths = [&] {
       ProgressBar bar(stage_label("Writing", index, found));
-      return export_profile(profile, options, choose_folders(arguments, found, index),
+      const fs::path output = output_folder(arguments, found, index);
+      if (recording.analyser() != nullptr) {
+        return write_framework(recording, chosen, arguments.with_msprof_files, output,
+                               bar.progress());
+      }
+      return export_profile(*recording.profile(), chosen.of_capture, capture_folders(path, output),
                             bar.progress());
     }();
-    for (const fs::path& path : paths) fmt::print("{}\n", printable(path.native()));
+    for (const fs::path& written : paths) fmt::print("{}\n", printable(written.native()));
     if (paths.empty()) {
-      tell("note", found.captures[index].string() +
+      tell("note", path.string() +
                        ": has none of the data asked for; `npuprof check` says how to record it");
     }
   };
   return visit_captures(
       found, {write, [](size_t /*index*/, const std::string& error) { tell("error", error); },
-              choose_ranks(arguments.selection, found),
-              arguments.selection.iteration ? Extent::kIterations : Extent::kWhole});
+              choose_ranks(arguments.selection, found), options});
 }
 
 }  // namespace npuprof

@@ -14,7 +14,8 @@ namespace npuprof {
 namespace {
 
 constexpr int kMostThreads = 1024;
-constexpr const char* kPathHelp = "A PROF_* folder, or any folder above such folders";
+constexpr const char* kPathHelp =
+    "A PROF_*, *_ascend_pt or *_ascend_ms folder, or any folder above such folders";
 constexpr const char* kExitHelp =
     "Exit status: 0 done; 1 failed; 2 wrong usage; 3 done, but damaged input cost data.";
 
@@ -28,8 +29,8 @@ void add_selection_options(CLI::App& command, SelectionArguments& arguments) {
   const auto add = [&](const char* name, auto& value, const char* type, const char* help) {
     return command.add_option(name, value, help)->type_name(type)->group("Selection");
   };
-  CLI::Option* steps =
-      add("--steps", arguments.steps, "A[-B]", "Only these steps; `check` lists them");
+  CLI::Option* steps = add("--steps", arguments.steps, "A[-B]",
+                           "Only these steps; for a framework's folder also a list, such as 1,4-5");
   CLI::Option* time = add("--time", arguments.time, "A-[B]", "Only these seconds of the recording");
   add("--ranks", arguments.ranks, "LIST", "Only the captures of these ranks, such as 0,4-7")
       ->delimiter(',')
@@ -57,8 +58,8 @@ CLI::App* add_export(CLI::App& app, ExportArguments& arguments) {
       ->type_name("DIR");
   command
       ->add_option("--format", arguments.formats,
-                   "Any of csv (summaries), json (timeline), db (SQLite) and perfetto\n"
-                   "(default: csv,json,db)")
+                   "Any of csv (summaries), json (timeline), db (SQLite), perfetto and\n"
+                   "stacks (torch_npu's, for flame graphs) (default: csv,json,db)")
       ->delimiter(',')
       ->allow_extra_args(false)
       ->type_name("LIST");
@@ -72,6 +73,12 @@ CLI::App* add_export(CLI::App& app, ExportArguments& arguments) {
       ->transform(CLI::IsMember({"csv", "json"}, CLI::ignore_case).description(""))
       ->type_name("FORMAT");
   add_selection_options(*command, arguments.selection);
+  command->add_flag("--pretty", arguments.pretty, "Indent MindSpore's JSON files")
+      ->group("Frameworks");
+  command
+      ->add_flag("--with-msprof-files", arguments.with_msprof_files,
+                 "Also write msprof's files, as with data_simplification off")
+      ->group("Frameworks");
   command->footer(std::string("Examples:\n"
                               "  npuprof export PROF_000001_x\n"
                               "  npuprof export runs/ -o results --only op_summary,op_statistic\n"
@@ -111,6 +118,9 @@ CLI::App* add_simulate(CLI::App& app, std::filesystem::path& folder, simulate::J
   command->add_option("--chip", "910b, which is the default")
       ->check(CLI::IsMember({"910b"}, CLI::ignore_case).description(""))
       ->type_name("WORD");
+  add_choice(*command, "--framework", job.framework,
+             {{"pt", simulate::Framework::kTorch}, {"ms", simulate::Framework::kMindSpore}},
+             "Write the folders of torch_npu (pt) or MindSpore (ms) around the captures");
   add_choice(*command, "--job", job.serves, {{"train", false}, {"serve", true}},
              "train (default), or serve: one prefill step, then decode steps");
   add_choice(*command, "--execution", job.execution,

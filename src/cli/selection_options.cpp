@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/split.h"
 #include "base/strings.h"
 #include "capture/capture.h"
 
@@ -29,9 +30,7 @@ std::pair<Number, Number> parse_range(std::string_view option, std::string_view 
   return {*first, *last};
 }
 
-}  // namespace
-
-std::optional<Selection> parse_selection(const SelectionArguments& arguments) {
+std::optional<Selection> select_in_capture(const SelectionArguments& arguments) {
   if (arguments.iteration) {
     const uint64_t last = uint64_t{*arguments.iteration} + arguments.iteration_count - 1;
     return IterationRange{*arguments.iteration,
@@ -39,6 +38,9 @@ std::optional<Selection> parse_selection(const SelectionArguments& arguments) {
                           arguments.model};
   }
   if (arguments.steps) {
+    if (arguments.steps->find(',') != std::string::npos) {
+      throw UsageError("--steps: a list needs a framework's folder; give a capture one range");
+    }
     const auto [first, last] = parse_range<uint32_t>("--steps", *arguments.steps, UINT32_MAX);
     return IterationRange{first, last, std::nullopt};
   }
@@ -48,8 +50,32 @@ std::optional<Selection> parse_selection(const SelectionArguments& arguments) {
   return TimeRange{std::llround(from * 1e9), std::llround(to * 1e9)};
 }
 
+std::optional<uint32_t> rank_of(const Found& found) {
+  if (found.framework && (found.framework->rank || found.framework->capture.empty())) {
+    return found.framework->rank;
+  }
+  Health ignored;
+  return open_capture(found.framework ? found.framework->capture : found.path, ignored).rank;
+}
+
+}  // namespace
+
+LoadOptions parse_selection(const SelectionArguments& arguments, const Discovery& found) {
+  LoadOptions options;
+  if (std::any_of(found.folders.begin(), found.folders.end(),
+                  [](const Found& folder) { return !folder.framework; })) {
+    options.selection = select_in_capture(arguments);
+  }
+  if (!arguments.steps) return options;
+  for (const std::string_view part : split(*arguments.steps, ',')) {
+    options.framework_steps.push_back(parse_range<uint32_t>("--steps", part, UINT32_MAX));
+  }
+  if (options.framework_steps.empty()) throw UsageError("--steps: is empty");
+  return options;
+}
+
 std::vector<bool> choose_ranks(const SelectionArguments& arguments, const Discovery& found) {
-  std::vector<bool> is_chosen(found.captures.size(), arguments.ranks.empty());
+  std::vector<bool> is_chosen(found.folders.size(), arguments.ranks.empty());
   if (arguments.ranks.empty()) return is_chosen;
   std::vector<std::pair<uint32_t, uint32_t>> ranges;
   ranges.reserve(arguments.ranks.size());
@@ -57,10 +83,9 @@ std::vector<bool> choose_ranks(const SelectionArguments& arguments, const Discov
     ranges.push_back(parse_range<uint32_t>("--ranks", text, UINT32_MAX));
   }
   std::set<uint32_t> present;
-  for (size_t index = 0; index < found.captures.size(); ++index) {
+  for (size_t index = 0; index < found.folders.size(); ++index) {
     try {
-      Health ignored;
-      const std::optional<uint32_t> rank = open_capture(found.captures[index], ignored).rank;
+      const std::optional<uint32_t> rank = rank_of(found.folders[index]);
       if (!rank) continue;
       present.insert(*rank);
       is_chosen[index] = std::any_of(ranges.begin(), ranges.end(), [&](const auto& range) {

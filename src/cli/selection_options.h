@@ -2,15 +2,15 @@
 // read.
 #pragma once
 
-#include <optional>
+#include <vector>
 
-#include "analysis/selection.h"
 #include "capture/discover.h"
 #include "cli/commands.h"
+#include "recording/recording.h"
 
 namespace npuprof {
 
-std::optional<Selection> parse_selection(const SelectionArguments& arguments);
+LoadOptions parse_selection(const SelectionArguments& arguments, const Discovery& found);
 
 // Which of the captures `--ranks` asks for.
 std::vector<bool> choose_ranks(const SelectionArguments& arguments, const Discovery& found);

@@ -1,8 +1,10 @@
 #include <fmt/format.h>
 
+#include "base/split.h"
 #include "cli/commands.h"
 #include "cli/json_text.h"
 #include "export/catalogue.h"
+#include "framework/analyser.h"
 
 namespace npuprof {
 namespace {
@@ -34,18 +36,23 @@ std::string entry_json(const CatalogueEntry& entry) {
                       {"database_table", table_json(entry.database_table)}});
 }
 
+std::string other_key_json(const FrameworkKey& other) {
+  return json_object({{"key", json_string(other.key)},
+                      {"description", json_string(other.description)},
+                      {"formats", json_list(split(other.formats, ','), json_string)},
+                      {"summary", "null"},
+                      {"database_table", "null"}});
+}
+
 }  // namespace
 
 ExitStatus run_tables(bool as_json) {
-  constexpr std::string_view kWholeTimeline = "All timeline layers";
+  std::vector<FrameworkKey> others = {{kWholeTimelineKey, "json,perfetto", "All timeline layers"}};
+  others.insert(others.end(), std::begin(kFrameworkKeys), std::end(kFrameworkKeys));
   if (as_json) {
     std::vector<std::string> items;
     for (const CatalogueEntry& entry : catalogue()) items.push_back(entry_json(entry));
-    items.push_back(json_object({{"key", json_string(kWholeTimelineKey)},
-                                 {"description", json_string(kWholeTimeline)},
-                                 {"formats", R"(["json", "perfetto"])"},
-                                 {"summary", "null"},
-                                 {"database_table", "null"}}));
+    for (const FrameworkKey& other : others) items.push_back(other_key_json(other));
     fmt::print("{}\n", json_list(items));
     return ExitStatus::kDone;
   }
@@ -57,7 +64,7 @@ ExitStatus run_tables(bool as_json) {
   for (const CatalogueEntry& entry : catalogue()) {
     print_row(entry.key, fmt::to_string(fmt::join(formats_of(entry), ",")), entry.description);
   }
-  print_row(kWholeTimelineKey, "json,perfetto", kWholeTimeline);
+  for (const FrameworkKey& other : others) print_row(other.key, other.formats, other.description);
   return ExitStatus::kDone;
 }
 

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <span>
 
 #include "format/graph_records.h"
 #include "simulate/ai_cpu.h"
@@ -14,6 +16,23 @@ namespace npuprof::simulate {
 namespace {
 
 constexpr int64_t kDataLoadingNs = 400'000;
+
+// Runs `launch` inside the framework's operator for that work, on each of the ranks.
+template <class Item, class Launch>
+void in_operator(const Item& item, std::span<Rank* const> ranks, Launch launch) {
+  for (Rank* rank : ranks) {
+    if (rank->framework && rank->launches()) rank->framework->begin_operator(item);
+  }
+  launch();
+  for (Rank* rank : ranks) {
+    if (rank->framework && rank->launches()) rank->framework->end_operator();
+  }
+}
+
+void run_in_group(const Collective& collective, const std::string& group,
+                  std::span<Rank* const> members) {
+  in_operator(collective, members, [&] { communicate(collective, group, members); });
+}
 
 }  // namespace
 
@@ -28,6 +47,7 @@ void Cluster::run_step(uint32_t step) {
   const bool is_dynamic = !is_eager && job_.execution == Execution::kDynamicGraph;
   std::vector<OpenRange> ranges;
   for (Rank& rank : ranks_) {
+    if (rank.framework) rank.framework->begin_step(step);
     rank.memory.begin_step(rank.host_ns(), is_dynamic);
     const int64_t loading_ns = rank.host_ns();
     push_and_pop(rank, {loading_ns, rank.spend(kDataLoadingNs)}, "dataloader");
@@ -46,6 +66,7 @@ void Cluster::run_step(uint32_t step) {
     end_range(rank, ranges[rank.id()], "default", fmt::format("step {}", step));
     rank.synchronize();
     rank.memory.release_outputs(rank.host_ns());
+    if (rank.framework) rank.framework->end_step(step);
   }
 }
 
@@ -167,7 +188,7 @@ void Cluster::run_stage(const Work& work, uint32_t stage, uint32_t step) {
   for (const auto& item : work) {
     if (const auto* kernel = std::get_if<Kernel>(&item)) {
       for (uint32_t id = first; id < first + job_.ranks_per_stage(); ++id) {
-        compute(*kernel, ranks_[id]);
+        in_operator(*kernel, std::array{&ranks_[id]}, [&] { compute(*kernel, ranks_[id]); });
       }
       continue;
     }
@@ -189,8 +210,8 @@ void Cluster::run_collective(const Collective& collective, uint32_t stage) {
     for (uint32_t index = 0; index < size; ++index) {
       members.push_back(&ranks_[first + index * stride]);
     }
-    communicate(collective, fmt::format("{}_group_{}", in_tensor_group ? "tensor" : "data", first),
-                members);
+    run_in_group(collective, fmt::format("{}_group_{}", in_tensor_group ? "tensor" : "data", first),
+                 members);
   }
 }
 
@@ -199,8 +220,8 @@ void Cluster::pass_on(const Tensor& data, uint32_t from_stage, uint32_t to_stage
   for (uint32_t index = 0; index < count; ++index) {
     const std::array members = {&ranks_[from_stage * count + index],
                                 &ranks_[to_stage * count + index]};
-    communicate({Collective::kSend, Collective::kPipeline, data},
-                fmt::format("pipeline_group_{}", index), members);
+    run_in_group({Collective::kSend, Collective::kPipeline, data},
+                 fmt::format("pipeline_group_{}", index), members);
   }
 }
 
@@ -227,7 +248,9 @@ void Cluster::mark_graphs(uint16_t tag, uint32_t step) {
 void Cluster::finish() {
   for (Rank& rank : ranks_) {
     rank.memory.sample_until(rank.host_ns());
-    rank.recorder.finish((rank.host_ns() / 1'000'000 + 2) * 1'000'000);
+    const int64_t end_ns = (rank.host_ns() / 1'000'000 + 2) * 1'000'000;
+    if (rank.framework) rank.framework->finish(end_ns);
+    rank.recorder.finish(end_ns);
   }
 }
 

@@ -21,7 +21,10 @@ enum class Collectives : uint8_t {
   kFused,  // The host, except where a matrix product and its all-reduce can be one kernel.
 };
 
+enum class Framework : uint8_t { kNone, kTorch, kMindSpore };
+
 struct Job {
+  Framework framework = Framework::kNone;
   bool serves = false;
   Execution execution = Execution::kEager;
   Collectives collectives = Collectives::kOnHost;

@@ -17,8 +17,15 @@ void write_finished(const std::filesystem::path& path, const std::string& text) 
 
 }  // namespace
 
+std::string Machine::folder_name() const {
+  if (job_.framework == Framework::kNone) return capture_name();
+  return fmt::format("simulated-{}_{}_20260101000000000_ascend_{}", host(), pid(),
+                     job_.framework == Framework::kTorch ? "pt" : "ms");
+}
+
 std::string Machine::capture_name() const {
-  return fmt::format("PROF_{:06}_20260101000000000_SIMULATED", rank_ + 1);
+  return fmt::format("{}PROF_{:06}_20260101000000000_SIMULATED",
+                     job_.framework == Framework::kNone ? "" : folder_name() + "/", rank_ + 1);
 }
 
 int64_t Machine::wall_ns(int64_t ns) const {

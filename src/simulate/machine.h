@@ -27,7 +27,9 @@ class Machine {
   uint32_t host() const { return job_.host_of(rank_); }
   uint16_t device() const { return static_cast<uint16_t>(job_.device_of(rank_)); }
   uint32_t pid() const { return 40'000 + rank_; }
-  std::string capture_name() const;
+  // The framework's folder if there is one, or else the capture.
+  std::string folder_name() const;
+  std::string capture_name() const;  // With that folder before it.
 
   int64_t wall_ns(int64_t ns) const;
   uint64_t host_ticks(int64_t ns) const { return static_cast<uint64_t>(uptime_ns(ns) / 10); }

@@ -27,6 +27,9 @@ Rank::Rank(const Job& job, uint32_t id, const std::filesystem::path& folder)
   recorder.keep_records(true);
   recorder.compact(kStreamSpec, host_ns_, StreamSpec{0});
   recorder.keep_records(false);
+  if (job.framework == Framework::kNone) return;
+  const auto make = job.framework == Framework::kTorch ? make_torch_writer : make_mindspore_writer;
+  framework = make(*this, folder / recorder.machine().folder_name());
 }
 
 void Rank::begin_pass(Pass pass, bool is_in_graph) {

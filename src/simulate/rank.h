@@ -5,11 +5,13 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <random>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "simulate/framework_writer.h"
 #include "simulate/job.h"
 #include "simulate/memory.h"
 #include "simulate/record_types.h"
@@ -103,6 +105,7 @@ class Rank {
 
   Recorder recorder;
   Memory memory;
+  std::unique_ptr<FrameworkWriter> framework;  // Null without one.
   Truth truth;
   uint64_t next_mark_id = 1;
   std::set<std::string> announced_groups;

@@ -78,7 +78,7 @@ std::vector<fs::path> write_job(Job job, const fs::path& folder, Progress& progr
     cluster.finish();
     append_to_file(hidden / kTruthFile, describe_truth(job, cluster));
     for (const Rank& rank : cluster.ranks()) {
-      paths.push_back(folder / rank.recorder.machine().capture_name());
+      paths.push_back(folder / rank.recorder.machine().folder_name());
     }
     paths.push_back(folder / kTruthFile);
     for (const fs::path& path : paths) fs::rename(hidden / path.filename(), path);

@@ -1,0 +1,68 @@
+// What stands in for a framework's analyser: one folder, read and joined with its capture.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <set>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "base/progress.h"
+#include "capture/framework_folder.h"
+#include "model/health.h"
+#include "model/profile.h"
+#include "model/table.h"
+
+namespace npuprof {
+
+// The keys for `--only` that framework folders have besides the catalogue's. Each is a file's stem.
+struct FrameworkKey {
+  std::string_view key, formats, description;
+};
+inline constexpr FrameworkKey kFrameworkKeys[] = {
+    {"kernel_details", "csv", "Framework: each kernel run, with its step"},
+    {"operator_details", "csv", "Framework: each operator, with its host and device time"},
+    {"step_trace_time", "csv", "Framework: computing, communication and idle time of each step"},
+    {"trace_view", "json,perfetto", "Framework: the timeline of framework, runtime and device"},
+    {"dataset", "csv", "MindSpore: time in each dataset operation"},
+    {"minddata_pipeline", "csv,json", "MindSpore: queues and CPU use of the data pipeline"},
+};
+
+// All of it outlives the analyser.
+struct AnalyserInput {
+  const FrameworkFolder& folder;
+  Profile* profile;  // Null without a readable capture, which `health` then already says.
+  // Only these steps, by the framework's own numbers; both ends are included. Empty for all.
+  std::vector<std::pair<uint32_t, uint32_t>> steps;
+  Health& health;  // Paths are relative to the folder.
+};
+
+struct FrameworkExport {
+  std::filesystem::path folder;  // Usually ASCEND_PROFILER_OUTPUT.
+  bool summaries = true, timeline = true, database = true, perfetto = false;
+  bool stacks = false;  // Folded stacks, for flame graphs.
+  bool pretty = false;  // Indented JSON.
+  std::set<std::string, std::less<>> only;
+
+  bool wants(std::string_view key) const { return only.empty() || only.contains(key); }
+};
+
+class Analyser {
+ public:
+  Analyser() = default;
+  Analyser(const Analyser&) = delete;
+  Analyser& operator=(const Analyser&) = delete;
+  virtual ~Analyser() = default;
+
+  // The stems of the CSV files that the framework has, whether or not they have rows here.
+  virtual std::vector<std::string> summary_names() const = 0;
+  // One of those. It refers to the analyser.
+  virtual Table summary(std::string_view name) const = 0;
+  // As export_profile: all files appear together, and replace those of an earlier export.
+  virtual std::vector<std::filesystem::path> write(const FrameworkExport& request,
+                                                   Progress& progress) const = 0;
+};
+
+}  // namespace npuprof

@@ -1,0 +1,59 @@
+#include "recording/recording.h"
+
+#include <fmt/core.h>
+
+#include "base/error.h"
+#include "link/load.h"
+#include "mindspore/analyse.h"
+#include "torch/analyse.h"
+
+namespace npuprof {
+
+namespace fs = std::filesystem;
+
+Recording::Recording(Found found, const LoadOptions& options, Progress& progress)
+    : found_(std::move(found)) {
+  if (found_.framework) {
+    load_framework(options, progress);
+  } else {
+    load_capture(options, progress);
+  }
+}
+
+void Recording::load_capture(const LoadOptions& options, Progress& progress) {
+  const auto* range =
+      options.selection ? std::get_if<IterationRange>(&*options.selection) : nullptr;
+  const bool names_model = range != nullptr && range->model;
+  profile_ =
+      load_profile(found_.path, progress, names_model ? Extent::kIterations : Extent::kWhole);
+  health_ = profile_->health;
+  try {
+    if (options.selection) narrow(*profile_, *options.selection);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}{}", found_.path.native(), error.what(),
+                                 health_.has_loss() ? "; it is damaged, see `npuprof check`" : ""));
+  }
+}
+
+void Recording::load_framework(const LoadOptions& options, Progress& progress) {
+  constexpr const char* kEffect = "there are no kernels, runtime calls or collectives";
+  const FrameworkFolder& folder = *found_.framework;
+  const fs::path capture_name = folder.capture.filename();
+  if (folder.capture.empty()) {
+    health_.add_note("PROF_*", "is absent, as when only the CPU is profiled", kEffect);
+  } else {
+    try {
+      profile_ = load_profile(folder.capture, progress);
+      health_ = profile_->health;
+      for (Finding& finding : health_.findings) finding.path = capture_name / finding.path;
+    } catch (const InputError& error) {
+      health_.add_loss(capture_name, fmt::format("cannot be read ({})", error.what()), kEffect);
+    }
+  }
+  const AnalyserInput input{folder, profile_ ? &*profile_ : nullptr, options.framework_steps,
+                            health_};
+  analyser_ = folder.framework == Framework::kTorch ? torch::analyse(input, progress)
+                                                    : mindspore::analyse(input, progress);
+}
+
+}  // namespace npuprof
