@@ -106,7 +106,12 @@ class ExportRun {
     for (size_t index = 0; index < contents_.size(); ++index) {
       const std::string stem(options_.entries[index].own_timeline_stem);
       if (stem.empty()) continue;
-      plan_layers({folders_.files, stem, ".json"}, contents_[index].layers, write_trace_json);
+      // A JSON summary takes the plain name.
+      const bool gives_way = options_.summaries && options_.summary_format == SummaryFormat::kJson;
+      const FileKind longer{folders_.files, stem + "_timeline", ".json"};
+      outputs_.replace(longer);
+      plan_layers(gives_way ? longer : FileKind{folders_.files, stem, ".json"},
+                  contents_[index].layers, write_trace_json);
     }
   }
 

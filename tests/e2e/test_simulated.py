@@ -67,6 +67,17 @@ def test_totals_are_the_true_ones(name, run_job):
         assert (steps(ours) if "step_trace.csv" in ours.files() else []) == truth["steps"]
 
 
+def test_json_summaries_and_timelines_have_files_of_their_own(tmp_path, out):
+    capture = simulate(tmp_path / "job", JOBS["dynamic graph"])["ranks"][0]["capture"]
+    ours = export(capture, out, "--summary-format", "json")
+    ours.assert_well_formed()
+    assert [row["Iteration ID"] for row in document(ours, "step_trace")] == [1, 2, 3]
+    timelines = [document(ours, f"{stem}_timeline") for stem in ("step_trace", "msprof_tx")]
+    ours = export(capture, out)
+    assert [document(ours, stem) for stem in ("step_trace", "msprof_tx")] == timelines
+    assert not any("timeline" in name for name in ours.files())
+
+
 def test_task_ids_may_wrap_in_a_long_job(tmp_path, out):
     truth = simulate(tmp_path / "job", "--ranks 1 --layers 8 --steps 320 --level 0")["ranks"][0]
     ours = export(truth["capture"], out, "--only", "op_summary")
