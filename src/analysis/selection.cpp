@@ -145,6 +145,7 @@ void narrow_series(Stretch window, Series&... series) {
 void narrow_device(Stretch window, const Tasks& tasks, Device& device) {
   narrow_series(window, device.memory.samples, device.memory.modules, device.ai_cpu.kernels,
                 device.ai_cpu.queue_events, device.ai_cpu.batch_waits, device.marks);
+  device.samples.keep_between(window.start_ns, window.end_ns);
   std::erase_if(device.iterations, [&](const Iteration& each) {
     return each.start_ns >= window.end_ns || each.end_ns <= window.start_ns;
   });
@@ -206,6 +207,7 @@ void narrow(Profile& profile, const Selection& selection) {
   narrow_tasks(windows, model, profile);
   narrow_calls(host_window, profile);
   narrow_series(host_window, profile.marks, profile.memory.events);
+  profile.host_samples.keep_between(host_window.start_ns, host_window.end_ns);
   for (size_t index = 0; index < windows.size(); ++index) {
     narrow_device(windows[index], profile.tasks, profile.devices[index]);
   }

@@ -153,6 +153,8 @@ class CaptureOpener {
                       as_script_prints(script_offset_us) - offset_ns};
     // The wall clock may have been set back during the job.
     if (metadata.end_ns && *metadata.end_ns < start.wall_ns) folder.session.end_ns.reset();
+    folder.machine_settings = metadata.machine.value_or(capture_.machine).settings;
+    folder.recording_settings = metadata.options.value_or(capture_.options).settings;
     try {
       folder.files = list_slices(path_, folder.name);
     } catch (const InputError& error) {
@@ -215,6 +217,7 @@ class CaptureOpener {
     device.has_clock_sync = metadata.device_timer.has_value();
     if (metadata.device_timer) {
       setup.sync_ticks = metadata.device_timer->ticks;
+      device.sync_uptime_ns = metadata.device_timer->monotonic_ns;
     } else {
       setup.latest_wall_ns = device.session.start_ns + 10 * kLongestUnfinishedDays * kDayNs;
     }

@@ -21,6 +21,7 @@ struct CaptureFolder {
   Session session;
   Clock clock;
   SourceFiles files;
+  Settings machine_settings, recording_settings;  // info.json and sample.json
 };
 
 struct DeviceFolder : CaptureFolder {
@@ -28,7 +29,8 @@ struct DeviceFolder : CaptureFolder {
   CoreInfo cores;
   // Without it, `clock` takes any ticks, and has to be anchored before it converts them.
   bool has_clock_sync = true;
-  Clock host_clock;  // For the host's ticks, by this folder's readings.
+  int64_t sync_uptime_ns = 0;  // The device's own monotonic clock at that reading.
+  Clock host_clock;            // For the host's ticks, by this folder's readings.
 };
 
 struct Capture {

@@ -14,8 +14,13 @@ constexpr std::array kChips = {
          .has_decoders = true,
          .has_separate_vector_cores = true,
          .may_expand_streams = true,
+         .cache_slices = 2,
          .exporter = Exporter::kNative},
-    Chip{.platform = 7, .name = "Ascend310B", .has_decoders = true, .usual_timer_mhz = 48},
+    Chip{.platform = 7,
+         .name = "Ascend310B",
+         .has_decoders = true,
+         .usual_timer_mhz = 48,
+         .cache_slices = 1},
     Chip{.platform = 15, .name = "Ascend950", .exporter = Exporter::kNative},
 };
 

@@ -16,6 +16,7 @@ struct Chip {
   bool may_expand_streams = false;
   bool may_report_flips = true;
   double usual_timer_mhz = 50;  // For a device whose info.json is lost.
+  uint32_t cache_slices = 4;    // Of the last-level cache. The driver may report more.
   Exporter exporter = Exporter::kScript;
 };
 

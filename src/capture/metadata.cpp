@@ -38,9 +38,15 @@ std::vector<uint32_t> read_events(const JsonFields& json, const std::string& pat
 
 }  // namespace
 
+std::string Settings::text(const std::string& path) const {
+  return fields_ ? fields_->text(path) : "";
+}
+
 MachineInfo parse_machine_info(std::string_view text) {
-  const JsonFields json(text);
+  const auto fields = std::make_shared<const JsonFields>(text);
+  const JsonFields& json = *fields;
   MachineInfo info;
+  info.settings = Settings(fields);
   info.platform = json.number<uint32_t>("platform_version", 0, UINT16_MAX);
   info.driver_version = json.count("drvVersion");
   info.pid = json.count("pid");
@@ -66,8 +72,10 @@ MachineInfo parse_machine_info(std::string_view text) {
 }
 
 RecordingOptions parse_recording_options(std::string_view text) {
-  const JsonFields json(text);
+  const auto fields = std::make_shared<const JsonFields>(text);
+  const JsonFields& json = *fields;
   RecordingOptions options;
+  options.settings = Settings(fields);
   options.level = json.text("profLevel").empty() ? json.text("prof_level") : json.text("profLevel");
   options.records_acl_calls = json.text("acl") != "off";
   options.records_task_times = json.text("stars_acsq_task") == "on";

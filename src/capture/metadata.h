@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,6 +11,21 @@
 #include "model/metrics.h"
 
 namespace npuprof {
+
+class JsonFields;
+
+// Any field of a JSON file, for what only one source needs. Any thread may ask.
+class Settings {
+ public:
+  Settings() = default;
+  explicit Settings(std::shared_ptr<const JsonFields> fields) : fields_(std::move(fields)) {}
+
+  // By a path such as "netCard/0/speed". Empty if there is no such field.
+  std::string text(const std::string& path) const;
+
+ private:
+  std::shared_ptr<const JsonFields> fields_;
+};
 
 struct CoreInfo {
   double timer_mhz = 0;
@@ -30,6 +46,7 @@ struct MachineInfo {
   bool tags_device_ranges = false;       // CANN 9.1 and later.
   std::optional<double> host_timer_mhz;  // Without it, host records hold monotonic nanoseconds.
   std::optional<CoreInfo> cores;
+  Settings settings;
 };
 
 // sample.json
@@ -41,6 +58,7 @@ struct RecordingOptions {
   bool samples_counters = false;
   CounterSetup cube_counters, vector_counters;
   std::vector<uint32_t> l2_cache_events;
+  Settings settings;
 
   bool is_level0() const { return level == "l0" || level == "level0"; }
 };

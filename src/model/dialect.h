@@ -38,6 +38,12 @@ enum class FlowStyle : uint8_t {
   kPerTask,     // Each task has its own, which starts at the call.
 };
 
+enum class SampleStyle : uint8_t {
+  kNative,
+  kScript,  // Numbers the layers in turn, and names a few values otherwise.
+  kPlain,   // One track for each quantity, in the unit that its name gives.
+};
+
 struct TimelineDialect {
   bool shifts_times = false;
   bool omits_calls_begun_before_start = false;
@@ -54,6 +60,7 @@ struct TimelineDialect {
   bool overlap_follows_memory = false;  // They are numbered in turn, as far as they have data.
   bool binds_starts_of_mark_flows = false;
   bool sets_device_marks_apart = false;
+  SampleStyle samples = SampleStyle::kNative;
 };
 
 struct Dialect {
@@ -92,7 +99,8 @@ constexpr Dialect make_dialect(Exporter device, Exporter summary, Exporter timel
                         .overlap_sort_index = 20,
                         .memory_sort_index = 20,
                         .overlap_follows_memory = true,
-                        .binds_starts_of_mark_flows = true};
+                        .binds_starts_of_mark_flows = true,
+                        .samples = SampleStyle::kScript};
   } else {
     dialect.timeline = {.describes_copies = true,
                         .repeats_frequency = true,
@@ -109,6 +117,7 @@ inline constexpr TimelineDialect kOwnTimeline = {.flows = FlowStyle::kPerTask,
                                                  .shows_voltage = true,
                                                  .overlap_tracks_have_order = true,
                                                  .overlap_sort_index = 31,
-                                                 .sets_device_marks_apart = true};
+                                                 .sets_device_marks_apart = true,
+                                                 .samples = SampleStyle::kPlain};
 
 }  // namespace npuprof

@@ -43,6 +43,11 @@ class EventSink {
 
   virtual void slice(const Slice& slice) = 0;
   virtual void counter(Text name, Text unit, int64_t time_ns, Cell value) = 0;
+  // Several values under one name. Perfetto gives each a track of its own.
+  virtual void counters(uint32_t /*track*/, Text name, int64_t time_ns,
+                        std::span<const Argument> values) {
+    for (const Argument& each : values) counter(name, each.name, time_ns, each.value);
+  }
   // An arrow that starts inside a slice instead of at its beginning.
   virtual void flow_start(uint32_t track, int64_t time_ns, uint64_t id) = 0;
   // An arrow's start ('s') or stop on the way ('t'), with a name and arguments of its own. Only

@@ -18,6 +18,7 @@
 #include "model/marks.h"
 #include "model/memory.h"
 #include "model/metrics.h"
+#include "model/samples.h"
 #include "model/string_pool.h"
 
 namespace npuprof {
@@ -163,6 +164,7 @@ struct Device {
   DeviceMemory memory;
   AiCpuActivity ai_cpu;
   Column<DeviceMark> marks;
+  Samples samples;
 };
 
 struct Profile {
@@ -192,6 +194,7 @@ struct Profile {
   std::map<uint32_t, uint32_t> logical_streams;  // By the device's stream.
   OperatorMemory memory;
   Column<HostMark> marks;
+  Samples host_samples;
 
   StringId model_name(uint32_t model, StringId otherwise = StringId::kNotAvailable) const {
     const auto found = model_names.find(model);

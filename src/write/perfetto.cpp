@@ -71,15 +71,22 @@ class PerfettoSink final : public EventSink {
   }
 
   void counter(Text name, Text unit, int64_t time_ns, Cell value) override {
-    uint64_t& uuid = counters_[name.view()];
+    uint64_t& uuid = counters_[{name.view(), {}}];
     if (uuid == 0) uuid = add_track(name.view(), static_cast<uint32_t>(counters_.size()), &unit);
-    add_event(uuid, time_ns, event::kCounter, [&](pbf_writer& event) {
-      if (value.kind() == Cell::Kind::kReal) {
-        event.add_double(event::kRealCounterValue, value.real().value);
-      } else {
-        event.add_int64(event::kCounterValue, value.integer());
+    add_value(uuid, time_ns, value);
+  }
+
+  void counters(uint32_t /*track*/, Text name, int64_t time_ns,
+                std::span<const Argument> values) override {
+    for (const Argument& each : values) {
+      uint64_t& uuid = counters_[{name.view(), each.name.view()}];
+      if (uuid == 0) {
+        const Text no_unit;
+        uuid = add_track(std::string(name.view()).append(": ").append(each.name.view()),
+                         static_cast<uint32_t>(counters_.size()), &no_unit);
       }
-    });
+      add_value(uuid, time_ns, each.value);
+    }
   }
 
   void flow_start(uint32_t track, int64_t time_ns, uint64_t id) override {
@@ -101,6 +108,16 @@ class PerfettoSink final : public EventSink {
     std::string name;
     std::vector<Lane> lanes;
   };
+
+  void add_value(uint64_t uuid, int64_t time_ns, Cell value) {
+    add_event(uuid, time_ns, event::kCounter, [&](pbf_writer& event) {
+      if (value.kind() == Cell::Kind::kReal) {
+        event.add_double(event::kRealCounterValue, value.real().value);
+      } else {
+        event.add_int64(event::kCounterValue, value.integer());
+      }
+    });
+  }
 
   uint64_t add_track(std::string_view name, uint32_t rank, const Text* counter_unit = nullptr) {
     pbf_writer packet(trace_, kTracePacket);
@@ -183,7 +200,7 @@ class PerfettoSink final : public EventSink {
   pbf_writer trace_{bytes_};
   uint64_t last_uuid_ = 0, layer_uuid_ = 0;
   absl::flat_hash_map<uint32_t, Lanes> tracks_;
-  absl::flat_hash_map<std::string_view, uint64_t> counters_;
+  absl::flat_hash_map<std::pair<std::string_view, std::string_view>, uint64_t> counters_;
   absl::flat_hash_map<std::pair<const void*, size_t>, uint64_t> ids_;
 };
 

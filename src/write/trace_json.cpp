@@ -40,6 +40,12 @@ class JsonSink final : public EventSink {
     buffer_.advance_to(print(print_json_cell(print(out, ":"), value), "}}"));
   }
 
+  void counters(uint32_t track, Text name, int64_t time_ns,
+                std::span<const Argument> values) override {
+    const Slice event{track, name, time_ns, 0, values};
+    end_event(print(begin_event(event, 0), R"(,"ph":"C")"), event);
+  }
+
   void flow_start(uint32_t track, int64_t time_ns, uint64_t id) override {
     buffer_.advance_to(print(begin_flow(track, time_ns, id), R"(,"ph":"s"})"));
   }
