@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <memory>
 
+#include "simulate/recorder.h"
 #include "simulate/transformer.h"
 
 namespace npuprof::simulate {
@@ -27,6 +28,8 @@ class FrameworkWriter {
   virtual void begin_operator(const Kernel& kernel) = 0;
   virtual void begin_operator(const Collective& collective) = 0;
   virtual void end_operator() = 0;
+  // The program spent that time in a call that set a mark, or inside a range of its own.
+  virtual void note_mark(Span /*call*/, bool /*is_range*/) {}
   virtual void finish(int64_t end_ns) = 0;
 };
 

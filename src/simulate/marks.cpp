@@ -6,6 +6,7 @@ namespace npuprof::simulate {
 namespace {
 
 constexpr RecordType kMarkInfo{kMarkLevel, 0, "msproftx"};
+constexpr int64_t kCallMarginNs = 100;
 
 MarkInfo describe(const Rank& rank, MarkInfo::Api api, MarkKind kind, Span span) {
   const Machine& machine = rank.recorder.machine();
@@ -19,6 +20,10 @@ MarkInfo describe(const Rank& rank, MarkInfo::Api api, MarkKind kind, Span span)
 
 void report(Rank& rank, MarkKind kind, uint64_t id, Span span, std::string_view domain,
             std::string_view message) {
+  if (rank.framework) {
+    rank.framework->note_mark({span.start_ns - kCallMarginNs, span.end_ns + kCallMarginNs},
+                              kind == MarkKind::kRange);
+  }
   MarkInfo info = describe(rank, MarkInfo::kMstx, kind, span);
   info.id = id;
   info.domain = rank.recorder.hash(domain);
