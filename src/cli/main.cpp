@@ -145,6 +145,10 @@ CLI::App* add_simulate(CLI::App& app, std::filesystem::path& folder, simulate::J
   command->add_option("--seed", job.seed, "The same seed gives the same bytes (default: 1)")
       ->check(CLI::NonNegativeNumber.description(""))
       ->type_name("N");
+  command->add_flag("--system", job.samples_system,
+                    "Also sample memory traffic, links, CPUs and the host");
+  add_number("--sample-us", job.sample_interval_us, 10, 1'000'000,
+             "With --system: the time between samples (default: 5000)");
   add_number("--slow-rank", job.slow_rank, 0, 4095, "Plant: this rank's kernels take longer");
   command->add_option("--slow-link", job.slow_link, "Plant: the link between two ranks is slow")
       ->delimiter(',')

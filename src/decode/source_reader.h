@@ -1,5 +1,5 @@
-// Reads one source's slices as records or dictionary entries. Damage costs only the records that
-// it touches, and the reader keeps an account of it.
+// Reads one source's slices as records, dictionary entries or lines. Damage costs only the records
+// that it touches, and the reader keeps an account of it.
 #pragma once
 
 #include <cstddef>
@@ -13,6 +13,7 @@
 #include "capture/clock.h"
 #include "capture/slices.h"
 #include "decode/cutters.h"
+#include "decode/line_cutter.h"
 #include "decode/sized_cutter.h"
 #include "format/record.h"
 
@@ -43,6 +44,10 @@ class SourceReader {
   }
   void for_each_entry(EntryCutter::Handler accept) {
     EntryCutter cutter(std::move(accept));
+    read(cutter);
+  }
+  void for_each_line(LineCutter::Handler accept) {
+    LineCutter cutter(std::move(accept));
     read(cutter);
   }
   void for_each_sized(SizedCutter::Handler accept) {

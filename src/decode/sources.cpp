@@ -84,6 +84,25 @@ constexpr auto kDeviceSources = std::to_array<Source<DeviceData>>({
     {"DATA_PREPROCESS.AICPU", "AI CPU kernels", "those rows of aicpu are lost", decode_old_ai_cpu},
 });
 
+constexpr std::string_view kSamplesLost = "those samples are lost";
+
+constexpr auto kDeviceSamples = std::to_array<Source<Sampling>>({
+    {"hbm.data", "HBM bandwidth", kSamplesLost, decode_hbm},
+    {"ddr.data", "DDR bandwidth", kSamplesLost, decode_ddr},
+    {"llc.data", "the last-level cache", kSamplesLost, decode_last_cache},
+    {"qos.data", "bandwidth by QoS stream", kSamplesLost, decode_qos},
+    {"pcie.data", "PCIe bandwidth and latency", kSamplesLost, decode_pcie},
+    {"hccs.data", "HCCS bandwidth", kSamplesLost, decode_hccs},
+    {"nic.data", "network ports", kSamplesLost, decode_nic},
+    {"roce.data", "RoCE ports", kSamplesLost, decode_roce},
+    {"stars_soc_profile.data", "accelerators, and links between dies and chips", kSamplesLost,
+     decode_soc_profile},
+    {"socpmu.data", "address translation", "those rows of soc_pmu are lost", decode_soc_counters},
+    {"dvpp.data", "media engines", kSamplesLost, decode_media_engines},
+});
+
+constexpr std::array<Source<Sampling>, 0> kHostSamples = {};
+
 struct Job {
   Job(const CaptureFolder& folder, const std::string& stem, std::span<const SliceSeries> series,
       Progress& progress)
@@ -97,23 +116,42 @@ struct Job {
   SourceSummary summary;
   std::string_view cost_of_damage;
   std::function<void()> decode;  // Empty for a source without a decoder.
+  std::optional<Sampling> sampling;
+  Samples* samples = nullptr;  // Where its series go.
   bool is_too_large() const { return summary.bytes > kLargestSourceGib << 30; }
 };
 
 template <class Data>
-void plan(const CaptureFolder& folder, std::span<const Source<Data>> sources, Data& data,
+const Source<Data>* find_source(std::span<const Source<Data>> sources, std::string_view stem) {
+  const auto found = std::find_if(sources.begin(), sources.end(),
+                                  [&](const auto& each) { return each.stem == stem; });
+  return found == sources.end() ? nullptr : &*found;
+}
+
+template <class Data>
+void assign(const Source<Data>& source, Data& data, Job& job, Progress& progress) {
+  job.summary.holds = source.holds;
+  job.cost_of_damage = source.cost_of_damage;
+  if (job.is_too_large()) return;
+  job.decode = [&job, &data, &source] { source.decode(job.reader, data); };
+  progress.expect(job.summary.bytes);
+}
+
+template <class Folder, class Data>
+void plan(const Capture& capture, const Folder& folder, std::span<const Source<Data>> sources,
+          std::span<const Source<Sampling>> sampled, Data& data, Samples& samples,
           Progress& progress, std::deque<Job>& jobs) {
   for (const auto& [stem, series] : folder.files) {
     Job& job = jobs.emplace_back(folder, stem, series, progress);
-    const auto source = std::find_if(sources.begin(), sources.end(), [&](const auto& each) {
-      return each.stem == job.summary.stem;
-    });
-    if (source == sources.end()) continue;
-    job.summary.holds = source->holds;
-    job.cost_of_damage = source->cost_of_damage;
-    if (job.is_too_large()) continue;
-    job.decode = [&job, &data, source] { source->decode(job.reader, data); };
-    progress.expect(job.summary.bytes);
+    const size_t dash = std::min(stem.find('-'), stem.size());
+    const auto pid = parse_number<uint32_t>(stem.substr(0, dash));
+    if (const auto* source = find_source(sources, stem)) {
+      assign(*source, data, job, progress);
+    } else if (const auto* other = find_source(sampled, pid ? "*" + stem.substr(dash) : stem)) {
+      job.samples = &samples;
+      job.sampling.emplace(Sampling{capture, folder, SampleClock(folder), pid.value_or(0)});
+      assign(*other, *job.sampling, job, progress);
+    }
   }
 }
 
@@ -145,19 +183,27 @@ void report(Job& job, Health& health) {
 
 std::span<const Source<HostData>> host_sources() { return kHostSources; }
 std::span<const Source<DeviceData>> device_sources() { return kDeviceSources; }
+std::span<const Source<Sampling>> host_sample_sources() { return kHostSamples; }
+std::span<const Source<Sampling>> device_sample_sources() { return kDeviceSamples; }
 
 DecodedCapture decode_capture(const Capture& capture, Health& health, Progress& progress) {
   DecodedCapture decoded;
   decoded.devices.resize(capture.devices.size());
+  decoded.device_samples.resize(capture.devices.size());
   std::deque<Job> jobs;
-  plan(capture.host, host_sources(), decoded.host, progress, jobs);
+  plan(capture, capture.host, host_sources(), host_sample_sources(), decoded.host,
+       decoded.host_samples, progress, jobs);
   for (size_t index = 0; capture.chip.has_decoders && index < capture.devices.size(); ++index) {
-    plan(capture.devices[index], device_sources(), decoded.devices[index], progress, jobs);
+    plan(capture, capture.devices[index], device_sources(), device_sample_sources(),
+         decoded.devices[index], decoded.device_samples[index], progress, jobs);
   }
   tbb::parallel_for_each(jobs.begin(), jobs.end(), [](Job& job) {
     if (job.decode) job.decode();
   });
-  for (Job& job : jobs) report(job, health);
+  for (Job& job : jobs) {
+    if (job.sampling) job.samples->append(job.sampling->samples);
+    report(job, health);
+  }
   return decoded;
 }
 

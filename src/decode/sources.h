@@ -9,6 +9,7 @@
 #include "capture/capture.h"
 #include "decode/device_data.h"
 #include "decode/host_data.h"
+#include "decode/samples/sampling.h"
 #include "model/health.h"
 
 namespace npuprof {
@@ -37,10 +38,15 @@ struct Source {
 
 std::span<const Source<HostData>> host_sources();
 std::span<const Source<DeviceData>> device_sources();
+// A stem that starts with "*-" stands for a file for each process.
+std::span<const Source<Sampling>> host_sample_sources();
+std::span<const Source<Sampling>> device_sample_sources();
 
 struct DecodedCapture {
   HostData host;
   std::vector<DeviceData> devices;  // As in Capture::devices.
+  Samples host_samples;
+  std::vector<Samples> device_samples;
 };
 
 DecodedCapture decode_capture(const Capture& capture, Health& health, Progress& progress);

@@ -14,10 +14,12 @@
 #include "tables/database.h"
 #include "tables/marks.h"
 #include "tables/memory.h"
+#include "tables/samples/tables.h"
 #include "tables/summaries.h"
 #include "timeline/layers.h"
 #include "timeline/mark_layers.h"
 #include "timeline/memory_layer.h"
+#include "timeline/samples/layers.h"
 
 namespace npuprof {
 namespace {
@@ -117,6 +119,69 @@ constexpr auto kCatalogue = std::to_array<CatalogueEntry>({
      .layers = mark_layers,
      .database_table = mark_table,
      .own_timeline_stem = "msprof_tx"},
+    {.key = "hbm",
+     .description = "Bandwidth of each HBM stack",
+     .summary = hbm_summary,
+     .layers = hbm_layers,
+     .database_table = hbm_table},
+    {.key = "ddr",
+     .description = "DDR bandwidth",
+     .summary = ddr_summary,
+     .layers = ddr_layers,
+     .database_table = ddr_table},
+    {.key = "llc_read_write",
+     .description = "Hit rate and throughput of the last-level cache",
+     .summary = last_cache_summary,
+     .layers = last_cache_layers,
+     .database_table = last_cache_table},
+    {.key = "qos",
+     .description = "Memory bandwidth by QoS stream",
+     .layers = qos_layers,
+     .database_table = qos_table},
+    {.key = "pcie",
+     .description = "PCIe bandwidth and latency",
+     .summary = pcie_summary,
+     .layers = pcie_layers,
+     .database_table = pcie_table},
+    {.key = "hccs",
+     .description = "Bandwidth to the other chips of the host",
+     .summary = hccs_summary,
+     .layers = hccs_layers,
+     .database_table = hccs_table},
+    {.key = "nic",
+     .description = "Traffic and faults of each network port",
+     .summary = nic_summary,
+     .layers = nic_layers,
+     .database_table = nic_table},
+    {.key = "roce",
+     .description = "Traffic and faults of each RoCE port",
+     .summary = roce_summary,
+     .layers = roce_layers,
+     .database_table = roce_table},
+    {.key = "acc_pmu",
+     .description = "Bandwidth and outstanding requests of the accelerators",
+     .layers = accelerator_layers,
+     .database_table = accelerator_table},
+    {.key = "stars_soc",
+     .description = "Bandwidth levels of the L2 buffer and the memory agent",
+     .layers = soc_level_layers,
+     .database_table = soc_level_table},
+    {.key = "inter_soc_transmission",
+     .description = "The means of those levels",
+     .summary = soc_level_summary},
+    {.key = "stars_chip_trans",
+     .description = "Traffic on the PA and PCIe links between chips",
+     .layers = chip_link_layers},
+    {.key = "sio",
+     .description = "Bandwidth between the dies of a chip",
+     .layers = die_link_layers,
+     .database_table = die_link_table},
+    {.key = "soc_pmu",
+     .description = "Hits and misses in address translation, for each kernel",
+     .summary = translation_summary},
+    {.key = "dvpp",
+     .description = "Time, frames and utilization of each media engine",
+     .summary = media_engine_summary},
 });
 
 }  // namespace

@@ -41,6 +41,7 @@ class Linker {
     profile_.operators = std::move(operators_).take();
     choose_metrics(capture_, profile_);
     audit_host(capture_, launches_, unknown_names_, profile_);
+    link_samples();
     find_last_event();
   }
 
@@ -116,6 +117,17 @@ class Linker {
                            profile_.health.is_damaged(capture_.devices[index].name, kAiCpuStem),
                            index, operators_, profile_);
     measure_bandwidth(first_transfer, profile_);
+  }
+
+  void link_samples() {
+    const auto take = [&](Samples& samples) {
+      samples.share_words(profile_.strings);
+      return std::move(samples);
+    };
+    profile_.host_samples = take(decoded_.host_samples);
+    for (size_t index = 0; index < profile_.devices.size(); ++index) {
+      profile_.devices[index].samples = take(decoded_.device_samples[index]);
+    }
   }
 
   void find_last_event() {

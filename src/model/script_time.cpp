@@ -26,4 +26,19 @@ int64_t as_script_prints(double micros) {
   return micros < 0 ? -ns : ns;
 }
 
+int64_t as_script_prints_ns(double ns) {
+  std::array<char, 32> buffer{};
+  const char* end =
+      std::to_chars(buffer.begin(), buffer.end(), std::abs(ns), std::chars_format::scientific).ptr;
+  const std::string_view text(buffer.data(), static_cast<size_t>(end - buffer.data()));
+  const size_t mark = text.find('e');
+  int64_t value = 0;
+  size_t at = 0;
+  for (int left = parse_number<int>(text.substr(mark + 2)).value_or(0); left >= 0; --left) {
+    if (at == 1 && at < mark) ++at;  // The point.
+    value = value * 10 + (at < mark ? text[at++] - '0' : 0);
+  }
+  return ns < 0 ? -value : value;
+}
+
 }  // namespace npuprof

@@ -10,5 +10,7 @@ double to_script_micros(int64_t ns);
 
 // The nanoseconds in the shortest decimal that stands for that double.
 int64_t as_script_prints(double micros);
+// Likewise for a double of whole nanoseconds.
+int64_t as_script_prints_ns(double ns);
 
 }  // namespace npuprof

@@ -34,6 +34,8 @@ struct Job {
   uint32_t tensor_parallel = 0;  // 0 until it is chosen.
   uint32_t pipeline_parallel = 1;
   uint64_t seed = 1;
+  bool samples_system = false;
+  uint32_t sample_interval_us = 5'000;
 
   std::optional<uint32_t> slow_rank, stalling_rank, leaking_rank;
   std::optional<std::pair<uint32_t, uint32_t>> slow_link;

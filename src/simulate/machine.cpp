@@ -9,6 +9,9 @@ namespace npuprof::simulate {
 namespace {
 
 constexpr int64_t kStartWallNs = 1'767'225'600'000'000'000;  // New Year 2026.
+constexpr std::string_view kSystemOptions =
+    R"("llc_profiling":"read","hbm_profiling_events":"read,write",)"
+    R"("qosEvents":"0:AIC_DAT,1:AIV_DAT,2:SDMA")";
 
 void write_finished(const std::filesystem::path& path, const std::string& text) {
   append_to_file(path, text);
@@ -56,7 +59,7 @@ std::string Machine::recording_options(bool of_device) const {
   const bool counts = job_.level > 0;
   return fmt::format(
       R"({{"devices":"{0}","job_id":"{0}","app":"simulated","prof_level":"level{1}","acl":"on",)"
-      R"("stars_acsq_task":"on","ts_keypoint":"on","dynamic":"off","llc_profiling":"",)"
+      R"("stars_acsq_task":"on","ts_keypoint":"on","dynamic":"off",{8},)"
       R"("aicore_sampling_interval":10,"aiv_sampling_interval":10,)"
       R"("ai_core_profiling":"{2}","aiv_profiling":"{2}","ai_core_profiling_mode":"{3}",)"
       R"("aiv_profiling_mode":"{3}","ai_core_metrics":"{4}","aiv_metrics":"{5}",)"
@@ -64,7 +67,8 @@ std::string Machine::recording_options(bool of_device) const {
       of_device ? device() : 64, job_.level, counts ? "on" : "off", counts ? "task-based" : "",
       counts ? "PipeUtilizationExct" : "", counts ? "PipeUtilization" : "",
       counts ? "0x416,0x417,0x9,0x302,0xc,0x303,0x54,0x55" : "",
-      counts ? "0x8,0xa,0x9,0xb,0xc,0xd,0x54,0x55" : "");
+      counts ? "0x8,0xa,0x9,0xb,0xc,0xd,0x54,0x55" : "",
+      job_.samples_system ? kSystemOptions : R"("llc_profiling":"")");
 }
 
 std::string Machine::moment(int64_t ns, bool is_start) const {

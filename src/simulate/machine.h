@@ -32,6 +32,9 @@ class Machine {
   std::string capture_name() const;  // With that folder before it.
 
   int64_t wall_ns(int64_t ns) const;
+  int64_t uptime_ns(int64_t ns) const {
+    return (86'400 + int64_t{host()} * 977) * 1'000'000'000 + ns;
+  }
   uint64_t host_ticks(int64_t ns) const { return static_cast<uint64_t>(uptime_ns(ns) / 10); }
   uint64_t device_ticks(int64_t ns) const {
     return static_cast<uint64_t>(uptime_ns(ns) / kTickNs) - 1'000'003 * (uint64_t{device()} + 1);
@@ -41,9 +44,6 @@ class Machine {
   void write_metadata(const std::filesystem::path& capture, int64_t end_ns) const;
 
  private:
-  int64_t uptime_ns(int64_t ns) const {
-    return (86'400 + int64_t{host()} * 977) * 1'000'000'000 + ns;
-  }
   std::string machine_info(bool of_device) const;
   std::string recording_options(bool of_device) const;
   std::string moment(int64_t ns, bool is_start) const;

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "model/series.h"
+#include "timeline/samples/places.h"
 
 namespace npuprof {
 namespace {
@@ -26,7 +27,7 @@ Layers memory_layers(const Profile& profile, const TimelineDialect& dialect) {
   for (const Device& device : profile.devices) {
     const auto samples = since(device.memory.samples, device.session.start_ns);
     if (samples.empty()) continue;
-    Layer layer = make_layer(profile, &device, "NPU MEM", dialect.memory_sort_index);
+    Layer layer = make_sample_layer(profile, dialect, device, SampleLayer::kMemory);
     layer.sources.push_back({samples.size(), [samples](size_t begin, size_t end, EventSink& sink) {
                                for (size_t row = begin; row < end; ++row) {
                                  emit_sample(samples[row], sink);

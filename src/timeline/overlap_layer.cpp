@@ -3,6 +3,7 @@
 
 #include "analysis/overlap.h"
 #include "timeline/layers.h"
+#include "timeline/samples/places.h"
 
 namespace npuprof {
 
@@ -18,10 +19,9 @@ Layers overlap_layers(const Profile& profile, const TimelineDialect& dialect) {
         (dialect.overlap_needs_computing || overlap->of(Activity::kFree).empty())) {
       continue;
     }
-    Layer layer =
-        make_layer(profile, &device, "Overlap Analysis",
-                   dialect.overlap_sort_index +
-                       (dialect.overlap_follows_memory && !device.memory.samples.empty() ? 1 : 0));
+    Layer layer = make_layer(
+        profile, &device, "Overlap Analysis",
+        dialect.overlap_sort_index + layers_ahead(dialect, device, SampleLayer::kOverlap));
     layer.tracks_have_order = dialect.overlap_tracks_have_order;
     const int64_t shift = shift_ns(dialect, device.session);
     for (uint32_t track = 0; track < kNames.size(); ++track) {

@@ -14,7 +14,7 @@ NUMBER = re.compile(r"-?\d+(\.\d+)?")
 # Database columns that hold a key of STRING_IDS, where they hold an integer.
 STRING_COLUMN = re.compile(
     r"name|taskType|groupName|algType|message|component|domainId|operatorName|op(Type|Name|State)|hf32Eligible|attrInfo|(grid|block)Dim"
-    r"|(in|out)put(Formats|DataTypes|Shapes)"
+    r"|(in|out)put(Formats|DataTypes|Shapes)|mode|eventName|metric|coreType"
 )
 
 
@@ -72,7 +72,7 @@ def table_names(export):
 
 
 def is_string(table, column):
-    return STRING_COLUMN.fullmatch(column) or (column == "type" and table.startswith("NPU_"))
+    return STRING_COLUMN.fullmatch(column) or (column == "type" and table.startswith(("NPU_", "HBM")))
 
 
 def database_tables(export):

@@ -25,6 +25,7 @@ from capture_builder import (
     Capture,
     Tensor,
 )
+from sample_scenarios import SAMPLED
 from simulated_scenarios import SIMULATED
 
 CAPTURE_NAME = "PROF_000001_20250615150640000_GENERATED"
@@ -47,6 +48,7 @@ class Scenario:
 
 
 SCENARIOS = {f"simulated-{name}": Scenario(**settings) for name, settings in SIMULATED.items()}
+SCENARIOS |= {f"samples-{name}": Scenario(**settings) for name, settings in SAMPLED.items()}
 
 
 def add(name, build, *arguments, **settings):

@@ -10,6 +10,13 @@
 namespace npuprof {
 namespace {
 
+constexpr std::string_view kMachine =
+    R"({"platform_version":5,"cpuNums":4,"sysClockFreq":100,"memoryTotal":1000,)"
+    R"("netCard":[{"netCardName":"eth0","speed":100}],"DeviceInfo":[{"hwts_frequency":50,)"
+    R"("aic_frequency":1800,"ctrl_cpu":"0","ai_cpu":"1,2"}]})";
+constexpr std::string_view kOptions =
+    R"({"qosEvents":"0:A,1:B","npuEvents":"SMMU:0x2,0x8a,0x8c,0x8d","host_disk_freq":50})";
+
 // The choices come from the end of the input, so a real slice is a good seed.
 std::vector<SliceSeries> cut_into_slices(std::string_view bytes, FuzzedDataProvider& choices) {
   std::vector<SliceSeries> series(2);
@@ -42,6 +49,25 @@ void decode_with_each(std::span<const Source<Data>> sources, std::span<const Sli
   }
 }
 
+// The first sample sets the clock of a device without a reading, so any input has possible times.
+void sample_with_each(std::span<const Source<Sampling>> sources,
+                      std::span<const SliceSeries> series, bool is_later_version) {
+  Capture capture;
+  capture.machine.has_long_sample_times = is_later_version;
+  DeviceFolder folder;
+  folder.clock = Clock({.latest_wall_ns = INT64_MAX / 2});
+  folder.has_clock_sync = is_later_version;
+  folder.machine_settings = parse_machine_info(kMachine).settings;
+  folder.recording_settings = parse_recording_options(kOptions).settings;
+  for (const Source<Sampling>& source : sources) {
+    Progress progress;
+    SourceReader reader(series, folder.clock, progress);
+    Sampling sampling{capture, folder, SampleClock(folder)};
+    source.decode(reader, sampling);
+    if (reader.records() > reader.bytes()) std::abort();
+  }
+}
+
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
@@ -49,6 +75,9 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const auto series = cut_into_slices({reinterpret_cast<const char*>(data), size}, choices);
   decode_with_each(host_sources(), series);
   decode_with_each(device_sources(), series);
+  const bool is_later_version = choices.ConsumeBool();
+  sample_with_each(host_sample_sources(), series, is_later_version);
+  sample_with_each(device_sample_sources(), series, is_later_version);
   return 0;
 }
 

@@ -1,0 +1,49 @@
+// Sampled sources need no join, so their decoders give finished series (model/samples.h).
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <string_view>
+
+#include "base/sort.h"
+#include "capture/capture.h"
+#include "decode/samples/sample_clock.h"
+#include "decode/source_reader.h"
+#include "model/samples.h"
+
+namespace npuprof {
+
+// One source in one folder.
+struct Sampling {
+  const Capture& capture;
+  const CaptureFolder& folder;
+  SampleClock clock;
+  uint32_t pid = 0;  // For a source with a file for each process.
+  Samples samples = {};
+
+  bool is_of_host() const { return folder.name == kHostFolder; }
+};
+
+template <class Sample>
+void sort_by_time(Column<Sample>& rows) {
+  sort_nearly_sorted(rows, [](const Sample& a, const Sample& b) { return a.time_ns < b.time_ns; });
+}
+
+// The vendor rounds some values before it works on with them.
+inline double rounded(double value, double parts_of_one) {
+  return std::nearbyint(value * parts_of_one) / parts_of_one;
+}
+
+void decode_hbm(SourceReader& reader, Sampling& sampling);
+void decode_ddr(SourceReader& reader, Sampling& sampling);
+void decode_last_cache(SourceReader& reader, Sampling& sampling);
+void decode_qos(SourceReader& reader, Sampling& sampling);
+void decode_pcie(SourceReader& reader, Sampling& sampling);
+void decode_hccs(SourceReader& reader, Sampling& sampling);
+void decode_nic(SourceReader& reader, Sampling& sampling);
+void decode_roce(SourceReader& reader, Sampling& sampling);
+void decode_soc_profile(SourceReader& reader, Sampling& sampling);
+void decode_soc_counters(SourceReader& reader, Sampling& sampling);
+void decode_media_engines(SourceReader& reader, Sampling& sampling);
+
+}  // namespace npuprof

@@ -1,0 +1,23 @@
+// The layers of sampled sources.
+#pragma once
+
+#include "timeline/layers.h"
+
+namespace npuprof {
+
+Layers hbm_layers(const Profile& profile, const TimelineDialect& dialect);
+Layers ddr_layers(const Profile& profile, const TimelineDialect& dialect);
+Layers last_cache_layers(const Profile& profile, const TimelineDialect& dialect);
+Layers qos_layers(const Profile& profile, const TimelineDialect& dialect);
+
+Layers pcie_layers(const Profile& profile, const TimelineDialect& dialect);
+Layers hccs_layers(const Profile& profile, const TimelineDialect& dialect);
+Layers nic_layers(const Profile& profile, const TimelineDialect& dialect);
+Layers roce_layers(const Profile& profile, const TimelineDialect& dialect);
+
+Layers accelerator_layers(const Profile& profile, const TimelineDialect& dialect);
+Layers soc_level_layers(const Profile& profile, const TimelineDialect& dialect);
+Layers chip_link_layers(const Profile& profile, const TimelineDialect& dialect);
+Layers die_link_layers(const Profile& profile, const TimelineDialect& dialect);
+
+}  // namespace npuprof

@@ -1,0 +1,65 @@
+#include "timeline/samples/places.h"
+
+#include <algorithm>
+#include <array>
+
+#include "model/sample_rows.h"
+#include "timeline/layers.h"
+
+namespace npuprof {
+namespace {
+
+constexpr uint32_t kFirstScriptIndex = 20;
+
+template <class Sample>
+bool has(const Device& device) {
+  return !device.samples.all<Sample>().empty();
+}
+
+template <const std::string_view& Tag>
+bool has_ports(const Device& device) {
+  return !device.samples.all<PortSample>(Tag).empty();
+}
+
+struct Place {
+  const char* name;
+  uint32_t fixed_index;
+  bool (*has_data)(const Device&);
+};
+
+constexpr auto kPlaces = std::to_array<Place>({
+    {"HBM", 24, has<HbmSample>},
+    {"DDR", 18, has<DdrSample>},
+    {"PCIe", 23, has<PcieSample>},
+    {"HCCS", 20, has<HccsSample>},
+    {"NIC", 21, has_ports<kNicTag>},
+    {"RoCE", 22, has_ports<kRoceTag>},
+    {"LLC", 27, has<LastCacheSample>},
+    {"NPU MEM", 17, [](const Device& device) { return !device.memory.samples.empty(); }},
+    {"Stars Soc Info", 25, has<SocLevelSample>},
+    {"Stars Chip Trans", 26, has<ChipLinkSample>},
+    {"Acc PMU", 19, has<AcceleratorSample>},
+    {"SIO", 28, has<DieLinkSample>},
+    {"QoS", 29, has<QosStream>},
+});
+static_assert(kPlaces.size() == static_cast<size_t>(SampleLayer::kOverlap));
+
+}  // namespace
+
+uint32_t layers_ahead(const TimelineDialect& dialect, const Device& device, SampleLayer layer) {
+  if (dialect.samples != SampleStyle::kScript) return 0;
+  return static_cast<uint32_t>(
+      std::count_if(kPlaces.begin(), kPlaces.begin() + static_cast<size_t>(layer),
+                    [&](const Place& place) { return place.has_data(device); }));
+}
+
+Layer make_sample_layer(const Profile& profile, const TimelineDialect& dialect,
+                        const Device& device, SampleLayer layer) {
+  const Place& place = kPlaces.at(static_cast<size_t>(layer));
+  return make_layer(profile, &device, place.name,
+                    dialect.samples == SampleStyle::kScript
+                        ? kFirstScriptIndex + layers_ahead(dialect, device, layer)
+                        : place.fixed_index);
+}
+
+}  // namespace npuprof
