@@ -27,23 +27,6 @@ struct Content {
 
 using WriteLayers = void (*)(std::span<const Layer>, OutputFile&, Progress&);
 
-// Several entries may put tracks into one layer, as steps do beside the streams.
-void add_or_merge(Layer layer, std::vector<Layer>& layers) {
-  const auto same = std::find_if(layers.begin(), layers.end(), [&](const Layer& other) {
-    return other.pid == layer.pid && other.name == layer.name;
-  });
-  if (same == layers.end()) {
-    layers.push_back(std::move(layer));
-    return;
-  }
-  for (Track& track : layer.tracks) {
-    const bool is_new = std::none_of(same->tracks.begin(), same->tracks.end(),
-                                     [&](const Track& other) { return other.id == track.id; });
-    if (is_new) same->tracks.push_back(std::move(track));
-  }
-  same->sources.insert(same->sources.end(), layer.sources.begin(), layer.sources.end());
-}
-
 class ExportRun {
  public:
   ExportRun(const Profile& profile, const ExportOptions& options, const ExportFolders& folders,
@@ -186,6 +169,22 @@ class ExportRun {
 };
 
 }  // namespace
+
+void add_or_merge(Layer layer, std::vector<Layer>& layers) {
+  const auto same = std::find_if(layers.begin(), layers.end(), [&](const Layer& other) {
+    return other.pid == layer.pid && other.name == layer.name;
+  });
+  if (same == layers.end()) {
+    layers.push_back(std::move(layer));
+    return;
+  }
+  for (Track& track : layer.tracks) {
+    const bool is_new = std::none_of(same->tracks.begin(), same->tracks.end(),
+                                     [&](const Track& other) { return other.id == track.id; });
+    if (is_new) same->tracks.push_back(std::move(track));
+  }
+  same->sources.insert(same->sources.end(), layer.sources.begin(), layer.sources.end());
+}
 
 ExportFolders folders_inside(const fs::path& capture) {
   return {capture / "mindstudio_profiler_output", capture, capture / "analyze"};

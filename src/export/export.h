@@ -24,6 +24,9 @@ struct ExportFolders {
   std::filesystem::path files, database, documents;
 };
 
+// Several entries may put tracks into one layer, as steps do beside the streams.
+void add_or_merge(Layer layer, std::vector<Layer>& layers);
+
 // Where the vendor puts them.
 ExportFolders folders_inside(const std::filesystem::path& capture);
 

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -34,6 +35,15 @@ struct Slice {
   Text category = "";
 };
 
+// One end of an arrow that a framework draws. Both ends have the same category and id.
+struct ArrowEnd {
+  Text name, category;
+  int64_t id;
+  bool is_start;
+  uint32_t track;
+  int64_t time_ns;
+};
+
 class EventSink {
  public:
   EventSink() = default;
@@ -53,6 +63,7 @@ class EventSink {
   // An arrow's start ('s') or stop on the way ('t'), with a name and arguments of its own. Only
   // the JSON format has those.
   virtual void arrow_point(const Slice& /*point*/, char /*phase*/, Text /*id*/) {}
+  virtual void arrow_end(const ArrowEnd& /*end*/) {}
 };
 
 // Each item gives any number of events; on one track, slices come in order of start. `emit` is
@@ -65,17 +76,19 @@ struct EventSource {
 struct Track {
   uint32_t id;
   std::string name;
+  std::optional<int64_t> order = {};  // Otherwise its id.
 };
 
 // One group of tracks; a "process" to trace viewers.
 struct Layer {
   std::string name;
   std::string label;
-  uint32_t pid = 0;
+  int64_t pid = 0;
   uint32_t sort_index = 0;
   std::vector<Track> tracks;
   bool tracks_have_order = true;
   std::vector<EventSource> sources;
+  bool shows_name = true;  // In JSON.
 };
 
 }  // namespace npuprof

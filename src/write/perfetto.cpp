@@ -94,6 +94,16 @@ class PerfettoSink final : public EventSink {
               [&](pbf_writer& event) { event.add_fixed64(event::kFlowIds, id); });
   }
 
+  void arrow_end(const ArrowEnd& end) override {
+    // Each category numbers its own arrows.
+    const uint64_t id = std::hash<std::string_view>()(end.category.view()) ^ end.id;
+    const uint64_t uuid = find_lane(end.track, end.time_ns, end.time_ns);
+    add_event(uuid, end.time_ns, event::kInstant, [&](pbf_writer& event) {
+      event.add_uint64(event::kNameId, intern(interned::kEventNames, end.name));
+      event.add_fixed64(end.is_start ? event::kFlowIds : event::kTerminatingFlowIds, id);
+    });
+  }
+
   void flush(OutputFile& file) {
     file.append(bytes_);
     bytes_.clear();

@@ -8,6 +8,20 @@
 #include "base/strings.h"
 
 namespace npuprof {
+namespace {
+
+// How many of the word's bytes come before the first control character, quote or backslash.
+size_t count_plain_json_bytes(uint64_t word) {
+  constexpr uint64_t kOnes = 0x0101010101010101;
+  const auto below = [](uint64_t bytes, uint64_t limit) {
+    return (bytes - kOnes * limit) & ~bytes;
+  };
+  const uint64_t found =
+      below(word, ' ') | below(word ^ kOnes * '"', 1) | below(word ^ kOnes * '\\', 1);
+  return static_cast<size_t>(std::countr_zero(found & kOnes * 0x80)) / 8;
+}
+
+}  // namespace
 
 char* print_real(char* out, Real real) {
   const double value = real.value;
@@ -15,6 +29,12 @@ char* print_real(char* out, Real real) {
   if (std::abs(value) >= 1e22) return std::to_chars(out, out + kRoomForNumber - 8, value).ptr;
   if (real.decimals == 3 && std::abs(value) < 1e12) {
     out = print_thousandths(out, static_cast<int64_t>(value * 1000 + std::copysign(0.5, value)));
+  } else if (real.decimals == 8 && std::abs(value) < 1e7) {
+    constexpr uint64_t kScale = 100'000'000;
+    const uint64_t scaled =
+        print_sign(out, static_cast<int64_t>(value * kScale + std::copysign(0.5, value)));
+    out = print(print_unsigned(out, scaled / kScale), ".");
+    out = digits::print_all_eight(out, static_cast<uint32_t>(scaled % kScale));
   } else {
     out =
         std::to_chars(out, out + kRoomForNumber - 8, value, std::chars_format::fixed, real.decimals)
@@ -25,13 +45,27 @@ char* print_real(char* out, Real real) {
 }
 
 char* print_escaped_json(char* out, std::string_view text) {
-  for (const char letter : text) {
-    if (static_cast<unsigned char>(letter) < ' ') {
-      out = fmt::format_to(out, "\\u{:04x}", static_cast<int>(letter));
-      continue;
+  while (!text.empty()) {
+    // Call stacks are long, and seldom need an escape.
+    if (text.size() >= sizeof(uint64_t)) {
+      uint64_t word = 0;
+      std::memcpy(&word, text.data(), sizeof word);
+      std::memcpy(out, &word, sizeof word);
+      const size_t plain = count_plain_json_bytes(word);
+      out += plain;
+      text.remove_prefix(plain);
+      if (plain == sizeof word) continue;
     }
-    if (letter == '"' || letter == '\\') *out++ = '\\';
-    *out++ = letter;
+    const char letter = text.front();
+    text.remove_prefix(1);
+    if (letter == '\n' || letter == '\r') {
+      out = letter == '\n' ? print(out, "\\n") : print(out, "\\r");
+    } else if (static_cast<unsigned char>(letter) < ' ') {
+      out = fmt::format_to(out, "\\u{:04x}", static_cast<int>(letter));
+    } else {
+      if (letter == '"' || letter == '\\') *out++ = '\\';
+      *out++ = letter;
+    }
   }
   return out;
 }
@@ -39,12 +73,11 @@ char* print_escaped_json(char* out, std::string_view text) {
 char* print_escaped_csv(char* out, std::string_view text) {
   *out++ = '"';
   if (Text::looks_like_formula(text)) *out++ = '\'';
-  for (const char letter : text) {
-    if (letter == '"') *out++ = '"';
-    *out++ = letter;
+  for (size_t quote = 0; (quote = text.find('"')) != std::string_view::npos;) {
+    out = print(print(out, text.substr(0, quote)), "\"\"");
+    text.remove_prefix(quote + 1);
   }
-  *out++ = '"';
-  return out;
+  return print(print(out, text), "\"");
 }
 
 std::string json_string(std::string_view bytes) {

@@ -4,6 +4,7 @@
 
 #include "write/buffer.h"
 #include "write/chunks.h"
+#include "write/indent.h"
 #include "write/print.h"
 
 namespace npuprof {
@@ -15,7 +16,7 @@ constexpr size_t kRoomForEvent = 256;  // For all but names and arguments.
 // Every event starts with a comma, since the layers' names come first.
 class JsonSink final : public EventSink {
  public:
-  JsonSink(uint32_t pid, Buffer& buffer)
+  JsonSink(int64_t pid, Buffer& buffer)
       : pid_(fmt::format(R"(,"pid":{},"tid":)", pid)), buffer_(buffer) {}
 
   void slice(const Slice& slice) override {
@@ -53,6 +54,13 @@ class JsonSink final : public EventSink {
   void arrow_point(const Slice& point, char phase, Text id) override {
     char* out = print_json_string(print(begin_event(point, id.view().size()), R"(,"id":)"), id);
     end_event(print(out, phase == 's' ? R"(,"ph":"s")" : R"(,"ph":"t")"), point);
+  }
+
+  void arrow_end(const ArrowEnd& end) override {
+    char* out = print(begin_event({end.track, end.name, end.time_ns, 0, {}, {}, end.category}, 0),
+                      R"(,"bp":"e","id":)");
+    out = print_integer(out, end.id);
+    buffer_.advance_to(print(out, end.is_start ? R"(,"ph":"s"})" : R"(,"ph":"f"})"));
   }
 
  private:
@@ -109,21 +117,21 @@ std::string describe_layers(std::span<const Layer> layers) {
       text += fmt::format(R"({{"name":"{}","pid":{},"tid":{},"ph":"M","args":{{"{}":{}}}}})", what,
                           layer.pid, track, key, value);
     };
-    add("process_name", 0, "name", json_string(layer.name));
+    if (layer.shows_name) add("process_name", 0, "name", json_string(layer.name));
     add("process_labels", 0, "labels", json_string(layer.label));
     add("process_sort_index", 0, "sort_index", layer.sort_index);
     for (const Track& track : layer.tracks) {
       add("thread_name", track.id, "name", json_string(track.name));
-      if (layer.tracks_have_order) add("thread_sort_index", track.id, "sort_index", track.id);
+      if (!layer.tracks_have_order) continue;
+      add("thread_sort_index", track.id, "sort_index", track.order.value_or(track.id));
     }
   }
   return text;
 }
 
-}  // namespace
-
-void write_trace_json(std::span<const Layer> layers, OutputFile& file, Progress& progress) {
-  file.append("[" + describe_layers(layers));
+template <class Append>
+void write_events(std::span<const Layer> layers, Progress& progress, Append append) {
+  append("[" + describe_layers(layers));
   for (const Layer& layer : layers) {
     for (const EventSource& source : layer.sources) {
       write_in_chunks<Buffer>(
@@ -133,10 +141,22 @@ void write_trace_json(std::span<const Layer> layers, OutputFile& file, Progress&
             JsonSink sink(layer.pid, buffer);
             source.emit(begin, end, sink);
           },
-          [&](const Buffer& buffer) { file.append(buffer.view()); });
+          [&](const Buffer& buffer) { append(buffer.view()); });
     }
   }
-  file.append("\n]\n");
+  append("\n]\n");
+}
+
+}  // namespace
+
+void write_trace_json(std::span<const Layer> layers, OutputFile& file, Progress& progress) {
+  write_events(layers, progress, [&](std::string_view text) { file.append(text); });
+}
+
+void write_indented_trace_json(std::span<const Layer> layers, OutputFile& file,
+                               Progress& progress) {
+  JsonIndenter indenter;
+  write_events(layers, progress, [&](std::string_view text) { file.append(indenter.add(text)); });
 }
 
 }  // namespace npuprof
