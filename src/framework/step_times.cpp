@@ -22,12 +22,6 @@ std::optional<uint32_t> device_of(const Layer& layer) {
   return parse_number<uint32_t>(std::string_view(layer.label).substr(kPrefix.size()));
 }
 
-// Damaged durations may be years long.
-void add_to(int64_t& total_ns, int64_t ns) {
-  constexpr int64_t kLongestNs = int64_t{1} << 61;
-  total_ns = std::min(kLongestNs, total_ns + std::clamp<int64_t>(ns, 0, kLongestNs));
-}
-
 int64_t& total_of(StepTime& time, Activity activity) {
   switch (activity) {
     case Activity::kComputing:
@@ -71,7 +65,8 @@ void add_stages(const Layer& layer, const StepFinder& finder, std::vector<StepTi
     if (step == kNoRow) return;
     first_ns[step] = std::min(first_ns[step], slice.start_ns);
     latest[step] = std::max(latest[step], {slice.start_ns, slice.name.view(), slice.duration_ns});
-    if (sends_or_receives(slice.name.view())) add_to(times[step].bubble_ns, slice.duration_ns);
+    if (sends_or_receives(slice.name.view()))
+      add_duration(times[step].bubble_ns, slice.duration_ns);
   });
   for (size_t step = 0; step < times.size(); ++step) {
     if (first_ns[step] == INT64_MAX) continue;
@@ -102,7 +97,7 @@ std::vector<StepTime> split_steps_as_torch(std::span<const Layer> layers,
       if (step == kNoRow) return;
       auto& [time, span, first_work_ns] = tallies[{*device, step}];
       const auto activity = static_cast<Activity>(slice.track);
-      add_to(is_overlap ? total_of(time, activity) : time.bubble_ns, slice.duration_ns);
+      add_duration(is_overlap ? total_of(time, activity) : time.bubble_ns, slice.duration_ns);
       span = {std::min(span.start_ns, slice.start_ns),
               std::max(span.end_ns, slice.start_ns + slice.duration_ns)};
       if (is_overlap && is_work(activity)) first_work_ns = std::min(first_work_ns, slice.start_ns);
@@ -135,7 +130,7 @@ std::vector<StepTime> split_steps_as_mindspore(std::span<const Layer> layers,
     }
     if (is_work(activity)) work_starts_ns.push_back(slice.start_ns);
     const Row step = finder.find(slice.start_ns);
-    if (step != kNoRow) add_to(total_of(times[step], activity), slice.duration_ns);
+    if (step != kNoRow) add_duration(total_of(times[step], activity), slice.duration_ns);
   });
   std::sort(work_starts_ns.begin(), work_starts_ns.end());
   if (const Layer* layer = find_layer(layers, kCommunicationLayer))
@@ -149,8 +144,8 @@ std::vector<StepTime> split_steps_as_mindspore(std::span<const Layer> layers,
       return each.end_ns <= step.start_ns;
     });
     for (; idle != free.end() && idle->start_ns < step.end_ns; ++idle) {
-      add_to(time.free_ns,
-             std::min(idle->end_ns, step.end_ns) - std::max(idle->start_ns, step.start_ns));
+      add_duration(time.free_ns,
+                   std::min(idle->end_ns, step.end_ns) - std::max(idle->start_ns, step.start_ns));
     }
     time.exposed_less_bubble_ns = time.exposed_ns - time.bubble_ns;
     const auto work = std::lower_bound(work_starts_ns.begin(), work_starts_ns.end(), step.start_ns);

@@ -10,6 +10,12 @@
 
 namespace npuprof {
 
+// Damaged durations may be years long, so their sum is capped.
+inline void add_duration(int64_t& total_ns, int64_t ns) {
+  constexpr int64_t kLongestNs = int64_t{1} << 61;
+  total_ns = std::min(kLongestNs, total_ns + std::clamp<int64_t>(ns, 0, kLongestNs));
+}
+
 // One of the framework's steps, or a stand-in for the whole recording.
 struct Step {
   std::string id;  // Empty for a stand-in without a number.

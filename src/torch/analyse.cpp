@@ -1,12 +1,217 @@
 #include "torch/analyse.h"
 
+#include <tbb/parallel_for.h>
+#include <tbb/parallel_invoke.h>
+
+#include <array>
+#include <mutex>
+
 #include "base/error.h"
+#include "framework/cann_tables.h"
+#include "framework/files.h"
+#include "framework/step_times.h"
+#include "torch/analysis_database.h"
+#include "torch/api_tables.h"
+#include "torch/decode.h"
+#include "torch/memory_tables.h"
+#include "torch/operator_tables.h"
+#include "torch/selection.h"
+#include "torch/timeline.h"
 
 namespace npuprof::torch {
+namespace {
 
-std::unique_ptr<Analyser> analyse(const AnalyserInput& input, Progress& /*progress*/) {
-  throw InputError(input.folder.path.string() +
-                   ": torch_npu's data cannot be read; give its PROF folder");
+struct Summary {
+  std::string_view name;
+  std::string_view key;  // The catalogue's, where it comes from there.
+  Level least_level = Level::kNone;
+  bool Settings::*needs = nullptr;
+};
+
+constexpr auto kSummaries = std::to_array<Summary>({
+    {"kernel_details", "op_summary", Level::k0},
+    {"operator_details"},
+    {"step_trace_time", "", Level::k0},
+    {"operator_memory"},
+    {"memory_record"},
+    {"npu_module_mem", "", Level::k0},
+    {"task_time", "task_time", Level::k0},
+    {"op_statistic", "op_statistic", Level::k1},
+    {"api_statistic", "api_statistic", Level::k1},
+    {"data_preprocess", "aicpu", Level::k2},
+    {"l2_cache", "l2_cache", Level::kNone, &Settings::has_l2_cache},
+    {"soc_pmu", "soc_pmu", Level::kNone, &Settings::has_l2_cache},
+    {"nic", "nic", Level::kNone, &Settings::has_network},
+    {"roce", "roce", Level::kNone, &Settings::has_network},
+    {"pcie", "pcie", Level::kNone, &Settings::has_interconnect},
+    {"hccs", "hccs", Level::kNone, &Settings::has_interconnect},
+});
+
+class TorchAnalyser final : public Analyser {
+ public:
+  TorchAnalyser(const AnalyserInput& input, Progress& progress)
+      : profile_(input.profile),
+        settings_(read_settings(input)),
+        metadata_(read_framework_metadata(input.folder.path, input.health)),
+        trace_(decode_host_trace(input.folder.path, settings_, input.health, progress)) {
+    if (profile_ == nullptr && !trace_.has_events() && trace_.memory.empty() &&
+        trace_.collections.empty()) {
+      throw InputError(input.folder.path.string() +
+                       ": has neither a readable PROF folder nor any sound record in FRAMEWORK");
+    }
+    if (settings_.records_npu && input.folder.capture.empty()) {
+      input.health.add_loss("PROF_*", "is missing, though the NPU was profiled",
+                            "all of the device's data is lost");
+    }
+    join();
+    if (!input.steps.empty()) {
+      layers_.clear();
+      keep_steps(input, links_, trace_);
+      join();
+    }
+    frames_ = split_stacks(trace_);
+    for (const Text name : kComponentNames) trace_.words.intern(name.view());
+  }
+
+  std::vector<std::string> summary_names() const override {
+    std::vector<std::string> names;
+    names.reserve(kSummaries.size());
+    for (const Summary& each : kSummaries) names.emplace_back(each.name);
+    return names;
+  }
+
+  Table summary(std::string_view name) const override {
+    for (const Summary& each : kSummaries) {
+      if (each.name != name) continue;
+      Table table = make_summary(each);
+      if (settings_.level < each.least_level || (each.needs != nullptr && !(settings_.*each.needs)))
+        table.rows = 0;
+      return table;
+    }
+    return {std::string(name)};
+  }
+
+  std::vector<std::filesystem::path> write(const FrameworkExport& request,
+                                           Progress& progress) const override {
+    std::vector<Layer> timeline;
+    std::vector<Table> database;
+    std::vector<Table> analysis;
+    std::vector<Table> summaries;
+    std::optional<Transits> transits;
+    const bool has_analysis = profile_ != nullptr && settings_.level != Level::kNone;
+    const bool wants_analysis = request.database && request.only.empty();
+    const bool wants_times = request.timeline && request.wants("communication");
+    const bool wants_matrix = request.timeline && request.wants("communication_matrix");
+    tbb::parallel_invoke(
+        [&] {
+          if (request.database) database = main_tables(request);
+        },
+        [&] {
+          if (request.summaries) summaries = wanted_summaries(request);
+        },
+        [&] {
+          if (request.timeline) timeline = json_timeline(run(), request);
+          transits.emplace(
+              has_analysis && (wants_analysis || wants_times || wants_matrix) ? profile_ : nullptr);
+          if (wants_analysis && has_analysis) analysis = analysis_tables(run(), *transits);
+        });
+
+    FrameworkFiles files(request, progress);
+    if (!timeline.empty() || (request.timeline && wants_whole_timeline(request)))
+      files.add_timeline(std::move(timeline));
+    if (request.perfetto) files.add_perfetto(perfetto_timeline(run(), request));
+    if (!database.empty()) {
+      const std::string rank = settings_.rank < 0 ? "" : "_" + std::to_string(settings_.rank);
+      files.add_database("ascend_pytorch_profiler" + rank + ".db", std::move(database));
+    }
+    if (wants_analysis) files.add_database("analysis.db", std::move(analysis));
+    const StepCommunication communication(*transits, steps_or_whole(run()), kCommunicationRules);
+    const auto add_document = [&](const char* name, auto write) {
+      if (transits->entries().empty()) return files.add_file(name, nullptr);
+      files.add_file(name, std::bind_front(write, &communication));
+    };
+    if (wants_times) add_document("communication.json", &StepCommunication::write_times);
+    if (wants_matrix) add_document("communication_matrix.json", &StepCommunication::write_matrix);
+    if (request.stacks) {
+      files.add_file("stacks_cpu.log", folded_stacks(run(), Processor::kCpu));
+      files.add_file("stacks_npu.log", folded_stacks(run(), Processor::kNpu));
+    }
+    for (Table& table : summaries) files.add_summary(std::move(table));
+    // Tools wait for this file.
+    if (request.only.empty() && (request.database || (request.summaries && request.timeline))) {
+      files.add_file("analyse.done", [](OutputFile& /*file*/) {});
+    }
+    return files.publish();
+  }
+
+ private:
+  void join() {
+    if (profile_ != nullptr) layers_ = cann_layers(*profile_, profile_->dialect.timeline);
+    links_ = link(trace_, tree_.emplace(trace_), layers_);
+  }
+
+  Run run() const { return {profile_, settings_, metadata_, trace_, *tree_, links_}; }
+
+  // It starts no parallel work, so no thread that waits here can be the one at work.
+  const SharedBlocks& blocks() const {
+    std::call_once(has_blocks_,
+                   [&] { blocks_ = std::make_shared<Column<Block>>(follow_blocks(run())); });
+    return blocks_;
+  }
+
+  Table make_summary(const Summary& summary) const {
+    const std::string_view name = summary.name;
+    if (name == "kernel_details") return kernel_details_table(run());
+    if (name == "operator_details") return operator_details_table(run());
+    if (name == "step_trace_time")
+      return step_time_table(split_steps_as_torch(layers_, steps_or_whole(run())));
+    if (name == "operator_memory") return operator_memory_summary(run(), blocks());
+    if (name == "memory_record") return memory_record_summary(run());
+    if (name == "npu_module_mem") return module_memory_summary(run());
+    return cann_summary(profile_, summary.key, std::string(name));
+  }
+
+  std::vector<Table> wanted_summaries(const FrameworkExport& request) const {
+    std::vector<Table> tables;
+    for (const Summary& each : kSummaries) {
+      if (request.wants(each.name) || request.wants(each.key))
+        tables.push_back({std::string(each.name)});
+    }
+    tbb::parallel_for(size_t{0}, tables.size(),
+                      [&](size_t index) { tables[index] = summary(tables[index].name); });
+    return tables;
+  }
+
+  std::vector<Table> main_tables(const FrameworkExport& request) const {
+    std::vector<Table> tables;
+    if (profile_ != nullptr) tables = cann_database(*profile_, request);
+    if (!request.only.empty() && tables.empty()) return tables;
+    set_rank(tables, profile_, settings_.rank);
+    extend_database(tables, metadata_table(metadata_));
+    if (!request.only.empty()) return tables;
+    extend_database(tables, framework_strings(trace_.words));
+    for (Table& table : api_tables(run(), frames_)) extend_database(tables, std::move(table));
+    extend_database(tables, memory_record_table(run()));
+    extend_database(tables, operator_memory_table(run(), blocks()));
+    return tables;
+  }
+
+  const Profile* profile_;
+  Settings settings_;
+  FrameworkMetadata metadata_;
+  HostTrace trace_;
+  std::vector<Layer> layers_;  // The capture's.
+  std::optional<OperatorTree> tree_;
+  Links links_;
+  Column<Frame> frames_;
+  mutable std::once_flag has_blocks_;
+  mutable SharedBlocks blocks_;
+};
+
+}  // namespace
+
+std::unique_ptr<Analyser> analyse(const AnalyserInput& input, Progress& progress) {
+  return std::make_unique<TorchAnalyser>(input, progress);
 }
 
 }  // namespace npuprof::torch

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "framework/analyser.h"
+#include "torch/host_trace.h"
+#include "torch/links.h"
+
+namespace npuprof::torch {
+
+// Keeps only the input's steps, in its profile and in the trace; the links are then out of date.
+// Throws an InputError unless those steps are there and follow one another.
+void keep_steps(const AnalyserInput& input, const Links& links, HostTrace& trace);
+
+}  // namespace npuprof::torch
