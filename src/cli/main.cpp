@@ -121,6 +121,8 @@ CLI::App* add_simulate(CLI::App& app, std::filesystem::path& folder, simulate::J
   add_choice(*command, "--framework", job.framework,
              {{"pt", simulate::Framework::kTorch}, {"ms", simulate::Framework::kMindSpore}},
              "Write the folders of torch_npu (pt) or MindSpore (ms) around the captures");
+  add_choice(*command, "--task-queue", job.has_task_queue, {{"on", true}, {"off", false}},
+             "With --framework pt: whether launches go through torch_npu's queue (default: on)");
   add_choice(*command, "--job", job.serves, {{"train", false}, {"serve", true}},
              "train (default), or serve: one prefill step, then decode steps");
   add_choice(*command, "--execution", job.execution,

@@ -53,7 +53,9 @@ void Cluster::run_step(uint32_t step) {
     const int64_t loading_ns = rank.host_ns();
     push_and_pop(rank, {loading_ns, rank.spend(kDataLoadingNs)}, "dataloader");
     if (job_.stalling_rank == rank.id() && step % 2 == 0) rank.stall(kStallNs);
+    const int64_t copying_ns = rank.host_ns();
     rank.copy_to_device(Transformer(job_, 0, decodes(step)).token_ids().bytes());
+    if (rank.framework) rank.framework->note_copy({copying_ns, rank.host_ns()});
     set_mark(rank, "input", "batch copied");
     if (is_dynamic) report_batch(rank.recorder, rank.host_ns(), step);
     ranges.push_back(start_range(rank));

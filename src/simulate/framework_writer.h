@@ -30,6 +30,8 @@ class FrameworkWriter {
   virtual void end_operator() = 0;
   // The program spent that time in a call that set a mark, or inside a range of its own.
   virtual void note_mark(Span /*call*/, bool /*is_range*/) {}
+  // It spent that time copying a batch to the device.
+  virtual void note_copy(Span /*call*/) {}
   virtual void finish(int64_t end_ns) = 0;
 };
 

@@ -25,6 +25,7 @@ enum class Framework : uint8_t { kNone, kTorch, kMindSpore };
 
 struct Job {
   Framework framework = Framework::kNone;
+  bool has_task_queue = true;  // In torch_npu.
   bool serves = false;
   Execution execution = Execution::kEager;
   Collectives collectives = Collectives::kOnHost;

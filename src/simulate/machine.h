@@ -27,6 +27,10 @@ class Machine {
   uint32_t host() const { return job_.host_of(rank_); }
   uint16_t device() const { return static_cast<uint16_t>(job_.device_of(rank_)); }
   uint32_t pid() const { return 40'000 + rank_; }
+  // torch_npu's task queue launches from a thread of its own.
+  uint32_t launch_thread() const {
+    return pid() + (job_.framework == Framework::kTorch && job_.has_task_queue ? 10'000 : 0);
+  }
   // The framework's folder if there is one, or else the capture.
   std::string folder_name() const;
   std::string capture_name() const;  // With that folder before it.

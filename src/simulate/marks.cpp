@@ -12,7 +12,7 @@ MarkInfo describe(const Rank& rank, MarkInfo::Api api, MarkKind kind, Span span)
   const Machine& machine = rank.recorder.machine();
   return {.api = api,
           .process = machine.pid(),
-          .thread = machine.pid(),
+          .thread = machine.launch_thread(),
           .kind = static_cast<uint32_t>(kind),
           .start_ticks = machine.host_ticks(span.start_ns),
           .end_ticks = machine.host_ticks(span.end_ns)};

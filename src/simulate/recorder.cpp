@@ -75,7 +75,7 @@ void Recorder::call(const RecordType& type, Span span, uint64_t item) {
   const ApiRecord record{kHostMagic,
                          type.level,
                          number_of(type),
-                         machine_.pid(),
+                         machine_.launch_thread(),
                          0,
                          machine_.host_ticks(span.start_ns),
                          machine_.host_ticks(span.end_ns),
@@ -87,7 +87,7 @@ void Recorder::event(const RecordType& type, int64_t ns, uint32_t model, uint32_
   const ApiRecord record{kHostMagic,
                          type.level,
                          number_of(type),
-                         machine_.pid(),
+                         machine_.launch_thread(),
                          request,
                          machine_.host_ticks(ns),
                          ApiRecord::kEventMark,
@@ -107,7 +107,7 @@ void Recorder::info(std::string_view form, const RecordType& type, int64_t ns,
   header.magic = kHostMagic;
   header.level = type.level;
   header.type = number_of(type);
-  header.thread = machine_.pid();
+  header.thread = machine_.launch_thread();
   header.payload_bytes = static_cast<uint32_t>(payload.size());
   header.ticks = machine_.host_ticks(ns);
   std::string record(bytes_of(header).substr(0, kInfoHeaderBytes));
