@@ -14,6 +14,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable, Container
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -76,7 +77,6 @@ def export_with_vendor(msprof: Path, scenario: Any, raw: Path, work: Path) -> Pa
 
 def check(name: str, msprof: Path, compare: Path, work: Path) -> Outcome:
     scenario = scenarios.SCENARIOS[name]
-    wrong: dict[str, str] = scenario.vendor_is_wrong
     shutil.rmtree(work, ignore_errors=True)
     raw = work / "raw"
     raw.mkdir(parents=True)
@@ -91,13 +91,18 @@ def check(name: str, msprof: Path, compare: Path, work: Path) -> Outcome:
             for file in side.files().keys() - scenario.compares_only:
                 side.files()[file].unlink()
     log = (work / "vendor.log").read_text()
-    files = [file for file in vendors.files() if file not in wrong]
-    if not files:
+    if not vendors.files().keys() - scenario.vendor_is_wrong.keys():
         return Outcome("the vendor exported nothing:\n" + log)
     errors = [line for line in log.splitlines() if "[ERROR]" in line]
     # Its export of a model's iterations logs a faulty query of its own, and goes on.
     if errors and scenario.must_write and not scenario.compares_only:
         return Outcome("\n".join(["the vendor reported errors:", *errors[:10]]))
+    return confirm(scenario, raw, vendors, ours, compare)
+
+
+def confirm(scenario: Any, raw: Path, vendors: Any, ours: Any, compare: Path) -> Outcome:
+    wrong: dict[str, str] = scenario.vendor_is_wrong
+    files = [file for file in vendors.files() if file not in wrong]
     skips = [f"--skip={column}" for column in wrong if ":" in column]
     comparison = run(sys.executable, compare, vendors.folder, ours.folder, *files, *skips)
     if comparison.returncode != 0:
@@ -111,51 +116,74 @@ def check(name: str, msprof: Path, compare: Path, work: Path) -> Outcome:
     return Outcome(record={"raw_sha256": digests.raw_digest(raw), "outputs": confirmed})
 
 
-def update_record(outcomes: dict[str, Outcome]) -> None:
-    path: Path = digests.RECORD_PATH
+def update_record(outcomes: dict[str, Outcome], path: Path, known: Container[str]) -> None:
     record = json.loads(path.read_text()) if path.exists() else {}
     record |= {name: outcome.record for name, outcome in outcomes.items() if not outcome.fault}
-    current = {name: entry for name, entry in record.items() if name in scenarios.SCENARIOS}
+    current = {name: entry for name, entry in record.items() if name in known}
     path.write_text(json.dumps(current, indent=1, sort_keys=True) + "\n")
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("msprof", type=Path, help="an installed msprof.py or msprof")
+def add_common_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("compare", type=Path, help="the `compare` script from the test data")
-    parser.add_argument("patterns", nargs="*", default=["*"], help="scenarios, such as '310b-*'")
+    parser.add_argument("patterns", nargs="*", default=["*"], help="scenarios, such as '*-graph'")
     parser.add_argument("--binary", type=Path, help="default: $NPUPROF_BINARY or build/bin/npuprof")
     parser.add_argument("--record", action="store_true", help="record the scenarios that match")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="leave both sides' files in DIR")
     parser.add_argument("-j", "--jobs", type=int, default=os.cpu_count(), help="default: all cores")
-    arguments = parser.parse_args()
+
+
+def check_all(
+    parser: argparse.ArgumentParser,
+    arguments: argparse.Namespace,
+    offered: list[str],
+    check_one: Callable[[str, Path], Outcome],
+    record: Path,
+    known: Container[str],
+) -> int:
+    """Checks the offered scenarios that the arguments choose. The record keeps all known ones."""
     if arguments.binary:
         os.environ["NPUPROF_BINARY"] = str(arguments.binary)
-    for path in (arguments.msprof, arguments.compare, harness.binary()):
+    for path in (arguments.compare, harness.binary()):
         if not path.is_file():
             parser.error(f"{path} is not a file")
     names = [
         name
-        for name in scenarios.SCENARIOS
+        for name in offered
         if any(fnmatch.fnmatch(name, pattern) for pattern in arguments.patterns)
     ]
     if not names:
-        parser.error(f"no scenario matches; there are: {', '.join(scenarios.SCENARIOS)}")
+        parser.error(f"no scenario matches; there are: {', '.join(offered)}")
 
     outcomes = {}
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(arguments.jobs) as pool:
         work = (arguments.keep or Path(scratch)).resolve()
-        tools = (arguments.msprof.resolve(), arguments.compare)
-        pending = {name: pool.submit(check, name, *tools, work / name) for name in names}
+        pending = {name: pool.submit(check_one, name, work / name) for name in names}
         for name, future in pending.items():
             outcomes[name] = future.result()
             fault = outcomes[name].fault
             print(f"{name}: differs\n{fault}" if fault else f"{name}: ok", flush=True)
     if arguments.record:
-        update_record(outcomes)
+        update_record(outcomes, record, known)
     matched = sum(not outcome.fault for outcome in outcomes.values())
     print(f"{matched} of {len(names)} scenarios match")
     return 0 if matched == len(names) else 1
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("msprof", type=Path, help="an installed msprof.py or msprof")
+    add_common_arguments(parser)
+    arguments = parser.parse_args()
+    if not arguments.msprof.is_file():
+        parser.error(f"{arguments.msprof} is not a file")
+    return check_all(
+        parser,
+        arguments,
+        list(scenarios.SCENARIOS),
+        lambda name, work: check(name, arguments.msprof.resolve(), arguments.compare, work),
+        digests.RECORD_PATH,
+        scenarios.SCENARIOS,
+    )
 
 
 if __name__ == "__main__":

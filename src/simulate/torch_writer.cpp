@@ -80,6 +80,8 @@ class TorchWriter final : public FrameworkWriter {
   }
 
   void end_step(uint32_t /*step*/) override {
+    const TorchOperator loss{"aten::item", main_thread_, tick()};
+    files_.add_operator(loss, tick());
     files_.return_from_python(false, tick());
     files_.add_operator(step_, tick());
     forward_.clear();

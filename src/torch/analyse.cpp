@@ -126,9 +126,9 @@ class TorchAnalyser final : public Analyser {
     }
     if (wants_analysis) files.add_database("analysis.db", std::move(analysis));
     const StepCommunication communication(*transits, steps_or_whole(run()), kCommunicationRules);
-    const auto add_document = [&](const char* name, auto write) {
+    const auto add_document = [&](const char* name, auto member) {
       if (transits->entries().empty()) return files.add_file(name, nullptr);
-      files.add_file(name, std::bind_front(write, &communication));
+      files.add_file(name, std::bind_front(member, &communication));
     };
     if (wants_times) add_document("communication.json", &StepCommunication::write_times);
     if (wants_matrix) add_document("communication_matrix.json", &StepCommunication::write_matrix);

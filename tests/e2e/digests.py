@@ -3,18 +3,19 @@
 import hashlib
 import json
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from decimal import Decimal
 from pathlib import Path
 
 from harness import read_csv, read_json, snapshot
 
 RECORD_PATH = Path(__file__).with_name("vendor_record.json")
+NO_STRING = 2**32 - 1
 NUMBER = re.compile(r"-?\d+(\.\d+)?")
 # Database columns that hold a key of STRING_IDS, where they hold an integer.
 STRING_COLUMN = re.compile(
     r"name|taskType|groupName|algType|message|component|domainId|operatorName|op(Type|Name|State)|hf32Eligible|attrInfo|(grid|block)Dim"
-    r"|(in|out)put(Formats|DataTypes|Shapes)|mode|eventName|metric|coreType"
+    r"|(in|out)put(Formats|DataTypes|Shapes)|inputDtypes|stack|mode|eventName|metric|coreType"
 )
 
 
@@ -66,23 +67,38 @@ def timeline_rows(events):
         yield row
 
 
-def table_names(export):
-    names = export.query("SELECT name FROM sqlite_master WHERE type = 'table'")
-    return sorted(name for (name,) in names if name != "STRING_IDS")
+def table_names(export, file="msprof.db"):
+    names = export.query("SELECT name FROM sqlite_master WHERE type = 'table'", file)
+    return sorted(name for (name,) in names)
 
 
 def is_string(table, column):
-    return STRING_COLUMN.fullmatch(column) or (column == "type" and table.startswith(("NPU_", "HBM")))
+    return STRING_COLUMN.fullmatch(column) or (
+        column == "type" and table.startswith(("NPU_", "HBM"))
+    )
 
 
-def database_tables(export):
+def framework_meanings(tables, strings, calls):
+    """What a framework's calls refer to. Takes out the tables that only spell that out."""
+    links, stacks = defaultdict(list), defaultdict(list)
+    for link in tables.pop("CONNECTION_IDS", []):
+        links[link["id"]].append(calls.get(link["connectionId"], -1))
+    for frame in tables.pop("PYTORCH_CALLCHAINS", []):
+        stacks[frame["id"]].append([frame["stackDepth"], strings.get(frame["stack"])])
+    return {
+        column: {key: sorted(items) for key, items in lists.items()}
+        for column, lists in (("connectionId", links), ("callchainId", stacks))
+    }
+
+
+def database_tables(export, file="msprof.db"):
     """Each table's rows, with what each id stands for in its place."""
     tables = {}
-    for table in table_names(export):
-        columns = [name for _, name, *_ in export.query(f"PRAGMA table_info({table})")]
-        rows = export.query(f"SELECT * FROM {table}")
+    for table in table_names(export, file):
+        columns = [name for _, name, *_ in export.query(f"PRAGMA table_info({table})", file)]
+        rows = export.query(f"SELECT * FROM {table}", file)
         tables[table] = [dict(zip(columns, row, strict=True)) for row in rows]
-    strings = dict(export.query("SELECT id, value FROM STRING_IDS"))
+    strings = {row["id"]: row["value"] for row in tables.pop("STRING_IDS", [])}
     tasks, uses = {}, Counter()
     for task in sorted(tables.get("TASK", []), key=lambda task: task["startNs"]):
         ids = "{deviceId}/{streamId}/{taskId}/{contextId}".format(**task)
@@ -90,16 +106,19 @@ def database_tables(export):
         tasks[task["globalTaskId"]] = f"{ids} use {uses[ids]}"
     calls = {call["connectionId"]: call["startNs"] for call in tables.get("CANN_API", [])}
     collectives = {op["opId"]: op["startNs"] for op in tables.get("COMMUNICATION_OP", [])}
+    of_framework = framework_meanings(tables, strings, calls)
     for table, rows in tables.items():
         meanings = {"globalTaskId": tasks, "connectionId": calls, "opId": collectives}
         if table == "OVERLAP_ANALYSIS":
             meanings["id"] = {}
+        if table == "PYTORCH_API":
+            meanings |= of_framework
         for row in rows:
             for column, value in row.items():
                 if column in meanings:
                     row[column] = meanings[column].get(value)
                 elif isinstance(value, int) and is_string(table, column):
-                    row[column] = strings[value]
+                    row[column] = "" if value == NO_STRING else strings[value]
     return tables
 
 
@@ -107,19 +126,20 @@ def digest_export(export, vendor_is_wrong):
     """A row count and digest for each file, and for each table as "msprof.db/TABLE"."""
     digests = {}
     for name, path in export.files().items():
-        if name in vendor_is_wrong:
+        if name in vendor_is_wrong or path.suffix not in (".csv", ".json", ".db"):
             continue
         skipped = {key.removeprefix(f"{name}:") for key in vendor_is_wrong}
         if name.endswith(".db"):
-            for table, rows in database_tables(export).items():
+            for table, rows in database_tables(export, name).items():
                 digests[f"{name}/{table}"] = digest_rows(rows, skipped, ordered=False)
         elif name.startswith("communication") and name.endswith(".json"):
             rows = [{key: value} for key, value in read_json(path).items()]
             digests[name] = digest_rows(rows, skipped, ordered=False)
-        elif name in ("msprof.json", "msprof_tx.json"):
+        elif name in ("msprof.json", "msprof_tx.json", "trace_view.json"):
             digests[name] = digest_rows(timeline_rows(read_json(path)), skipped, ordered=False)
         else:
             rows = summary_rows(path) if name.endswith(".csv") else read_json(path)
+            rows = [rows] if isinstance(rows, dict) else rows
             digests[name] = digest_rows(rows, skipped, ordered=True)
     return digests
 
@@ -127,8 +147,8 @@ def digest_export(export, vendor_is_wrong):
 def confirmed_digests(ours, vendors, vendor_is_wrong):
     """Our digests of the files and tables that the vendor writes too."""
     names = set(vendors.files())
-    if "msprof.db" in names:
-        names |= {f"msprof.db/{table}" for table in table_names(vendors)}
+    for file in [name for name in names if name.endswith(".db")]:
+        names |= {f"{file}/{table}" for table in table_names(vendors, file)}
     confirmed = {k: v for k, v in digest_export(ours, vendor_is_wrong).items() if k in names}
     # These are constants, the same in every export, and the real captures confirm them.
     return {name: digest for name, digest in confirmed.items() if "/ENUM_" not in name}

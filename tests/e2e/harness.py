@@ -77,11 +77,11 @@ class Export:
     def column(self, table, name):
         return [row[name] for row in self.rows(table)]
 
-    def events(self):
-        return read_json(self.files()["msprof.json"])
+    def events(self, file="msprof.json"):
+        return read_json(self.files()[file])
 
-    def query(self, sql):
-        address = self.files()["msprof.db"].resolve().as_uri() + "?immutable=1"
+    def query(self, sql, file="msprof.db"):
+        address = self.files()[file].resolve().as_uri() + "?immutable=1"
         with closing(sqlite3.connect(address, uri=True)) as database:
             return database.execute(sql).fetchall()
 
@@ -94,9 +94,9 @@ class Export:
                 is_analysis = name in ("communication.json", "communication_matrix.json")
                 assert isinstance(read_json(path), dict if is_analysis else list), name
             elif name.endswith(".db"):
-                assert self.query("PRAGMA integrity_check") == [("ok",)]
+                assert self.query("PRAGMA integrity_check", name) == [("ok",)]
             else:
-                assert name == "msprof.pftrace"
+                assert path.suffix in (".pftrace", ".log") or name == "analyse.done"
 
 
 def export(path, output, *flags, status=0, **options):
