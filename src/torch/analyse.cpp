@@ -186,6 +186,10 @@ class TorchAnalyser final : public Analyser {
     std::vector<Table> tables;
     if (profile_ != nullptr) tables = cann_database(*profile_, request);
     if (!request.only.empty() && tables.empty()) return tables;
+    if (profile_ == nullptr) {
+      tables.push_back(table_of_rows("HOST_INFO", columns_named({"hostUid", "hostName"}, "TEXT"),
+                                     {{Text("N/A"), Text("N/A")}}));
+    }
     set_rank(tables, profile_, settings_.rank);
     extend_database(tables, metadata_table(metadata_));
     if (!request.only.empty()) return tables;

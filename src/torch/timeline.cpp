@@ -132,13 +132,13 @@ std::vector<Track> thread_tracks(const HostTrace& trace) {
 
 Layer collection_layer(const Run& run) {
   constexpr uint32_t kSortIndex = 1;
-  constexpr uint32_t kHost = 31;
   const HostTrace& trace = run.trace;
   const bool has_device = run.profile != nullptr && !run.profile->devices.empty();
   return {.name = "Python GC",
           .label = "CPU",
-          .pid = int64_t{trace.process} << 10 | kSortIndex << 5 |
-                 (has_device ? run.profile->devices.front().id : kHost),
+          .pid = has_device ? int64_t{trace.process} << 10 | kSortIndex << 5 |
+                                  run.profile->devices.front().id
+                            : -1,
           .sort_index = kSortIndex,
           .tracks = {{trace.process, "Python GC"}},
           .sources = {source_of(trace.collections.size(), [&trace](Row row, EventSink& sink) {

@@ -95,6 +95,17 @@ COLLECTIVES = (
     "analysis.db/CommAnalyzerMatrix",
 )
 ALL = (*HOST, *DEVICE, *COLLECTIVES, "STEP_TIME", "op_statistic.csv", "npu_module_mem.csv")
+ANY_TASK_OF_A_LAUNCH = dict.fromkeys(
+    (
+        "trace_view.json",
+        *(f"operator_details.csv:Device {t} Duration(us)" for t in ("Self", "Total")),
+    ),
+    "Of the tasks of one launch it takes the first in msprof's timeline, whose layers come in the order in which threads finish.",
+)
+NAMES_ITS_OWN_HOST = dict.fromkeys(
+    ("ascend_pytorch_profiler_0.db:hostUid", "ascend_pytorch_profiler_0.db:hostName"),
+    "Without a capture it names the machine that analyses, not the one that recorded.",
+)
 
 TORCH = {
     "train": job("--ranks 4 --leak-rank 1", ALL, 1),
@@ -110,11 +121,13 @@ TORCH = {
     "one-step": job("--job serve --steps 1", ALL),
     "rough": job("--steps 2", (*ALL, "META_DATA"), edit=roughen),
     "dynamic-graph": job("--execution dynamic-graph", (*ALL, "NPU_OP_MEM")),
-    "static-graph": job("--execution graph", ALL),
-    "replay": job("--job serve --execution replay", ALL),
+    "static-graph": job("--execution graph --steps 1", ALL),
+    "replay": job("--job serve --execution replay --steps 2", ALL),
     "ai-cpu": job("--collectives aicpu", ALL),
-    "fused": job("--collectives fused", ALL),
+    "fused": job(
+        "--collectives fused", (*DEVICE, *COLLECTIVES), vendor_is_wrong=ANY_TASK_OF_A_LAUNCH
+    ),
     "system": job("--system --steps 2", (*ALL, "pcie.csv", "hccs.csv")),
-    "cpu-only": job("", (*HOST, "STEP_TIME"), edit=keep_cpu),
+    "cpu-only": job("", (*HOST, "STEP_TIME"), edit=keep_cpu, vendor_is_wrong=NAMES_ITS_OWN_HOST),
     "npu-only": job("", (*DEVICE, *COLLECTIVES), edit=keep_npu),
 }

@@ -1,0 +1,23 @@
+"""Generated framework folders, against what each framework's own analyser has confirmed."""
+
+import json
+
+import pytest
+from digests import digest_export, raw_digest
+from framework_scenarios import RECORD_PATH, SCENARIOS
+from harness import export
+
+RECORD = json.loads(RECORD_PATH.read_text())
+AGAIN = "confirm it again with tools/framework_check.py --record"
+
+
+@pytest.mark.parametrize("name", SCENARIOS)
+def test_export_is_as_the_analyser_confirmed(name, tmp_path, out):
+    scenario, record = SCENARIOS[name], RECORD[name]
+    folder = scenario.write(tmp_path / "raw")
+    assert raw_digest(folder) == record["raw_sha256"], f"the input has changed: {AGAIN}"
+    ours = export(folder, out, *scenario.our_flags)
+    digests = digest_export(ours, scenario.vendor_is_wrong)
+    assert {key: digests.get(key) for key in record["outputs"]} == record["outputs"]
+    confirmed_files = {key.split("/")[0] for key in record["outputs"]}
+    assert {key.split("/")[0] for key in digests} == confirmed_files

@@ -1,0 +1,90 @@
+// Any bytes, as torch_npu's files beside a sound capture: they are refused with an InputError, or
+// export as valid JSON and SQLite.
+//
+// The input is the files of kFiles in that order, with a line "==>" between each two.
+#include <simdjson.h>
+#include <tbb/global_control.h>
+
+#include <algorithm>
+#include <array>
+#include <fstream>
+#include <stdexcept>
+
+#include "base/error.h"
+#include "link/load.h"
+#include "simulate/machine.h"
+#include "simulate/simulate.h"
+#include "tests/support/library_database.h"
+#include "tests/support/temporary_folder.h"
+#include "torch/analyse.h"
+
+namespace npuprof {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::array kFiles = {"profiler_info_0.json",
+                               "profiler_metadata.json",
+                               "FRAMEWORK/torch.op_range",
+                               "FRAMEWORK/torch.op_mark",
+                               "FRAMEWORK/torch.memory_usage",
+                               "FRAMEWORK/torch.python_tracer_func",
+                               "FRAMEWORK/torch.python_tracer_hash",
+                               "FRAMEWORK/torch.gc_record"};
+
+// Of the job that scripts/fuzz takes seeds from, so that their times fit it.
+fs::path write_capture(const fs::path& folder) {
+  const simulate::Job job{.framework = simulate::Framework::kTorch, .steps = 1, .layers = 1};
+  Progress progress;
+  simulate::write_job(job, folder, progress);
+  return folder / simulate::Machine(job, 0).capture_name();
+}
+
+void unpack(std::string_view input, const fs::path& folder) {
+  constexpr std::string_view kSeparator = "\n==>\n";
+  fs::create_directory(folder / kFrameworkDataFolder);
+  for (const char* file : kFiles) {
+    const std::string_view bytes = input.substr(0, input.find(kSeparator));
+    input.remove_prefix(std::min(input.size(), bytes.size() + kSeparator.size()));
+    if (!bytes.empty()) std::ofstream(folder / file, std::ios::binary) << bytes;
+  }
+}
+
+bool is_valid(const fs::path& file) {
+  if (file.extension() == ".db") return LibraryDatabase(file).is_sound();
+  simdjson::dom::parser parser;
+  return file.extension() != ".json" || parser.load(file).error() == simdjson::SUCCESS;
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  // One thread makes coverage repeatable.
+  static const tbb::global_control threads(tbb::global_control::max_allowed_parallelism, 1);
+  static const TemporaryFolder job;
+  static const fs::path capture = write_capture(job.path());
+  const TemporaryFolder scratch;
+  unpack({reinterpret_cast<const char*>(data), size}, scratch.path());
+  Progress progress;
+  std::optional<Profile> profile;
+  if (size % 3 != 0) profile = load_profile(capture, progress);
+  const FrameworkFolder folder{Framework::kTorch, scratch.path(), profile ? capture : fs::path(),
+                               scratch.path() / kFiles[0], 0};
+  Health health;
+  AnalyserInput input{folder, profile ? &*profile : nullptr, {}, health};
+  if (size % 7 == 0) input.steps = {{1, 2}};
+  std::unique_ptr<Analyser> analyser;
+  try {
+    analyser = torch::analyse(input, progress);
+  } catch (const InputError&) {
+    return 0;
+  }
+  const FrameworkExport request{
+      .folder = scratch.path() / kFrameworkOutputFolder, .perfetto = size % 5 == 0, .stacks = true};
+  for (const fs::path& file : analyser->write(request, progress)) {
+    if (!is_valid(file)) throw std::logic_error(file.string() + " is not valid");
+  }
+  return 0;
+}
+
+}  // namespace npuprof
