@@ -5,6 +5,7 @@ import shutil
 import struct
 
 from framework_scenario import FrameworkScenario
+from sample_scenarios import SAMPLES_DIFFER
 
 OPERATORS, QUEUE, MEMORY = "torch.op_range", "torch.op_mark", "torch.memory_usage"
 
@@ -127,7 +128,11 @@ TORCH = {
     "fused": job(
         "--collectives fused", (*DEVICE, *COLLECTIVES), vendor_is_wrong=ANY_TASK_OF_A_LAUNCH
     ),
-    "system": job("--system --steps 2", (*ALL, "pcie.csv", "hccs.csv")),
+    "system": job(
+        "--system --steps 2",
+        (*ALL, "nic.csv", "roce.csv", "pcie.csv", "hccs.csv"),
+        vendor_is_wrong=SAMPLES_DIFFER,
+    ),
     "cpu-only": job("", (*HOST, "STEP_TIME"), edit=keep_cpu, vendor_is_wrong=NAMES_ITS_OWN_HOST),
     "npu-only": job("", (*DEVICE, *COLLECTIVES), edit=keep_npu),
 }
