@@ -27,6 +27,7 @@ harness: Any = importlib.import_module("harness")
 scenarios: Any = importlib.import_module("scenarios")
 
 ANALYSES = "communication,communication_matrix"
+ANALYSIS_FILES = ("communication.json", "communication_matrix.json")
 
 
 @dataclass
@@ -51,7 +52,7 @@ def export_with_vendor(msprof: Path, scenario: Any, raw: Path, work: Path) -> Pa
         script = (sys.executable, msprof, "export")
         log = run(*script, "timeline", "-dir", capture, *scenario.flags).stdout
         log += run(*script, "summary", "-dir", capture, *summary_flags).stdout
-        if not any(capture.glob("*.db")) and not scenario.compares_only:
+        if not any(capture.glob("*.db")) and not scenario.chooses_iterations:
             log += run(*script, "db", "-dir", capture).stdout
         if analyses:
             log += run(*script[:2], "analyze", "-dir", capture, "-r", ANALYSES).stdout
@@ -86,16 +87,16 @@ def check(name: str, msprof: Path, compare: Path, work: Path) -> Outcome:
         ours = harness.export(raw, work / "ours", *scenario.flags, *scenario.our_flags)
     except AssertionError as error:
         return Outcome(f"npuprof failed: {error}")
-    if scenario.compares_only:
-        for side in (vendors, ours):
-            for file in side.files().keys() - scenario.compares_only:
-                side.files()[file].unlink()
+    if scenario.chooses_iterations:
+        # The vendor has no database or analysis of chosen iterations.
+        for file in ours.files().keys() & {"msprof.db", *ANALYSIS_FILES}:
+            ours.files()[file].unlink()
     log = (work / "vendor.log").read_text()
     if not vendors.files().keys() - scenario.vendor_is_wrong.keys():
         return Outcome("the vendor exported nothing:\n" + log)
     errors = [line for line in log.splitlines() if "[ERROR]" in line]
     # Its export of a model's iterations logs a faulty query of its own, and goes on.
-    if errors and scenario.must_write and not scenario.compares_only:
+    if errors and scenario.must_write and not scenario.chooses_iterations:
         return Outcome("\n".join(["the vendor reported errors:", *errors[:10]]))
     return confirm(scenario, raw, vendors, ours, compare)
 

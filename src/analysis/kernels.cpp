@@ -15,7 +15,8 @@ std::vector<OperatorRole> operator_roles(const Profile& profile) {
     roles.push_back({.counts_as_computing = !schedules && !is_vector_collective,
                      .is_listed = !is_housekeeping && (!communicates || is_vector_collective),
                      .adds_to_total_time = !communicates,
-                     .schedules_collective = schedules});
+                     .schedules_collective = schedules,
+                     .drives_fused_collective = schedules && !name.ends_with("AicpuKernel")});
   }
   return roles;
 }

@@ -12,6 +12,7 @@ struct OperatorRole {
   bool is_listed;             // In op_summary.
   bool adds_to_total_time;    // In op_statistic.
   bool schedules_collective;  // The database keeps these in a table of their own.
+  bool drives_fused_collective;
 };
 
 // As Profile::operators.

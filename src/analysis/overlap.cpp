@@ -59,7 +59,8 @@ Column<Stretch> communicating(const Profile& profile, const Device& device) {
 
 }  // namespace
 
-Overlap analyse_overlap(const Profile& profile, const Device& device, bool truncates_durations) {
+Overlap analyse_overlap(const Profile& profile, const Device& device, bool truncates_durations,
+                        bool fused_drivers_compute) {
   const Tasks& tasks = profile.tasks;
   const std::vector<uint8_t> is_outside = types_outside_span(profile.strings);
   const std::vector<OperatorRole> roles = operator_roles(profile);
@@ -68,7 +69,9 @@ Overlap analyse_overlap(const Profile& profile, const Device& device, bool trunc
   computing.reserve(device.end_task - device.first_task);
   Stretch span{INT64_MAX, INT64_MIN};
   for (Row row = device.first_task; row < device.end_task; ++row) {
-    const bool computes = tasks.op[row] != kNoRow && roles[tasks.op[row]].counts_as_computing;
+    const bool computes = tasks.op[row] != kNoRow &&
+                          (roles[tasks.op[row]].counts_as_computing ||
+                           (fused_drivers_compute && roles[tasks.op[row]].drives_fused_collective));
     if (!computes && is_outside[static_cast<size_t>(profile.launch_type_of(row))] != 0) continue;
     const bool is_shorter = truncates_durations && tasks.duration_rest[row] < 0;
     const Stretch task{tasks.start_ns[row], tasks.end_ns[row] - (is_shorter ? 1 : 0)};

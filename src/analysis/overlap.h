@@ -21,6 +21,7 @@ struct Overlap {
 
 // With `truncates_durations`, a task ends its duration, rounded down, after its start. That is up
 // to a nanosecond before its own end.
-Overlap analyse_overlap(const Profile& profile, const Device& device, bool truncates_durations);
+Overlap analyse_overlap(const Profile& profile, const Device& device, bool truncates_durations,
+                        bool fused_drivers_compute = false);
 
 }  // namespace npuprof

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "base/error.h"
+#include "model/collective_names.h"
 
 namespace npuprof {
 namespace {
@@ -79,9 +80,13 @@ class Renumbering {
   Column<Row> numbers_;
 };
 
-// Models may run side by side, so a chosen one loses the tasks of the others.
-void narrow_tasks(const std::vector<Stretch>& windows, uint32_t model, Profile& profile) {
-  const auto is_wanted = [&](uint32_t owner) { return model == kNoModel || owner == model; };
+// With a chosen model, the vendor takes only the tasks that also end in the window. Models may run
+// side by side, and the tasks of the others lose what the host said of them.
+void narrow_tasks(const std::vector<Stretch>& windows, std::optional<uint32_t> model,
+                  Profile& profile) {
+  const auto is_wanted = [&](uint32_t owner) {
+    return model.value_or(kNoModel) == kNoModel || owner == model;
+  };
   Tasks& tasks = profile.tasks;
   Communication& all = profile.communication;
   const Renumbering collectives(all.collectives.size(), [&](Row row) {
@@ -91,17 +96,23 @@ void narrow_tasks(const std::vector<Stretch>& windows, uint32_t model, Profile& 
   });
   std::vector<bool> stays(tasks.size());
   for (Row row = 0; row < tasks.size(); ++row) {
-    stays[row] = contains(windows[tasks.device[row]], tasks.start_ns[row]) &&
-                 is_wanted(profile.model_of(row));
+    const Stretch window = windows[tasks.device[row]];
+    stays[row] =
+        contains(window, tasks.start_ns[row]) && (!model || tasks.end_ns[row] <= window.end_ns);
+    if (!is_wanted(profile.model_of(row))) tasks.launch[row] = tasks.op[row] = kNoRow;
   }
-  for (const Transfer& each : all.transfers)
+  for (const Transfer& each : all.transfers) {
+    if (tasks.launch[each.task] == kNoRow && !is_wanted(kNoModel)) continue;
     stays[each.task] = collectives(each.collective) != kNoRow;
+  }
   const Renumbering kept(tasks.size(), [&](Row row) { return stays[row]; });
   kept.apply(tasks.start_ns, tasks.end_ns, tasks.duration_rest, tasks.device, tasks.stream,
              tasks.task, tasks.context, tasks.batch, tasks.device_type, tasks.family, tasks.launch,
              tasks.op, tasks.counters, tasks.global_id);
   collectives.apply(all.collectives);
-  std::erase_if(all.transfers, [&](const Transfer& each) { return !stays[each.task]; });
+  std::erase_if(all.transfers, [&](const Transfer& each) {
+    return !stays[each.task] || collectives(each.collective) == kNoRow;
+  });
   for (Transfer& each : all.transfers) {
     each.task = kept(each.task);
     each.collective = collectives(each.collective);
@@ -114,32 +125,47 @@ void narrow_tasks(const std::vector<Stretch>& windows, uint32_t model, Profile& 
 }
 
 // Launches keep their rows, which are the database's task ids.
-void narrow_calls(Stretch window, Profile& profile) {
-  Calls& calls = profile.calls;
-  Launches& launches = profile.launches;
-  std::vector<bool> has_run(launches.size());
-  std::vector<bool> has_launched(calls.size());
+void forget_unrun_launches(Profile& profile) {
+  std::vector<bool> has_run(profile.launches.size());
   for (const Row launch : profile.tasks.launch) {
-    if (launch == kNoRow) continue;
-    has_run[launch] = true;
-    if (launches.call[launch] != kNoRow) has_launched[launches.call[launch]] = true;
+    if (launch != kNoRow) has_run[launch] = true;
+  }
+  for (Row row = 0; row < has_run.size(); ++row) {
+    if (!has_run[row]) profile.launches.op[row] = kNoRow;
+  }
+  std::erase_if(profile.copies, [&](const Copy& copy) { return !has_run[copy.launch]; });
+}
+
+// Keeps those that overlap the window and, if asked, those that launched a task that is left.
+void narrow_calls(Stretch window, bool keeps_launching_calls, Profile& profile) {
+  Calls& calls = profile.calls;
+  std::vector<bool> has_launched(calls.size());
+  for (Row task = 0; keeps_launching_calls && task < profile.tasks.size(); ++task) {
+    if (profile.call_of(task) != kNoRow) has_launched[profile.call_of(task)] = true;
   }
   const Renumbering kept(calls.size(), [&](Row row) {
     return has_launched[row] ||
            (calls.start_ns[row] <= window.end_ns && calls.end_ns[row] >= window.start_ns);
   });
   kept.apply(calls.start_ns, calls.end_ns, calls.kind, calls.duration_rest);
-  for (Row row = 0; row < launches.size(); ++row) {
-    launches.call[row] = kept(launches.call[row]);
-    if (!has_run[row]) launches.op[row] = kNoRow;
-  }
+  for (Row& call : profile.launches.call) call = kept(call);
   for (CollectiveLaunch& launch : profile.communication.launches) launch.call = kept(launch.call);
-  std::erase_if(profile.copies, [&](const Copy& copy) { return !has_run[copy.launch]; });
 }
 
 template <class... Series>
 void narrow_series(Stretch window, Series&... series) {
   (std::erase_if(series, [&](const auto& each) { return !contains(window, each.time_ns); }), ...);
+}
+
+// They have no times.
+void narrow_cache_samples(const Tasks& tasks, Device& device) {
+  absl::flat_hash_set<std::tuple<uint16_t, uint32_t, Row>> kernels;
+  for (Row row = device.first_task; !device.l2_cache.empty() && row < device.end_task; ++row) {
+    kernels.emplace(tasks.stream[row], tasks.task[row], tasks.op[row]);
+  }
+  std::erase_if(device.l2_cache, [&](const CacheSample& each) {
+    return !kernels.contains(std::tuple(each.stream, uint32_t{each.task}, each.op));
+  });
 }
 
 void narrow_device(Stretch window, const Tasks& tasks, Device& device) {
@@ -157,17 +183,49 @@ void narrow_device(Stretch window, const Tasks& tasks, Device& device) {
     if (later != levels->begin()) std::prev(later)->time_ns = window.start_ns;
     narrow_series(window, *levels);
   }
-  // Cache samples have no times.
-  absl::flat_hash_set<std::tuple<uint16_t, uint32_t, Row>> kernels;
-  for (Row row = device.first_task; !device.l2_cache.empty() && row < device.end_task; ++row) {
-    kernels.emplace(tasks.stream[row], tasks.task[row], tasks.op[row]);
-  }
-  std::erase_if(device.l2_cache, [&](const CacheSample& each) {
-    return !kernels.contains(std::tuple(each.stream, uint32_t{each.task}, each.op));
-  });
+  narrow_cache_samples(tasks, device);
   if (device.session.end_ns && window.end_ns > device.session.start_ns) {
     device.session.end_ns = std::min(*device.session.end_ns, window.end_ns);
   }
+}
+
+// From the end of the iteration before. A capture without a graph keeps all its calls.
+Stretch window_of_calls(Stretch iterations, const Profile& profile) {
+  Stretch window{INT64_MIN, iterations.end_ns};
+  bool has_graph = false;
+  for (const Device& device : profile.devices) {
+    for (const Iteration& each : device.iterations) {
+      has_graph |= each.model != kNoModel;
+      if (each.end_ns < iterations.start_ns)
+        window.start_ns = std::max(window.start_ns, each.end_ns);
+    }
+  }
+  return has_graph ? window : Stretch{INT64_MIN, INT64_MAX};
+}
+
+void renumber_collectives(Profile& profile) {
+  const Column<Collective>& all = profile.communication.collectives;
+  for (Row first = 0, end = 0; first < all.size(); first = end) {
+    while (end < all.size() && all[end].device == all[first].device) ++end;
+    name_collectives(first, end, profile);
+  }
+}
+
+// As the vendor does for --model-id.
+void narrow_to_model(ChosenIterations chosen, const std::vector<Stretch>& windows,
+                     Profile& profile) {
+  const Stretch of_calls = window_of_calls(chosen.window, profile);
+  if (chosen.first == 1) chosen.window.start_ns = 0;
+  narrow_tasks(windows, chosen.model, profile);
+  forget_unrun_launches(profile);
+  renumber_collectives(profile);
+  narrow_calls(of_calls, false, profile);
+  for (size_t index = 0; index < windows.size(); ++index) {
+    narrow_series(chosen.window, profile.devices[index].ai_cpu.kernels);
+    narrow_cache_samples(profile.tasks, profile.devices[index]);
+  }
+  profile.dialect.summary.names_models = chosen.model != kNoModel;
+  profile.dialect.timeline.chosen = chosen;
 }
 
 }  // namespace
@@ -190,7 +248,6 @@ std::vector<IterationSeries> list_iterations(const Device& device) {
 void narrow(Profile& profile, const Selection& selection) {
   std::vector<Stretch> windows;
   Stretch host_window = kNever;
-  uint32_t model = kNoModel;
   if (const auto* time = std::get_if<TimeRange>(&selection)) {
     host_window = {profile.session.start_ns + time->from_ns,
                    profile.session.start_ns + time->to_ns};
@@ -201,11 +258,14 @@ void narrow(Profile& profile, const Selection& selection) {
       host_window = hull(host_window, windows.back());
     }
     if (host_window.start_ns > host_window.end_ns) refuse_iterations(profile);
-    model = std::get<IterationRange>(selection).model.value_or(kNoModel);
+    if (const auto& range = std::get<IterationRange>(selection); range.model) {
+      return narrow_to_model({*range.model, range.first, range.last, host_window}, windows,
+                             profile);
+    }
   }
-  profile.dialect.summary.names_models = model != kNoModel;
-  narrow_tasks(windows, model, profile);
-  narrow_calls(host_window, profile);
+  narrow_tasks(windows, std::nullopt, profile);
+  forget_unrun_launches(profile);
+  narrow_calls(host_window, true, profile);
   narrow_series(host_window, profile.marks, profile.memory.events);
   profile.host_samples.keep_between(host_window.start_ns, host_window.end_ns);
   for (size_t index = 0; index < windows.size(); ++index) {

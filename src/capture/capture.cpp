@@ -140,7 +140,7 @@ class CaptureOpener {
     capture_.dialect =
         make_dialect(unless(is_partial || !capture_.reports_flips || options.samples_counters ||
                             options.cube_counters.group.starts_with("Custom")),
-                     unless(is_partial), unless(options.samples_counters));
+                     unless(is_partial), unless(is_partial || options.samples_counters));
   }
 
   // Sets up all but the clock's link between ticks and monotonic time.

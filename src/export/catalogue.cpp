@@ -44,7 +44,8 @@ constexpr auto kCatalogue = std::to_array<CatalogueEntry>({
      .description = "Each iteration, with its forward and backward passes",
      .summary = step_trace_table,
      .layers = step_layers,
-     .own_timeline_stem = "step_trace"},
+     .own_timeline_stem = "step_trace",
+     .follows_chosen_iterations = true},
     {.key = "fusion_op",
      .description = "Operators that a graph compiler fused",
      .summary = fusion_op_table},
@@ -62,7 +63,8 @@ constexpr auto kCatalogue = std::to_array<CatalogueEntry>({
     {.key = "api",
      .description = "Each host API call, on its thread",
      .layers = api_layers,
-     .database_table = cann_api_table},
+     .database_table = cann_api_table,
+     .follows_chosen_iterations = true},
     {.key = "freq",
      .description = "The AI cores' frequency",
      .layers = frequency_layers,
@@ -205,8 +207,10 @@ std::vector<CatalogueEntry> select_entries(const std::vector<std::string>& keys)
     if (keys.empty() || wanted.contains(entry.key)) {
       entries.push_back(entry);
     } else if (wanted.contains(kWholeTimelineKey) && entry.layers != nullptr) {
-      entries.push_back(
-          {.key = entry.key, .description = entry.description, .layers = entry.layers});
+      entries.push_back({.key = entry.key,
+                         .description = entry.description,
+                         .layers = entry.layers,
+                         .follows_chosen_iterations = entry.follows_chosen_iterations});
     }
   }
   return entries;

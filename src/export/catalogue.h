@@ -30,6 +30,8 @@ struct CatalogueEntry {
   // If set, its layers also go into a JSON timeline of their own with this name.
   std::string_view own_timeline_stem = {};
   DocumentForm document = {};
+  // Its layers need no cutting to the time of chosen iterations.
+  bool follows_chosen_iterations = false;
 };
 
 std::span<const CatalogueEntry> catalogue();

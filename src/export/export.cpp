@@ -9,6 +9,7 @@
 
 #include "export/output_set.h"
 #include "tables/database.h"
+#include "timeline/clip.h"
 #include "write/database.h"
 #include "write/perfetto.h"
 #include "write/summary.h"
@@ -22,7 +23,7 @@ namespace fs = std::filesystem;
 // What one catalogue entry has for this profile, in the forms that were asked for.
 struct Content {
   Table summary, database_table;
-  std::vector<Layer> layers, perfetto_layers;
+  std::vector<Layer> layers, own_layers, perfetto_layers;
 };
 
 using WriteLayers = void (*)(std::span<const Layer>, OutputFile&, Progress&);
@@ -44,7 +45,7 @@ class ExportRun {
     if (options_.timeline) plan_own_timelines();
     if (options_.timeline) plan_timeline(&Content::layers, ".json", write_trace_json);
     if (options_.perfetto) plan_timeline(&Content::perfetto_layers, ".pftrace", write_perfetto);
-    if (options_.timeline) plan_documents();
+    if (options_.timeline || options_.analysis) plan_documents();
     if (options_.database) plan_database();
     for (Content& content : contents_) {
       if (!content.summary.name.empty()) plan_summary(std::move(content.summary));
@@ -64,9 +65,25 @@ class ExportRun {
     if (entry.layers == nullptr) return content;
     TimelineDialect dialect = profile_.dialect.timeline;
     dialect.shows_voltage |= options_.insists_on_voltage;
-    if (options_.timeline) content.layers = entry.layers(profile_, dialect);
-    if (options_.perfetto) content.perfetto_layers = entry.layers(profile_, kOwnTimeline);
+    if (options_.timeline) content.layers = main_layers(entry, dialect);
+    TimelineDialect plain = kOwnTimeline;
+    plain.chosen = dialect.chosen;
+    if (options_.perfetto) content.perfetto_layers = main_layers(entry, plain);
+    if (options_.timeline && !entry.own_timeline_stem.empty()) {
+      dialect.is_own_file = true;
+      dialect.chosen.reset();
+      content.own_layers = entry.layers(profile_, dialect);
+    }
     return content;
+  }
+
+  std::vector<Layer> main_layers(const CatalogueEntry& entry,
+                                 const TimelineDialect& dialect) const {
+    std::vector<Layer> layers = entry.layers(profile_, dialect);
+    if (dialect.chosen && !entry.follows_chosen_iterations) {
+      for (Layer& layer : layers) clip(layer, dialect.chosen->window);
+    }
+    return layers;
   }
 
   template <class Form>
@@ -94,7 +111,7 @@ class ExportRun {
       const FileKind longer{folders_.files, stem + "_timeline", ".json"};
       outputs_.replace(longer);
       plan_layers(gives_way ? longer : FileKind{folders_.files, stem, ".json"},
-                  contents_[index].layers, write_trace_json);
+                  std::move(contents_[index].own_layers), write_trace_json);
     }
   }
 

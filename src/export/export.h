@@ -14,6 +14,8 @@ enum class SummaryFormat : uint8_t { kCsv, kJson };
 struct ExportOptions {
   std::vector<CatalogueEntry> entries = select_entries({});
   bool summaries = true, timeline = true, database = true, perfetto = false;
+  // What `msprof --analyze` writes. Its JSON files also come with the timeline.
+  bool analysis = false, analysis_database = false;
   SummaryFormat summary_format = SummaryFormat::kCsv;
   // The vendor's timeline seldom has voltages, so ours has them only when they are asked for.
   bool insists_on_voltage = false;

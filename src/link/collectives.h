@@ -9,9 +9,6 @@ namespace npuprof {
 // than the launches.
 void add_collectives(const Column<LaunchedTransfer>& launched, uint16_t device, Profile& profile);
 
-StringId name_collective(StringId launch_name, StringId group_hash, int64_t place, uint32_t run,
-                         StringPool& strings);
-
 // Of the transfers from that one on.
 void measure_bandwidth(Row first_transfer, Profile& profile);
 

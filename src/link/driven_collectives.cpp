@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "link/collective_launches.h"
-#include "link/collectives.h"
+#include "model/collective_names.h"
 
 namespace npuprof {
 namespace {

@@ -1,6 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+
+#include "model/graphs.h"
 
 namespace npuprof {
 
@@ -10,6 +13,12 @@ enum class Exporter : uint8_t { kNative, kScript };
 
 // The vendor leaves the export of chosen iterations to its script, on any chip.
 enum class Extent : uint8_t { kWhole, kIterations };
+
+// With those, its summaries of samples and marks stay whole, and only the timeline is cut.
+struct ChosenIterations {
+  uint32_t model, first, last;
+  Stretch window;
+};
 
 struct DeviceDialect {
   bool clock_in_float_seconds = false;
@@ -30,6 +39,7 @@ struct SummaryDialect {
   bool orders_tasks_by_device = false;
   bool idle_cube_has_no_utilization = false;
   bool uses_script_memory_tables = false;
+  bool uses_script_graph_tables = false;
 };
 
 enum class FlowStyle : uint8_t {
@@ -48,6 +58,10 @@ struct TimelineDialect {
   bool shifts_times = false;
   bool omits_calls_begun_before_start = false;
   FlowStyle flows = FlowStyle::kPerCall;
+  bool uses_script_steps = false;
+  bool uses_script_collectives = false;
+  bool is_own_file = false;  // For a key's own timeline, instead of the main one.
+  std::optional<ChosenIterations> chosen = {};
   bool describes_copies = false;
   bool repeats_frequency = false;
   bool fills_counters_every_ms = false;
@@ -87,12 +101,15 @@ constexpr Dialect make_dialect(Exporter device, Exporter summary, Exporter timel
                        .omits_graph_subtasks = true,
                        .orders_tasks_by_device = true,
                        .idle_cube_has_no_utilization = true,
-                       .uses_script_memory_tables = true};
+                       .uses_script_memory_tables = true,
+                       .uses_script_graph_tables = true};
   }
   if (timeline == Exporter::kScript) {
     dialect.timeline = {.shifts_times = true,
                         .omits_calls_begun_before_start = true,
                         .flows = FlowStyle::kFromLaunch,
+                        .uses_script_steps = true,
+                        .uses_script_collectives = true,
                         .fills_counters_every_ms = true,
                         .shows_voltage = true,
                         .overlap_needs_computing = true,

@@ -60,6 +60,8 @@ class EventSink {
   }
   // An arrow that starts inside a slice instead of at its beginning.
   virtual void flow_start(uint32_t track, int64_t time_ns, uint64_t id) = 0;
+  // Only the arrows that start at a slice that is left out. Only the JSON format can show those.
+  virtual void bare_arrow_starts(const Slice& /*slice*/) {}
   // An arrow's start ('s') or stop on the way ('t'), with a name and arguments of its own. Only
   // the JSON format has those.
   virtual void arrow_point(const Slice& /*point*/, char /*phase*/, Text /*id*/) {}
@@ -82,7 +84,7 @@ struct Track {
 // One group of tracks; a "process" to trace viewers.
 struct Layer {
   std::string name;
-  std::string label;
+  std::string label;  // Without one, the layer has no place in the order either.
   int64_t pid = 0;
   uint32_t sort_index = 0;
   std::vector<Track> tracks;

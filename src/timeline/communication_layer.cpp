@@ -14,6 +14,7 @@ namespace npuprof {
 namespace {
 
 constexpr uint32_t kSortIndex = 16;
+constexpr uint32_t kScriptSortIndex = 17;
 
 template <class T, class DeviceOf>
 std::span<const T> of_device(const Column<T>& all, uint16_t device, DeviceOf device_of) {
@@ -29,7 +30,8 @@ class CommunicationEvents {
   CommunicationEvents(const Profile& profile, const TimelineDialect& dialect, uint16_t device)
       : profile_(profile),
         all_(profile.communication),
-        has_call_arrows_(dialect.flows == FlowStyle::kPerCall),
+        has_call_arrows_(dialect.flows != FlowStyle::kPerTask),
+        follows_script_(dialect.uses_script_collectives),
         shift_ns_(shift_ns(dialect, profile.devices[device].session)),
         transfers_(
             of_device(all_.transfers, device,
@@ -49,22 +51,16 @@ class CommunicationEvents {
   // Each group has a track for its collectives, and one after it for each plane.
   std::vector<Track> lay_out_tracks() {
     absl::flat_hash_map<StringId, std::set<int32_t>> planes;
-    // The vendor numbers groups in the order of two such maps, the second for fused collectives,
-    // copied into another. With the same standard library, so do we.
-    std::array<std::unordered_map<std::string, StringId>, 2> as_seen;
+    std::vector<const Collective*> first_of_groups;
     for (const Transfer& transfer : transfers_) {
       const Collective& collective = all_.collectives[transfer.collective];
-      const StringId group = collective.group;
-      const auto [entry, is_new] = planes.try_emplace(group);
-      if (is_new) as_seen[collective.is_fused ? 1 : 0].emplace(profile_.strings.view(group), group);
+      const auto [entry, is_new] = planes.try_emplace(collective.group);
+      if (is_new) first_of_groups.push_back(&collective);
       entry->second.insert(std::max(all_.kinds[transfer.kind].plane, 0));
     }
-    std::unordered_map<std::string, StringId> as_copied;
-    for (const auto& groups : as_seen) {
-      for (const auto& entry : groups) as_copied.insert(entry);
-    }
     std::vector<Track> tracks;
-    for (const auto& [name, group] : as_copied) {
+    for (const StringId group : order_groups(first_of_groups)) {
+      const std::string_view name = profile_.strings.view(group);
       const uint32_t first = first_tracks_[group] = tracks.empty() ? 0 : tracks.back().id + 1;
       tracks.push_back({first, group == StringId::kNotAvailable
                                    ? "Communication"
@@ -108,31 +104,59 @@ class CommunicationEvents {
   }
 
   void emit_collectives(size_t begin, size_t end, EventSink& sink) const {
+    const Cell unreported = follows_script_ ? Cell(-1) : Cell(UINT32_MAX);
     const auto word = [](int8_t flag) { return flag == 1 ? Text("yes") : Text("no"); };
     for (const Collective& collective : collectives_.subspan(begin, end - begin)) {
       if (!profile_.is_shown(collective)) continue;
       const CollectiveLaunch& launch = all_.launches[collective.launch];
       const std::array<Argument, 8> arguments = {
-          {{"rank_size", launch.ranks},
+          {{"rank_size", launch.ranks == UINT32_MAX ? unreported : launch.ranks},
            {"connection_id", connection_id(launch.call)},
            {"model id", launch.model},
            {"data_type", Text(collective_data_type_names().find(launch.data_type))},
            {"alg_type", profile_.strings[launch.algorithm]},
-           // The vendor spells "not reported" in 32 bits here.
-           {"count", launch.count == UINT64_MAX ? UINT32_MAX : launch.count},
+           {"count", launch.count == UINT64_MAX ? unreported : launch.count},
            {"relay", word(launch.relays)},
            {"retry", word(launch.retries)}}};
       sink.slice({first_tracks_.at(collective.group), profile_.strings[collective.name],
                   collective.start_ns + shift_ns_, collective.end_ns - collective.start_ns,
-                  arguments,
+                  std::span(arguments).first(follows_script_ ? 6 : 8),
                   Flows{.incoming = has_call_arrows_ ? FlowRules::id_for_call(launch.call) : 0}});
     }
   }
 
  private:
+  std::vector<StringId> order_groups(const std::vector<const Collective*>& first_of_groups) const {
+    std::vector<StringId> groups;
+    if (follows_script_) {
+      // The host's groups come first, and each is followed by its fused one.
+      std::vector<const Collective*> all = first_of_groups;
+      std::stable_partition(all.begin(), all.end(), [](auto* each) { return !each->is_fused; });
+      absl::flat_hash_map<StringId, size_t> places;
+      for (const Collective* each : all) places.try_emplace(each->group_hash, places.size());
+      std::stable_sort(all.begin(), all.end(), [&](auto* a, auto* b) {
+        return places.at(a->group_hash) < places.at(b->group_hash);
+      });
+      for (const Collective* each : all) groups.push_back(each->group);
+      return groups;
+    }
+    // The C++ exporter follows the order of two such maps, the second for fused collectives, copied
+    // into another. With the same standard library, so do we.
+    std::array<std::unordered_map<std::string, StringId>, 2> as_seen;
+    for (const Collective* each : first_of_groups) {
+      as_seen[each->is_fused ? 1 : 0].emplace(profile_.strings.view(each->group), each->group);
+    }
+    std::unordered_map<std::string, StringId> as_copied;
+    for (const auto& seen : as_seen) {
+      for (const auto& entry : seen) as_copied.insert(entry);
+    }
+    for (const auto& entry : as_copied) groups.push_back(entry.second);
+    return groups;
+  }
+
   const Profile& profile_;
   const Communication& all_;
-  bool has_call_arrows_;
+  bool has_call_arrows_, follows_script_;
   int64_t shift_ns_;
   std::span<const Transfer> transfers_;
   std::span<const Collective> collectives_;
@@ -148,7 +172,8 @@ Layers communication_layers(const Profile& profile, const TimelineDialect& diale
     const auto events =
         std::make_shared<CommunicationEvents>(profile, dialect, static_cast<uint16_t>(index));
     if (events->transfers() == 0) continue;
-    Layer layer = make_layer(profile, &profile.devices[index], "Communication", kSortIndex);
+    Layer layer = make_layer(profile, &profile.devices[index], "Communication",
+                             dialect.uses_script_collectives ? kScriptSortIndex : kSortIndex);
     layer.tracks = events->lay_out_tracks();
     layer.sources = {
         {events->transfers(), std::bind_front(&CommunicationEvents::emit_transfers, events)},

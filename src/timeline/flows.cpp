@@ -17,6 +17,27 @@ CallSelection select_calls(const Profile& profile, const TimelineDialect& dialec
                                        session.start_ns - shift_ns(dialect, profile.session));
 }
 
+// For FlowStyle::kFromLaunch: the calls of collectives, and of copies that have no task here.
+std::vector<bool> calls_with_bare_arrows(const Profile& profile) {
+  const Launches& launches = profile.launches;
+  std::vector<bool> has_arrow(profile.calls.size());
+  const auto mark = [&](Row call, bool value) {
+    if (call != kNoRow) has_arrow[call] = value;
+  };
+  const std::optional<StringId> copy_type = profile.strings.find("MEMCPY_ASYNC");
+  const std::optional<ChosenIterations>& chosen = profile.dialect.timeline.chosen;
+  for (Row row = 0; row < launches.size(); ++row) {
+    const bool is_listed =
+        !chosen || chosen->model == kNoModel || chosen->model == launches.model[row];
+    if (launches.type[row] == copy_type && is_listed) mark(launches.call[row], true);
+  }
+  for (Row task = 0; task < profile.tasks.size(); ++task) mark(profile.call_of(task), false);
+  for (const Collective& collective : profile.communication.collectives) {
+    if (!collective.is_fused) mark(profile.communication.launches[collective.launch].call, true);
+  }
+  return has_arrow;
+}
+
 }  // namespace
 
 FlowRules::FlowRules(const Profile& profile, const TimelineDialect& dialect)
@@ -57,10 +78,12 @@ OutgoingFlows::OutgoingFlows(const Profile& profile, const FlowRules& rules, Flo
       if (call != kNoRow && !profile.tasks.wraps_subtasks(task)) visit(task, call);
     }
   };
-  if (style == FlowStyle::kPerCall) {
-    launches_copy_.resize(calls_.size());
+  if (style == FlowStyle::kFromLaunch) {
+    has_own_arrow_ = calls_with_bare_arrows(profile);
+  } else if (style == FlowStyle::kPerCall) {
+    has_own_arrow_.resize(calls_.size());
     for_each_linked_task([&](Row task, Row call) {
-      if (rules.is_copy(task)) launches_copy_[call] = true;
+      if (rules.is_copy(task)) has_own_arrow_[call] = true;
     });
   } else if (style == FlowStyle::kPerTask) {
     first_id_.resize(calls_.size() + 1);
@@ -73,12 +96,13 @@ OutgoingFlows::OutgoingFlows(const Profile& profile, const FlowRules& rules, Flo
 }
 
 std::span<const uint64_t> OutgoingFlows::of(Row call, uint64_t& scratch) const {
-  if (style_ == FlowStyle::kFromLaunch) return {};
   if (style_ == FlowStyle::kPerTask) {
     return std::span(ids_).subspan(first_id_[call], first_id_[call + 1] - first_id_[call]);
   }
   const CallKind& kind = calls_.kind_of(call);
-  if (kind.level != kNodeLevel && !kind.signals_event && !launches_copy_[call]) return {};
+  const bool has_arrow_by_kind =
+      style_ == FlowStyle::kPerCall && (kind.level == kNodeLevel || kind.signals_event);
+  if (!has_arrow_by_kind && !has_own_arrow_[call]) return {};
   scratch = FlowRules::id_for_call(call);
   return {&scratch, 1};
 }

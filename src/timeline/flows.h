@@ -47,8 +47,8 @@ class OutgoingFlows {
  private:
   const Calls& calls_;
   FlowStyle style_;
-  std::vector<bool> launches_copy_;
-  Column<Row> first_id_;  // For each call and one more, into `ids_`.
+  std::vector<bool> has_own_arrow_;  // By call.
+  Column<Row> first_id_;             // For each call and one more, into `ids_`.
   Column<uint64_t> ids_;
 };
 

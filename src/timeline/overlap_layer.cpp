@@ -12,8 +12,8 @@ Layers overlap_layers(const Profile& profile, const TimelineDialect& dialect) {
       "Computing", "Communication", "Communication(Not Overlapped)", "Free"};
   Layers layers;
   for (const Device& device : profile.devices) {
-    const auto overlap = std::make_shared<Overlap>(
-        analyse_overlap(profile, device, dialect.overlap_truncates_durations));
+    const auto overlap = std::make_shared<Overlap>(analyse_overlap(
+        profile, device, dialect.overlap_truncates_durations, dialect.uses_script_collectives));
     if (overlap->of(Activity::kComputing).empty() &&
         overlap->of(Activity::kCommunication).empty() &&
         (dialect.overlap_needs_computing || overlap->of(Activity::kFree).empty())) {

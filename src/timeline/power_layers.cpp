@@ -27,7 +27,7 @@ EventSource plain_counter(Text name, Text unit, std::vector<LevelChange> levels)
 // The levels with one more at the end, and between any two a repeat of the earlier each
 // millisecond. Repeats are worked out in floating-point microseconds, as the script does.
 void add_filled_counter(Text name, Text unit, std::vector<LevelChange> levels, const Device& device,
-                        Layer& layer) {
+                        const TimelineDialect& dialect, Layer& layer) {
   const Session& session = device.session;
   for (LevelChange& level : levels) level.time_ns += session.script_shift_ns;
   levels.push_back({session.end_ns.value_or(levels.back().time_ns + 1000), levels.back().value});
@@ -41,7 +41,8 @@ void add_filled_counter(Text name, Text unit, std::vector<LevelChange> levels, c
       fillers = std::min(fillers_left, static_cast<size_t>(std::max(0.0, gap_us - 1) / 1000));
       fillers_left -= fillers;
     }
-    const auto emit = [=, start_ns = session.start_ns](size_t begin, size_t end, EventSink& sink) {
+    const auto emit = [=, start_ns = dialect.chosen ? 0 : session.start_ns](
+                          size_t begin, size_t end, EventSink& sink) {
       for (size_t step = begin; step < end; ++step) {
         const int64_t time_ns = step == 0
                                     ? level.time_ns
@@ -64,7 +65,7 @@ Layers frequency_layers(const Profile& profile, const TimelineDialect& dialect) 
       const LevelChange nominal{device.clock_sync_ns, static_cast<uint32_t>(device.nominal_mhz)};
       add_filled_counter(kName, "MHz",
                          device.core_mhz.empty() ? std::vector{nominal} : device.core_mhz, device,
-                         layer);
+                         dialect, layer);
     } else {
       layer.sources.assign(dialect.repeats_frequency ? 2 : 1,
                            plain_counter(kName, "MHz", frequency_during_session(device)));
@@ -81,7 +82,7 @@ Layers voltage_layers(const Profile& profile, const TimelineDialect& dialect) {
     const auto add = [&](Text name, const std::vector<LevelChange>& levels) {
       if (levels.empty() || !dialect.shows_voltage) return;
       if (dialect.fills_counters_every_ms) {
-        add_filled_counter(name, "mV", levels, device, layer);
+        add_filled_counter(name, "mV", levels, device, dialect, layer);
       } else {
         layer.sources.push_back(plain_counter(name, "mV", levels));
       }

@@ -11,12 +11,18 @@ namespace {
 
 constexpr uint32_t kFirstTrack = 70'000;
 
+using Iterations = std::vector<const Iteration*>;
+
 // Every event has a name of its own, so all are made at once.
 class StepEvents {
  public:
-  StepEvents(const Device& device, const Layer& layer, int64_t shift_ns)
-      : pid_(layer.pid), shift_ns_(shift_ns) {
-    for (const Iteration& iteration : device.iterations) add_iteration(iteration);
+  StepEvents(const Iterations& iterations, const std::map<uint32_t, uint32_t>& tracks, int64_t pid,
+             int64_t shift_ns, bool follows_script)
+      : pid_(pid), shift_ns_(shift_ns), follows_script_(follows_script) {
+    for (const Iteration* iteration : iterations) {
+      track_ = tracks.at(iteration->model);
+      add_iteration(*iteration);
+    }
     std::stable_sort(events_.begin(), events_.end(), [](const Event& a, const Event& b) {
       return a.slice.start_ns < b.slice.start_ns;
     });
@@ -61,7 +67,6 @@ class StepEvents {
   }
 
   void add_iteration(const Iteration& iteration) {
-    track_ = kFirstTrack + iteration.model;
     const int64_t duration_ns = iteration.end_ns - iteration.start_ns;
     const auto add_whole = [&](std::optional<int64_t> forward, std::optional<int64_t> backward) {
       add(text("Iteration {}", iteration.index), "Iteration Time", iteration.start_ns, duration_ns,
@@ -76,11 +81,15 @@ class StepEvents {
       add_whole(pass.start_ns, pass.end_ns);
       if (pass.end_ns) add_pass(iteration, pass, *pass.end_ns);
     }
+    if (follows_script_) reductions_ = 0;
+    const auto moment = [&](int64_t ns) {
+      return follows_script_ ? time(ns) : text("{}", ns + shift_ns_);
+    };
     for (const auto& [start_ns, end_ns] : iteration.reductions) {
       add(text("Reduce_{}_{}", iteration.index, reductions_), "Reduce", start_ns, end_ns - start_ns,
           {{"Iteration ID", iteration.index},
-           {text("Reduce Start {}", reductions_), text("{}", start_ns + shift_ns_)},
-           {text("Reduce End {}", reductions_), text("{}", end_ns + shift_ns_)}});
+           {text("Reduce Start {}", reductions_), moment(start_ns)},
+           {text("Reduce End {}", reductions_), moment(end_ns)}});
       ++reductions_;
     }
     for (const auto& [start_ns, end_ns] : iteration.fetches) {
@@ -109,33 +118,55 @@ class StepEvents {
       event.arrow_id = text("Data_aug Bound {}_{}", pid_, track_);
     };
     add_arrow('t', iteration.index - 1, pass.start_ns, index);
-    add_arrow('s', iteration.index, end_ns + pass.lead_in_ns / 2,
+    add_arrow('s', iteration.index,
+              end_ns + (follows_script_ ? pass.refresh_ns : pass.lead_in_ns) / 2,
               {"Data_aug Bound(us)", Duration{pass.lead_in_ns}});
   }
 
-  uint32_t pid_, track_ = 0;
+  int64_t pid_;
+  uint32_t track_ = 0;
   int64_t shift_ns_;
+  bool follows_script_;
   size_t reductions_ = 0;
   StringPool texts_;
   std::vector<Event> events_;
 };
 
+Iterations shown_iterations(const Device& device, const std::optional<ChosenIterations>& chosen) {
+  Iterations shown;
+  for (const Iteration& each : device.iterations) {
+    if (!chosen || (each.model == chosen->model && each.index >= chosen->first &&
+                    each.index <= chosen->last)) {
+      shown.push_back(&each);
+    }
+  }
+  return shown;
+}
+
 }  // namespace
 
 Layers step_layers(const Profile& profile, const TimelineDialect& dialect) {
+  const bool follows_script = dialect.uses_script_steps;
+  const bool stands_alone = follows_script && dialect.is_own_file;
   Layers layers;
   for (const Device& device : profile.devices) {
-    if (device.iterations.empty()) continue;
-    Layer layer = make_hardware_layer(profile, device);
-    std::map<uint32_t, uint32_t> models;  // By track.
-    for (const Iteration& iteration : device.iterations) {
-      models[kFirstTrack + iteration.model] = iteration.model;
-    }
-    for (const auto& [track, model] : models) {
-      layer.tracks.push_back({track, fmt::format("Step Trace(Model ID:{})", model)});
+    const Iterations iterations = shown_iterations(device, dialect.chosen);
+    if (iterations.empty()) continue;
+    Layer layer = stands_alone ? Layer{.name = "Step Trace", .pid = profile.pid}
+                               : make_hardware_layer(profile, device);
+    std::map<uint32_t, uint32_t> tracks;  // By model.
+    for (const Iteration* iteration : iterations) tracks.try_emplace(iteration->model);
+    for (auto& [model, track] : tracks) {
+      const auto place = static_cast<uint32_t>(layer.tracks.size());
+      track = kFirstTrack + (follows_script ? profile.pid + place : model);
+      layer.tracks.push_back({track,
+                              stands_alone ? fmt::format("Model ID:{}", model)
+                                           : fmt::format("Step Trace(Model ID:{})", model),
+                              follows_script ? int64_t{kFirstTrack} + model : track});
     }
     const auto events =
-        std::make_shared<StepEvents>(device, layer, shift_ns(dialect, device.session));
+        std::make_shared<StepEvents>(iterations, tracks, follows_script ? profile.pid : layer.pid,
+                                     shift_ns(dialect, device.session), follows_script);
     layer.sources.push_back({events->size(), std::bind_front(&StepEvents::emit, events)});
     layers.push_back(std::move(layer));
   }

@@ -22,14 +22,18 @@ class JsonSink final : public EventSink {
   void slice(const Slice& slice) override {
     char* out = print_thousandths(print(begin_event(slice, 0), R"(,"dur":)"), slice.duration_ns);
     end_event(print(out, R"(,"ph":"X")"), slice);
-    for (const uint64_t id : slice.flows.outgoing) {
-      out = begin_flow(slice.track, slice.start_ns, id, slice.flows.is_of_mark);
-      if (slice.flows.binds_start) out = print(out, R"(,"bp":"e")");
-      buffer_.advance_to(print(out, R"(,"ph":"s"})"));
-    }
+    bare_arrow_starts(slice);
     if (slice.flows.incoming != 0) {
       out = begin_flow(slice.track, slice.start_ns, slice.flows.incoming, slice.flows.is_of_mark);
       buffer_.advance_to(print(out, R"(,"ph":"f","bp":"e"})"));
+    }
+  }
+
+  void bare_arrow_starts(const Slice& slice) override {
+    for (const uint64_t id : slice.flows.outgoing) {
+      char* out = begin_flow(slice.track, slice.start_ns, id, slice.flows.is_of_mark);
+      if (slice.flows.binds_start) out = print(out, R"(,"bp":"e")");
+      buffer_.advance_to(print(out, R"(,"ph":"s"})"));
     }
   }
 
@@ -118,8 +122,10 @@ std::string describe_layers(std::span<const Layer> layers) {
                           layer.pid, track, key, value);
     };
     if (layer.shows_name) add("process_name", 0, "name", json_string(layer.name));
-    add("process_labels", 0, "labels", json_string(layer.label));
-    add("process_sort_index", 0, "sort_index", layer.sort_index);
+    if (!layer.label.empty()) {
+      add("process_labels", 0, "labels", json_string(layer.label));
+      add("process_sort_index", 0, "sort_index", layer.sort_index);
+    }
     for (const Track& track : layer.tracks) {
       add("thread_name", track.id, "name", json_string(track.name));
       if (!layer.tracks_have_order) continue;

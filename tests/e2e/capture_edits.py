@@ -28,6 +28,14 @@ def use_real_timer(capture):
     rewrite(path, [path.read_bytes().replace(b'_frequency":"50"', b'_frequency":"49.999001"')])
 
 
+def order_logs_by_time(capture):
+    """The vendor finds an iteration's logs by bisection. The simulator writes in launch order."""
+    for source, size, offset in (("stars_soc", 64, 8), ("ffts_profile", 128, 120)):
+        path = only_slice(capture, source)
+        logs = records(path, size)
+        rewrite(path, sorted(logs, key=lambda log: struct.unpack_from("<Q", log, offset)))
+
+
 def end_on_side_streams(capture):
     """The last task of each collective no longer counts towards its span."""
     path = only_slice(capture, "api_event")

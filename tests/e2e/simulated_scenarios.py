@@ -26,12 +26,13 @@ EAGER = (
     "msprof.db/MEMCPY_INFO",
     "msprof.db/MSTX_EVENTS",
 )
-KERNEL_TABLES = ("op_summary.csv", "op_statistic.csv", "communication_statistic.csv")
+OF_ITERATIONS = (
+    *(name for name in EAGER if name.endswith(".csv")),
+    "msprof.json",
+    "step_trace.json",
+)
 FIRST_REDUCE_UNDERFLOWS = {
     "step_trace.csv:Reduce Duration(us)": "It subtracts the first reduction's end from its start."
-}
-NAMES_START_OVER = {
-    "op_summary.csv:Op Name": "It numbers the chosen collectives anew, unlike in its whole export."
 }
 UNITS = """aicore aic_mac aic_scalar aic_mte1 aic_mte2 aic_fixpipe
            aiv aiv_vec aiv_scalar aiv_mte2 aiv_mte3"""
@@ -39,6 +40,11 @@ CORE_TIMES_ARE_ZERO = {
     f"op_summary.csv:{unit}_time(us)": "It gives 0 for a chosen model, and the true time otherwise."
     for unit in UNITS.split()
 }
+STATIC_GRAPH_FAULTS = CORE_TIMES_ARE_ZERO | {"op_summary.csv:Infer ID": "A collective gets 0."}
+BOUNDARY_TASK_TWICE = dict.fromkeys(
+    ("task_time.csv", "msprof.json"), "It lists the task between two chosen iterations twice."
+)
+DP_TICKS = {"dp.csv:Timestamp(us)": "It reads the device's ticks as nanoseconds."}
 SCHEDULED = "msprof.db/COMMUNICATION_SCHEDULE_TASK_INFO"
 RDMA_ENDS_AT_THE_WRONG_TASK = dict.fromkeys(
     ("msprof.db:bandwidth", "msprof.json:args/bandwidth(GB/s)"),
@@ -67,6 +73,14 @@ def job(options, must_write, rank=0, edit=None, **settings):
     return {"write": partial(write_rank, options, rank, edit), "must_write": must_write, **settings}
 
 
+def iterations(options, model_first_count, vendor_is_wrong=None):
+    model, first, count = model_first_count.split()
+    flags = ("--model-id", model, "--iteration-id", first, "--iteration-count", count)
+    wrong = vendor_is_wrong or {}
+    filled = tuple(name for name in OF_ITERATIONS if name not in wrong)
+    return job(options, filled, edit=edits.order_logs_by_time, flags=flags, vendor_is_wrong=wrong)
+
+
 GRAPH = "--ranks 4 --layers 2 --execution graph"
 SIMULATED = {
     "train": job("--layers 2", (*EAGER, "aicpu.csv")),
@@ -90,10 +104,7 @@ SIMULATED = {
     "dynamic-graph": job(
         "--ranks 4 --layers 2 --execution dynamic-graph",
         (*EAGER, "memory_record.csv", "operator_memory.csv", "aicpu_mi.csv", "dp.csv"),
-        vendor_is_wrong={
-            **FIRST_REDUCE_UNDERFLOWS,
-            "dp.csv:Timestamp(us)": "It reads the device's ticks as nanoseconds.",
-        },
+        vendor_is_wrong=FIRST_REDUCE_UNDERFLOWS | DP_TICKS,
     ),
     "serve": job("--job serve --layers 2", EAGER),
     "serve-graph": job("--job serve --layers 1 --execution graph", (*EAGER, "fusion_op.csv")),
@@ -136,29 +147,23 @@ SIMULATED = {
         ("op_summary.csv", "communication.json"),
         edit=edits.shorten_captured_operators,
     ),
-    "iteration-of-dynamic-graph": job(
-        "--ranks 4 --layers 2 --execution dynamic-graph",
-        KERNEL_TABLES,
-        flags=("--model-id", "1", "--iteration-id", "2"),
-        compares_only=(*KERNEL_TABLES, "task_time.csv"),
-        vendor_is_wrong=CORE_TIMES_ARE_ZERO | NAMES_START_OVER,
+    "iteration-of-dynamic-graph": iterations(
+        "--ranks 4 --layers 2 --execution dynamic-graph", "1 2 1", CORE_TIMES_ARE_ZERO | DP_TICKS
     ),
-    "iteration-of-static-graph": job(
-        GRAPH,
-        KERNEL_TABLES,
-        flags=("--model-id", "1", "--iteration-id", "2"),
-        compares_only=(*KERNEL_TABLES, "task_time.csv"),
-        vendor_is_wrong={
-            **CORE_TIMES_ARE_ZERO,
-            "op_summary.csv:Infer ID": "A collective gets 0.",
-            **NAMES_START_OVER,
-        },
+    "iteration-of-static-graph": iterations(GRAPH, "1 2 1", STATIC_GRAPH_FAULTS),
+    "iteration-1-of-graph": iterations(GRAPH, "1 1 1", STATIC_GRAPH_FAULTS),
+    "iterations-of-graph": iterations(GRAPH, "1 2 2", STATIC_GRAPH_FAULTS | BOUNDARY_TASK_TWICE),
+    "iteration-of-served-graph": iterations(
+        "--job serve --layers 1 --steps 4 --execution graph", "1 3 1", STATIC_GRAPH_FAULTS
     ),
-    "iterations-of-program": job(
-        "--layers 2 --steps 4",
-        KERNEL_TABLES,
-        flags=("--model-id", "4294967295", "--iteration-id", "2", "--iteration-count", "2"),
-        compares_only=(*KERNEL_TABLES, "task_time.csv"),
-        vendor_is_wrong=NAMES_START_OVER,
+    "iterations-of-program": iterations("--layers 2 --steps 4", "4294967295 2 2"),
+    "iteration-of-pipeline": iterations(
+        "--ranks 8 --ranks-per-host 4 --pipeline-parallel 2 --layers 1", "4294967295 1 1"
+    ),
+    "iteration-with-ai-cpu": iterations(
+        "--collectives aicpu --ranks 4 --layers 1", "4294967295 2 1"
+    ),
+    "iteration-with-fused": iterations(
+        "--collectives fused --ranks 4 --layers 1", "4294967295 2 1"
     ),
 }

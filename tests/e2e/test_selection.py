@@ -74,6 +74,10 @@ def test_each_row_of_a_model_names_its_iteration(tmp_path, out):
     assert {round(share, 2) for share in shares} == {0.92}
     iterations = ours.column("op_summary", "Infer ID")
     assert iterations == ["2"] * (len(iterations) // 2) + ["3"] * (len(iterations) // 2) != []
+    starts = [(row["stream_id"], row["task_start(us)"]) for row in ours.rows("task_time")]
+    slices = [event for event in ours.events() if "Task Id" in event.get("args", {})]
+    on_tracks = [(event["tid"], event["name"], event["ts"]) for event in slices]
+    assert len(set(starts)) == len(starts) and len(set(on_tracks)) == len(on_tracks) > 0
 
 
 def test_a_step_that_is_not_there_is_an_error(job, out):

@@ -1,0 +1,16 @@
+// A collective has the same name on all ranks of its group, since they launch in the same order.
+#pragma once
+
+#include <cstdint>
+
+#include "model/profile.h"
+
+namespace npuprof {
+
+StringId name_collective(StringId launch_name, StringId group_hash, int64_t place, uint32_t run,
+                         StringPool& strings);
+
+// Numbers those rows, which are of one device, by their place in their group and their run.
+void name_collectives(Row first, Row end, Profile& profile);
+
+}  // namespace npuprof
