@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(npuprof VERSION 0.1.0 LANGUAGES CXX)
 
 option(NPUPROF_TESTS "Build the unit tests" OFF)
+option(NPUPROF_PYTHON "Build the Python package, into python/ of the build folder" OFF)
 option(NPUPROF_FUZZERS "Build the fuzz targets; the fuzz preset has the flags they need" OFF)
 option(NPUPROF_BENCHMARKS "Build the microbenchmarks" OFF)
 
@@ -16,6 +17,11 @@ endif()
 
 # Fused multiply-adds would round clock conversions differently on ARM than on x86.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off)
+
+if(NPUPROF_PYTHON)
+  set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+  set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+endif()
 
 find_package(absl REQUIRED)
 find_package(CLI11 REQUIRED)

@@ -41,3 +41,7 @@ add_executable(npuprof cli/main.cpp)
 target_link_libraries(npuprof PRIVATE npuprof_cli CLI11::CLI11)
 target_compile_definitions(npuprof PRIVATE NPUPROF_VERSION="${PROJECT_VERSION}")
 install(TARGETS npuprof)
+
+if(NPUPROF_PYTHON)
+  add_subdirectory(python)
+endif()

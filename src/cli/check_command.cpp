@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 #include <set>
 #include <utility>
 
@@ -62,6 +63,20 @@ std::vector<IterationSeries> list_models(const Profile& profile, const Device& d
   for (const IterationSeries& series : all) unmarked.erase(series.model);
   for (const uint32_t model : unmarked) all.push_back({model, 0, 0, 0, false});
   return all;
+}
+
+std::vector<std::string> slowest_iterations(const Device& device, uint32_t model) {
+  constexpr size_t kListed = 5;
+  std::vector<std::pair<int64_t, uint32_t>> all;
+  for (const Iteration& each : device.iterations) {
+    if (each.model == model) all.emplace_back(each.start_ns - each.end_ns, each.index);
+  }
+  std::sort(all.begin(), all.end());
+  std::vector<std::string> slowest(std::min(all.size(), kListed));
+  for (size_t place = 0; place < slowest.size(); ++place) {
+    slowest[place] = std::to_string(all[place].second);
+  }
+  return slowest;
 }
 
 void print_device(const Profile& profile, const Device& device) {
@@ -141,22 +156,25 @@ std::string recording_json(const Recording& recording) {
   const std::optional<uint32_t> rank =
       framework && framework->rank ? framework->rank : profile.rank;
   using std::to_string;
-  const auto model_json = [&](const IterationSeries& series) {
+  const auto model_json = [&](const Device& device, const IterationSeries& series) {
     const auto if_marked = [&](uint32_t index) {
       return series.count > 0 ? to_string(index) : "null";
     };
-    return json_object({{"id", to_string(series.model)},
-                        {"name", json_string(model_name(profile, series.model))},
-                        {"iterations", to_string(series.count)},
-                        {"first_iteration", if_marked(series.first)},
-                        {"last_iteration", if_marked(series.last)}});
+    return json_object(
+        {{"id", to_string(series.model)},
+         {"name", json_string(model_name(profile, series.model))},
+         {"iterations", to_string(series.count)},
+         {"first_iteration", if_marked(series.first)},
+         {"last_iteration", if_marked(series.last)},
+         {"slowest_iterations", json_list(slowest_iterations(device, series.model))}});
   };
   const auto device_json = [&](const Device& device) {
     return json_object({{"id", to_string(device.id)},
                         {"tasks", to_string(device.end_task - device.first_task)},
                         {"kernels", to_string(count_kernels(profile, device))},
                         {"collectives", to_string(count_collectives(profile, device))},
-                        {"models", json_list(list_models(profile, device), model_json)}});
+                        {"models", json_list(list_models(profile, device),
+                                             std::bind_front(model_json, std::cref(device)))}});
   };
   const auto source_json = [](const SourceSummary& source) {
     return json_object({{"folder", json_string(source.folder)},
@@ -192,8 +210,9 @@ std::string recording_json(const Recording& recording) {
 
 }  // namespace
 
-ExitStatus run_check(const fs::path& path, bool as_json) {
-  const Discovery found = find_captures(path);
+ExitStatus run_check(const fs::path& path, bool captures_only, bool as_json) {
+  const Discovery found =
+      find_captures(path, captures_only ? Search::kCaptures : Search::kCapturesAndFrameworks);
   std::vector<std::string> items;
   const auto describe = [&](size_t index, const Recording& recording) {
     if (as_json) {

@@ -24,11 +24,12 @@ struct ExportArguments {
   std::vector<std::string> only;
   std::string summary_format = "csv";
   SelectionArguments selection;
+  bool captures_only = false;
   bool pretty = false, with_msprof_files = false;
 };
 
 ExitStatus run_export(const ExportArguments& arguments);
-ExitStatus run_check(const std::filesystem::path& path, bool as_json);
+ExitStatus run_check(const std::filesystem::path& path, bool captures_only, bool as_json);
 ExitStatus run_tables(bool as_json);
 ExitStatus run_simulate(const std::filesystem::path& folder, const simulate::Job& job);
 

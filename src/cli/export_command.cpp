@@ -77,9 +77,11 @@ std::vector<fs::path> write_framework(const Recording& recording, ChosenExports 
 ExitStatus run_export(const ExportArguments& arguments) {
   const ChosenExports chosen = choose_exports(arguments);
   // Frameworks know neither models nor the capture's clock.
-  const bool selects_in_capture = arguments.selection.time || arguments.selection.iteration;
+  const bool captures_only = arguments.captures_only || chosen.of_capture.analysis ||
+                             chosen.of_capture.analysis_database || arguments.selection.time ||
+                             arguments.selection.iteration;
   const Discovery found = find_captures(
-      arguments.path, selects_in_capture ? Search::kCaptures : Search::kCapturesAndFrameworks);
+      arguments.path, captures_only ? Search::kCaptures : Search::kCapturesAndFrameworks);
   const LoadOptions options = parse_selection(arguments.selection, found);
   if (arguments.output.empty()) require_writable(found);
   const auto write = [&](size_t index, const Recording& recording) {

@@ -1,9 +1,12 @@
 #include "cli/export_options.h"
 
 #include <absl/strings/ascii.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <set>
+#include <utility>
 
 #include "base/error.h"
 #include "base/strings.h"
@@ -15,22 +18,18 @@ std::string normalised(const std::string& typed) {
   return absl::AsciiStrToLower(std::string(trim(typed)));
 }
 
-void choose_formats(const std::vector<std::string>& formats, FrameworkExport& chosen) {
-  chosen.summaries = chosen.timeline = chosen.database = false;
+std::set<std::string> choose_formats(const std::vector<std::string>& formats) {
+  constexpr std::array<std::string_view, 7> kKnown = {
+      "csv", "json", "db", "perfetto", "stacks", "analysis", "analysis-db"};
+  std::set<std::string> chosen;
   for (const std::string& typed : formats) {
-    const std::string format = normalised(typed);
-    bool* wanted = format == "csv"        ? &chosen.summaries
-                   : format == "json"     ? &chosen.timeline
-                   : format == "db"       ? &chosen.database
-                   : format == "perfetto" ? &chosen.perfetto
-                   : format == "stacks"   ? &chosen.stacks
-                                          : nullptr;
-    if (wanted == nullptr) {
+    if (std::find(kKnown.begin(), kKnown.end(), normalised(typed)) == kKnown.end()) {
       throw UsageError(
-          fmt::format("--format: \"{}\" is not csv, json, db, perfetto or stacks", typed));
+          fmt::format("--format: \"{}\" is none of {}", typed, fmt::join(kKnown, ", ")));
     }
-    *wanted = true;
+    chosen.insert(normalised(typed));
   }
+  return chosen;
 }
 
 bool is_framework_key(std::string_view key) {
@@ -42,7 +41,8 @@ bool writes_something(const ExportOptions& options) {
   return std::any_of(options.entries.begin(), options.entries.end(), [&](const auto& entry) {
     return (options.summaries && entry.summary != nullptr) ||
            ((options.timeline || options.perfetto) && entry.layers != nullptr) ||
-           (options.timeline && entry.document.write != nullptr) ||
+           ((options.timeline || options.analysis || options.analysis_database) &&
+            entry.document.write != nullptr) ||
            (options.database && entry.database_table != nullptr);
   });
 }
@@ -50,8 +50,13 @@ bool writes_something(const ExportOptions& options) {
 }  // namespace
 
 ChosenExports choose_exports(const ExportArguments& arguments) {
-  FrameworkExport framework{.pretty = arguments.pretty};
-  choose_formats(arguments.formats, framework);
+  const std::set<std::string> formats = choose_formats(arguments.formats);
+  FrameworkExport framework{.summaries = formats.contains("csv"),
+                            .timeline = formats.contains("json"),
+                            .database = formats.contains("db"),
+                            .perfetto = formats.contains("perfetto"),
+                            .stacks = formats.contains("stacks"),
+                            .pretty = arguments.pretty};
   std::vector<std::string> catalogue_keys;
   for (const std::string& typed : arguments.only) {
     framework.only.insert(normalised(typed));
@@ -63,6 +68,8 @@ ChosenExports choose_exports(const ExportArguments& arguments) {
                         .timeline = framework.timeline,
                         .database = framework.database,
                         .perfetto = framework.perfetto,
+                        .analysis = formats.contains("analysis"),
+                        .analysis_database = formats.contains("analysis-db"),
                         .summary_format = arguments.summary_format == "json" ? SummaryFormat::kJson
                                                                              : SummaryFormat::kCsv,
                         .insists_on_voltage = framework.only.contains("voltage")};

@@ -58,8 +58,9 @@ CLI::App* add_export(CLI::App& app, ExportArguments& arguments) {
       ->type_name("DIR");
   command
       ->add_option("--format", arguments.formats,
-                   "Any of csv (summaries), json (timeline), db (SQLite), perfetto and\n"
-                   "stacks (torch_npu's, for flame graphs) (default: csv,json,db)")
+                   "Any of csv (summaries), json (timeline), db (SQLite), perfetto,\n"
+                   "stacks (torch_npu's, for flame graphs), and analysis or analysis-db\n"
+                   "(only the files of msprof --analyze) (default: csv,json,db)")
       ->delimiter(',')
       ->allow_extra_args(false)
       ->type_name("LIST");
@@ -181,6 +182,12 @@ ExitStatus run(int argc, char** argv) {
   checking->add_option("PATH", arguments.path, kPathHelp)->required()->type_name("");
   checking->add_flag("--json", as_json, "Answer in JSON");
   add_threads_option(*checking, threads);
+  for (CLI::App* command : {exporting, checking}) {
+    command
+        ->add_flag("--captures-only", arguments.captures_only,
+                   "Take only the PROF folders, as msprof does")
+        ->group("Frameworks");
+  }
   CLI::App* listing = app.add_subcommand("tables", "List all that can be exported");
   listing->add_flag("--json", as_json, "Answer in JSON, with the columns")->type_name("");
   simulate::Job job;
@@ -199,7 +206,7 @@ ExitStatus run(int argc, char** argv) {
                                   static_cast<size_t>(threads));
   return tbb::task_arena(threads).execute([&] {
     if (exporting->parsed()) return run_export(arguments);
-    if (checking->parsed()) return run_check(arguments.path, as_json);
+    if (checking->parsed()) return run_check(arguments.path, arguments.captures_only, as_json);
     if (listing->parsed()) return run_tables(as_json);
     if (simulating->parsed()) return run_simulate(arguments.path, job);
     throw UsageError("give a command: export, check, tables or simulate; see --help");

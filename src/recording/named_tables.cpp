@@ -1,0 +1,42 @@
+#include "recording/named_tables.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "export/catalogue.h"
+#include "tables/database.h"
+#include "tables/range_time.h"
+
+namespace npuprof {
+
+std::vector<NamedTable> list_tables(const Recording& recording) {
+  std::vector<NamedTable> tables;
+  const auto add = [&](std::string name, std::function<Table()> make) {
+    const auto is_same = [&](const NamedTable& other) { return other.name == name; };
+    if (std::any_of(tables.begin(), tables.end(), is_same)) return;
+    tables.push_back({std::move(name), std::move(make)});
+  };
+  if (const Analyser* analyser = recording.analyser()) {
+    for (const std::string& name : analyser->summary_names()) {
+      add(name, [analyser, name] { return analyser->summary(name); });
+    }
+  }
+  const Profile* profile = recording.profile();
+  if (profile == nullptr) return tables;
+  const auto of_profile = [profile](Table (*make)(const Profile&)) {
+    return [profile, make] { return make(*profile); };
+  };
+  for (const CatalogueEntry& entry : catalogue()) {
+    if (entry.summary != nullptr) add(std::string(entry.key), of_profile(entry.summary));
+  }
+  add("range_time", of_profile(range_time_table));
+  const Profile empty;
+  for (const CatalogueEntry& entry : catalogue()) {
+    if (entry.database_table == nullptr) continue;
+    add(entry.database_table(empty).name, of_profile(entry.database_table));
+  }
+  for (const Table& table : reference_tables(*profile)) add(table.name, [table] { return table; });
+  return tables;
+}
+
+}  // namespace npuprof
