@@ -7,6 +7,8 @@
 #include <functional>
 #include <utility>
 
+#include "export/communication_database.h"
+#include "export/communication_documents.h"
 #include "export/output_set.h"
 #include "tables/database.h"
 #include "timeline/clip.h"
@@ -46,6 +48,7 @@ class ExportRun {
     if (options_.timeline) plan_timeline(&Content::layers, ".json", write_trace_json);
     if (options_.perfetto) plan_timeline(&Content::perfetto_layers, ".pftrace", write_perfetto);
     if (options_.timeline || options_.analysis) plan_documents();
+    if (options_.analysis_database) plan_analysis_database();
     if (options_.database) plan_database();
     for (Content& content : contents_) {
       if (!content.summary.name.empty()) plan_summary(std::move(content.summary));
@@ -137,6 +140,15 @@ class ExportRun {
       if (!form.has_content(profile_)) continue;
       jobs_.emplace_back([this, &form, &file = outputs_.add(kind)] { form.write(profile_, file); });
     }
+  }
+
+  void plan_analysis_database() {
+    const FileKind kind{folders_.documents, "communication_analyzer", ".db", false};
+    outputs_.replace(kind);
+    if (!has_transit_details(profile_)) return;
+    jobs_.emplace_back([this, &file = outputs_.add(kind)] {
+      write_communication_database(profile_, file, progress_);
+    });
   }
 
   void plan_database() {

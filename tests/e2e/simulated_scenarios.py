@@ -88,6 +88,11 @@ SIMULATED = {
     "train-across-hosts": job(
         "--ranks 12 --ranks-per-host 2 --layers 1 --slow-rank 2 --clock-skew-us 700", EAGER, 5
     ),
+    "analysis-database": job(
+        "--ranks 8 --ranks-per-host 4 --pipeline-parallel 2 --tensor-parallel 1 --layers 1",
+        (*EAGER, "communication_analyzer.db/CommAnalyzerBandwidth"),
+        our_flags=("--format", "csv,json,db,analysis-db"),
+    ),
     "train-pipeline": job(
         "--ranks 12 --ranks-per-host 6 --pipeline-parallel 3 --layers 1", EAGER, 5
     ),

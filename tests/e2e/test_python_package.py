@@ -1,0 +1,220 @@
+"""The Python package, as the build leaves it beside the binary."""
+
+import importlib
+import multiprocessing
+import os
+import subprocess
+import sys
+import threading
+import types
+import warnings
+from decimal import Decimal
+from pathlib import Path
+
+import pytest
+from harness import Export, binary, export, nanoseconds, snapshot, writable_copy
+from simulated_scenarios import simulate
+
+PACKAGES = binary().parents[1] / "python"
+
+
+@pytest.fixture(scope="module")
+def npuprof():
+    sys.path.insert(0, str(PACKAGES))
+    return importlib.import_module("npuprof")
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return simulate(tmp_path / "job", "--framework pt --ranks 1 --layers 1")["ranks"][0][
+        "capture"
+    ].parent
+
+
+def results(folder):
+    return Export(folder / "ASCEND_PROFILER_OUTPUT")
+
+
+@pytest.mark.parametrize("name", ["op_summary", "op_statistic", "task_time"])
+def test_tables_have_the_vendors_values(name, npuprof, shared):
+    table = npuprof.open(shared.capture("910b-matmul"))[name]
+    rows = Export(shared.expected("910b-matmul")).rows(name)
+    assert table.columns == tuple(rows[0]) and len(table) == len(rows)
+    for column in set(table.columns) - {"Task Wait Time(us)"}:
+        for value, row in zip(table.column(column), rows, strict=True):
+            text = row[column]
+            if text == "N/A":
+                assert value is None
+            elif text.endswith("\t"):
+                assert abs(value - nanoseconds(text)) <= 1
+            elif isinstance(value, str):
+                assert value == text
+            else:
+                assert abs(Decimal(value) - Decimal(text)) <= Decimal("0.0011"), column
+
+
+def test_every_table_of_a_framework_folder_opens(npuprof, folder, out):
+    before = snapshot(folder)
+    recording = npuprof.open(folder.parent)
+    sizes = {name: len(recording[name]) for name in recording.tables}
+    assert snapshot(folder) == before and recording.kernels.name == "kernel_details"
+    ours = export(folder, out)
+    written = {name[:-4]: len(ours.rows(name[:-4])) for name in ours.files() if ".csv" in name}
+    assert written.items() <= sizes.items() and sizes["TASK"] > sizes["kernel_details"] > 0
+    assert len(npuprof.open(folder, steps=2).kernels) * 3 == sizes["kernel_details"]
+    with pytest.raises(KeyError, match="kernel_details"):
+        recording["kernels"]
+
+
+FRAMES = """
+import gc, sys, duckdb, npuprof, pyarrow
+table = npuprof.open(sys.argv[1]).kernels
+arrow, pandas, polars = table.to_arrow(), table.to_pandas(), table.to_polars()
+arrow.validate(full=True)
+name = "Task Duration(us)"
+address = arrow[name].chunk(0).buffers()[1].address
+assert pandas[name].to_numpy().ctypes.data == address == polars[name].to_numpy().ctypes.data
+assert arrow["Op Name"].to_pylist() == table.column("Op Name") == polars["Op Name"].to_list()
+assert pandas["Task Start Time(us)"].astype("int64").tolist() == table.column("Task Start Time(us)")
+assert arrow["Context ID"].null_count == len(table)
+print(duckdb.from_arrow(table).sum(f'"{name}"').fetchone()[0])
+column = arrow[name]
+del table, arrow, pandas, polars
+gc.collect()
+print(sum(column.to_pylist()))
+"""
+
+
+def test_data_frames_share_the_columns(shared):
+    python = os.environ.get("NPUPROF_FRAMES_PYTHON")
+    if not python:
+        refuse = pytest.fail if os.environ.get("CI") else pytest.skip
+        refuse("needs NPUPROF_FRAMES_PYTHON: a Python 3.11 with pyarrow, pandas, polars and duckdb")
+    command = [python, "-c", FRAMES, shared.capture("910b-matmul")]
+    printed = subprocess.check_output(command, env={"PYTHONPATH": str(PACKAGES)})
+    vendors = Export(shared.expected("910b-matmul")).column("op_summary", "Task Duration(us)")
+    assert list(map(float, printed.split())) == [pytest.approx(sum(map(float, vendors)))] * 2
+
+
+@pytest.mark.parametrize("execution", ["eager", "replay"])
+def test_a_range_has_the_time_of_its_kernels(execution, npuprof, tmp_path):
+    flags = f"--ranks 1 --layers 1 --execution {execution}"
+    truth = simulate(tmp_path / "job", flags)["ranks"][0]
+    ranges = npuprof.open(truth["capture"]).ranges()
+    steps = [each for each in ranges if each.name.startswith("step")]
+    assert [each.name for each in steps] == ["step 1", "step 2", "step 3"]
+    totals = truth["kernels"].values()
+    assert sum(each.kernels for each in steps) == sum(total["count"] for total in totals)
+    assert round(sum(each.device_us for each in steps) * 1000) == sum(t["ns"] for t in totals)
+    assert {each.kernels for each in ranges if each.name == "dataloader"} == {0}
+
+
+def test_a_range_without_a_stream_has_what_was_launched_in_it(npuprof, tmp_path):
+    capture = simulate(tmp_path / "job", "--ranks 1 --layers 1")["ranks"][0]["capture"]
+    on_streams = npuprof.open(capture).ranges()
+    for path in capture.glob("device_0/data/ts_track*"):
+        path.unlink()
+    with warnings.catch_warnings(action="ignore"):
+        assert npuprof.open(capture).ranges() == on_streams
+
+
+def test_open_names_what_is_wrong(npuprof, shared, tmp_path):
+    with pytest.raises(npuprof.Error, match="holds 8 captures"):
+        npuprof.open(shared.root / "captures")
+    with pytest.raises(npuprof.Error, match="No such file"):
+        npuprof.open(tmp_path / os.fsdecode(b"\xff"))
+    capture = writable_copy(shared.capture("910b-level1"), tmp_path / "PROF_cut")
+    path = capture / "device_0/data/stars_soc.data.0.slice_0"
+    path.write_bytes(path.read_bytes()[:-13])
+    with pytest.warns(npuprof.DamageWarning, match="stars_soc"):
+        assert len(npuprof.open(capture).kernels) >= 509
+    with pytest.warns(npuprof.DamageWarning, match="stars_soc"):
+        assert npuprof.analyse(capture).lost_data
+
+
+def test_other_threads_run_while_a_capture_is_read(npuprof, long_capture):
+    core = importlib.import_module("npuprof._core")
+    order, may_run = [], threading.Lock()
+    may_run.acquire()
+    other = threading.Thread(target=lambda: may_run.acquire() and order.append("other"))
+    other.start()
+    path, interval = os.fsencode(long_capture), sys.getswitchinterval()
+    sys.setswitchinterval(1000)  # Now only a release of the GIL lets it run.
+    try:
+        may_run.release()
+        for _ in range(100):
+            if not order:
+                core.open(path, None)
+        order.append("read")
+    finally:
+        sys.setswitchinterval(interval)
+    other.join()
+    assert order == ["other", "read"]
+
+
+def test_a_forked_daemon_can_read_and_analyse(npuprof, folder):
+    kernels = len(npuprof.open(folder).kernels)
+
+    def work():
+        npuprof.analyse(folder)
+        assert len(npuprof.open(folder).kernels) == kernels
+
+    child = multiprocessing.get_context("fork").Process(target=work, daemon=True)
+    child.start()
+    child.join(100)
+    assert child.exitcode == 0 and len(results(folder).rows("kernel_details")) == kernels
+
+
+def test_analyse_takes_the_arguments_of_both_frameworks(npuprof, folder, out):
+    assert {path.suffix for path in npuprof.analyse(folder, 1, "db").files} == {".db"}
+    raw = snapshot(folder)
+    files = npuprof.analyse(str(folder), 2, True, [1, 3], False, output=out).files
+    assert set(Export(out).column("kernel_details", "Step Id")) == {"1", "3"}
+    assert any(path.name.startswith("op_summary") for path in files) and snapshot(folder) == raw
+    with pytest.raises(ValueError, match="export_type"):
+        npuprof.analyse(folder, export_type=["html"])
+    with pytest.raises(npuprof.Error, match="holds no capture"):
+        npuprof.analyse(out)
+
+
+def test_a_detached_analysis_outlives_its_caller(folder):
+    start = "import npuprof, os, sys; print(npuprof.analyse_detached(sys.argv[1]).process.pid)"
+    command = [sys.executable, "-c", f"{start}; sys.stdout.flush(); os.killpg(0, 9)", folder]
+    caller = subprocess.run(
+        command,
+        env={"PYTHONPATH": str(PACKAGES)},
+        capture_output=True,
+        start_new_session=True,
+        check=False,
+    )
+    status = Path(f"/proc/{int(caller.stdout)}/stat")
+    for _ in range(10_000):
+        if "kernel_details" in (folder / "npuprof.log").read_text() or not status.exists():
+            break
+        threading.Event().wait(0.01)
+    assert caller.returncode == -9 and results(folder).rows("kernel_details")
+
+
+@pytest.mark.parametrize("framework", ["torch_npu", "mindspore"])
+def test_the_handler_analyses_what_a_framework_recorded(
+    framework, npuprof, folder, monkeypatch, caplog
+):
+    told = []
+    context = types.SimpleNamespace(ascend_ms_dir=str(folder), prof_path=str(folder))
+    modules = {
+        framework: {},
+        f"{framework}.profiler": {"tensorboard_trace_handler": lambda **named: told.append(named)},
+        f"{framework}.profiler.common.profiler_context": {"ProfilerContext": lambda: context},
+    }
+    for name, members in modules.items():
+        monkeypatch.setitem(sys.modules, name, types.SimpleNamespace(**members))
+    arguments = [types.SimpleNamespace(prof_if=context)] if framework == "torch_npu" else []
+    npuprof.tensorboard_trace_handler(folder.parent, analyse_flag=False)(*arguments)
+    assert told == [{"dir_name": str(folder.parent), "worker_name": None, "analyse_flag": False}]
+    assert not results(folder).files()
+    handler = npuprof.tensorboard_trace_handler(folder.parent)
+    handler(*arguments)
+    assert results(folder).rows("kernel_details")
+    folder.rename(folder.with_name("gone"))
+    handler(*arguments)
+    assert "No such file" in caplog.text
