@@ -15,6 +15,7 @@ constexpr std::array kChips = {
          .has_separate_vector_cores = true,
          .may_expand_streams = true,
          .cache_slices = 2,
+         .last_cube_core = 24,
          .exporter = Exporter::kNative},
     Chip{.platform = 7,
          .name = "Ascend310B",

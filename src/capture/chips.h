@@ -17,6 +17,7 @@ struct Chip {
   bool may_report_flips = true;
   double usual_timer_mhz = 50;  // For a device whose info.json is lost.
   uint32_t cache_slices = 4;    // Of the last-level cache. The driver may report more.
+  uint8_t last_cube_core = 0;   // In samples, the vector cores are numbered after it.
   Exporter exporter = Exporter::kScript;
 };
 

@@ -22,6 +22,17 @@ uint64_t SourceReader::bytes() const {
   return total;
 }
 
+std::vector<std::byte> SourceReader::head(size_t size) const {
+  if (series_.empty() || !series_.front().slices.front().open) return {};
+  std::vector<std::byte> bytes(size);
+  try {
+    bytes.resize(series_.front().slices.front().open()(bytes));
+  } catch (const InputError&) {
+    bytes.clear();
+  }
+  return bytes;
+}
+
 void SourceReader::report(uint64_t slice, std::string cause) {
   damage_.push_back({fmt::format("{}.slice_{}", current_->path, slice), std::move(cause)});
 }

@@ -55,6 +55,9 @@ class SourceReader {
     read(cutter);
   }
 
+  // Up to that many bytes from the start. Reading the records reports any damage.
+  std::vector<std::byte> head(size_t size) const;
+
   template <class Record>
   size_t most_records() const {
     return bytes() / sizeof(Record);

@@ -99,9 +99,28 @@ constexpr auto kDeviceSamples = std::to_array<Source<Sampling>>({
      decode_soc_profile},
     {"socpmu.data", "address translation", "those rows of soc_pmu are lost", decode_soc_counters},
     {"dvpp.data", "media engines", kSamplesLost, decode_media_engines},
+    {kCountersStem, "samples of core counters", kSamplesLost, decode_core_samples},
+    {"SystemCpuUsage.data", "the use of each CPU", kSamplesLost, decode_cpu_times},
+    {"*-CpuUsage.data", "a process's CPU use", kSamplesLost, decode_process_cpu},
+    {"Memory.data", "the system's memory", kSamplesLost, decode_system_memory},
+    {"*-Memory.data", "a process's memory", kSamplesLost, decode_process_pages},
+    {"ai_ctrl_cpu.data", "events of the control and AI CPUs", kSamplesLost, decode_cpu_events},
+    {"tscpu.data", "events of the scheduler's CPU", kSamplesLost, decode_scheduler_events},
 });
 
-constexpr std::array<Source<Sampling>, 0> kHostSamples = {};
+constexpr auto kHostSamples = std::to_array<Source<Sampling>>({
+    {"host_cpu.data", "the program's CPU use", kSamplesLost, decode_host_cpu},
+    {"host_mem.data", "the program's memory", kSamplesLost, decode_host_memory},
+    {"host_network.data", "network traffic", kSamplesLost, decode_host_network},
+    {"host_disk.data", "the program's disk traffic", kSamplesLost, decode_host_disk},
+    {"host_syscall.data", "system calls", "those calls are lost", decode_system_calls},
+    {"host_pthreadcall.data", "calls of the thread library", "those calls are lost",
+     decode_thread_calls},
+    {"host_sys_cpu.data", "the use of each CPU", kSamplesLost, decode_cpu_times},
+    {"*-CpuUsage.data", "a process's CPU use", kSamplesLost, decode_process_cpu},
+    {"host_sys_mem.data", "the system's memory", kSamplesLost, decode_system_memory},
+    {"*-Memory.data", "a process's memory", kSamplesLost, decode_process_pages},
+});
 
 struct Job {
   Job(const CaptureFolder& folder, const std::string& stem, std::span<const SliceSeries> series,
@@ -137,6 +156,9 @@ void assign(const Source<Data>& source, Data& data, Job& job, Progress& progress
   progress.expect(job.summary.bytes);
 }
 
+const DeviceFolder* as_device(const CaptureFolder& /*host*/) { return nullptr; }
+const DeviceFolder* as_device(const DeviceFolder& device) { return &device; }
+
 template <class Folder, class Data>
 void plan(const Capture& capture, const Folder& folder, std::span<const Source<Data>> sources,
           std::span<const Source<Sampling>> sampled, Data& data, Samples& samples,
@@ -145,11 +167,13 @@ void plan(const Capture& capture, const Folder& folder, std::span<const Source<D
     Job& job = jobs.emplace_back(folder, stem, series, progress);
     const size_t dash = std::min(stem.find('-'), stem.size());
     const auto pid = parse_number<uint32_t>(stem.substr(0, dash));
-    if (const auto* source = find_source(sources, stem)) {
+    const bool is_sampled = stem == kCountersStem && capture.options.samples_counters;
+    if (const auto* source = is_sampled ? nullptr : find_source(sources, stem)) {
       assign(*source, data, job, progress);
     } else if (const auto* other = find_source(sampled, pid ? "*" + stem.substr(dash) : stem)) {
       job.samples = &samples;
-      job.sampling.emplace(Sampling{capture, folder, SampleClock(folder), pid.value_or(0)});
+      job.sampling.emplace(
+          Sampling{capture, folder, as_device(folder), SampleClock(folder), pid.value_or(0)});
       assign(*other, *job.sampling, job, progress);
     }
   }

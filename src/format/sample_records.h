@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "format/device_records.h"
+#include "format/names.h"
 
 namespace npuprof {
 
@@ -109,5 +110,42 @@ struct SocCounterRecord {
   std::array<uint64_t, 8> counts;  // In the order of "npuEvents" in sample.json.
 };
 static_assert(sizeof(SocCounterRecord) == 80);
+
+// ffts_profile.data, when "ai_core_profiling_mode" is "sample-based".
+struct CoreSampleRecord {
+  uint8_t mode;
+  std::array<uint8_t, 7> unused_1;
+  std::array<uint64_t, kCountersPerCore> counts;
+  uint64_t cycles, uptime_ns;
+  uint8_t counters, core;
+  std::array<uint8_t, 6> unused_2;
+};
+static_assert(sizeof(CoreSampleRecord) == 96);
+
+inline constexpr uint32_t kSchedulerCpuMagic = 0xABABABAB;
+
+inline bool has_scheduler_cpu_magic(const std::byte* bytes) {
+  return load<uint32_t>(bytes) == kSchedulerCpuMagic;
+}
+
+// tscpu.data, from a scheduler with addresses of 32 or 64 bits.
+template <class Address, size_t Events>
+struct SchedulerCpuRecord {
+  struct Event {
+    uint64_t number, count;
+  };
+  static constexpr auto kRecognise = has_scheduler_cpu_magic;
+  uint32_t magic, unused_1;
+  std::array<Address, 20> stack;
+  Address unused_2, address;
+  uint64_t time;
+  std::array<Event, Events> events;
+};
+using SchedulerCpuRecord32 = SchedulerCpuRecord<uint32_t, 5>;
+using SchedulerCpuRecord64 = SchedulerCpuRecord<uint64_t, 7>;
+static_assert(sizeof(SchedulerCpuRecord32) == 184 && sizeof(SchedulerCpuRecord64) == 304);
+
+// The hardware events of Arm's Cortex-A55.
+const NumberNames& cpu_event_names();
 
 }  // namespace npuprof

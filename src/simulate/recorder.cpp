@@ -34,6 +34,13 @@ SliceWriter& Recorder::host_source(std::string_view stem) {
                                  : sources_.try_emplace(name, host_data_ / name).first->second;
 }
 
+SliceWriter& Recorder::host_samples(std::string_view stem) {
+  const std::string name(stem);
+  const auto found = sources_.find(name);
+  return found != sources_.end() ? found->second
+                                 : sources_.try_emplace(name, host_data_ / name).first->second;
+}
+
 SliceWriter& Recorder::kept_source(std::string_view stem) {
   const bool kept = std::exchange(keeps_records_, true);
   SliceWriter& source = host_source(stem);

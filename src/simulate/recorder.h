@@ -76,6 +76,7 @@ class Recorder {
     device_source(stem).append(bytes_of(record));
   }
   SliceWriter& host_source(std::string_view stem);
+  SliceWriter& host_samples(std::string_view stem);  // Their files have no lifetime.
   SliceWriter& device_source(std::string_view stem);
 
   void finish(int64_t end_ns);

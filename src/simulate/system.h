@@ -36,5 +36,6 @@ class Sampler {
 };
 
 void sample_device(Rank& rank, int64_t end_ns);
+void sample_processors(Rank& rank, int64_t end_ns);
 
 }  // namespace npuprof::simulate

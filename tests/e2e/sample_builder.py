@@ -25,6 +25,22 @@ CACHE_EVENTS = {
     "write": (0x00, 0x01, 0x03, 0x14, 0x21, 0x23, 0x35, 0x37),
 }
 PA_LINK, PCIE_LINK = 63, 34
+CARDS = [
+    {"netCardName": "eth0", "speed": 1000},
+    {"netCardName": "lo", "speed": -1},
+    {"netCardName": "eth1", "speed": 1000},
+]
+MEMORY_FIELDS = [
+    "MemTotal",
+    "MemFree",
+    "Buffers",
+    "Cached",
+    "Shmem",
+    "CommitLimit",
+    "Committed_AS",
+    "HugePages_Total",
+    "HugePages_Free",
+]
 HEADERS = {
     "hccs.data": "timestamp tx rx\n",
     "nic.data": "timestamp bandwidth rxPacket/s\n",
@@ -38,6 +54,16 @@ def edit_json(path, change):
     write_file(path, json.dumps(fields))
 
 
+def process_status(pid, name, ticks, core=0):
+    """A line of /proc/PID/stat, with the ticks of user, system, and the same of children."""
+    fields = ["S", *range(4, 14), *ticks, *range(18, 39), core, *range(40, 53)]
+    return f"{pid} ({name}) {' '.join(map(str, fields))}\n"
+
+
+def cpu_line(name, ticks):
+    return f"{name} {' '.join(map(str, ticks))}\n"
+
+
 class Sampled:
     """A capture of one device and three kernels, to which a test adds samples."""
 
@@ -48,7 +74,10 @@ class Sampled:
         self.options["hbm_profiling_events"] = "read,write"
         self.options["qosEvents"] = "0:AIC_DAT,1:SDMA"
         self.options["npuEvents"] = "SMMU:0x2,0x8a,0x8b,0x8c,0x8d"
-        self.machine = {"version": version}
+        self.options["ai_ctrl_cpu_profiling_events"] = "0x11,0x8"
+        self.options["ts_cpu_profiling_events"] = "0x11,0x8"
+        self.options["host_disk_freq"] = 50
+        self.machine = {"version": version, "cpuNums": 16, "sysClockFreq": 100, "netCard": CARDS}
         self.device, self.host = defaultdict(bytes), defaultdict(bytes)
 
     def _line(self, stem, at, *values):
@@ -103,7 +132,7 @@ class Sampled:
             busy_us,
             frames,
             f"{percent}%",
-            *"1 1 5% 1 1".split(),
+            "1 1 5% 1 1",
         )
 
     def _soc(self, function, at, unit, body, link=0):
@@ -126,6 +155,88 @@ class Sampled:
     def translation(self, task, misses, requests, first_hits, second_hits):
         counts = (misses, requests, 7, first_hits, second_hits, 0, 0, 0)
         self.device["socpmu.data"] += struct.pack("<8x4H8Q", 0, 2, task, 2, *counts)
+
+    def core(self, at, core, cycles, counts):
+        record = struct.pack("<B7x10QBB6x", 1, *counts, cycles, DEVICE_UPTIME_NS + at, 8, core)
+        self.device["ffts_profile.data"] += record
+
+    def _on_host(self, stem, text):
+        self.host[f"host_{stem}.data"] += text.encode()
+
+    def host_threads(self, at, threads, name="python"):
+        """`threads` gives the ticks so far and the core, by thread id."""
+        now = MONOTONIC_START_NS + at
+        lines = [
+            process_status(thread, name, (ticks - ticks // 3, ticks // 3, 7, 9), core)
+            for thread, (ticks, core) in threads.items()
+        ]
+        self._on_host("cpu", f"time {now}\n{now // 10**7 / 100:.2f} 17.00\n{''.join(lines)}")
+
+    def host_memory(self, at, pages):
+        self._on_host("mem", f"{MONOTONIC_START_NS + at} 9000000 {pages} 70 7 0 300 0\n")
+
+    def host_network(self, at, **cards):
+        self._on_host("network", f"time {MONOTONIC_START_NS + at}\n")
+        for name, (received, sent) in cards.items():
+            self._on_host("network", f"{name:>6}: {received} 1 2 3 4 5 6 7 {sent} 1 2 3 4 5 6 7\n")
+
+    def host_disk(self, at, read, written, waiting):
+        if "host_disk.data" not in self.host:
+            self._on_host("disk", f"start_time {MONOTONIC_START_NS + at}\n")
+        self._on_host("disk", "12:00:00 Total DISK READ : 1.00 K/s | Total DISK WRITE : 0.00 B/s\n")
+        self._on_host("disk", f"12:00:00  4242 be/4 me  {read} {written} {waiting} python\n")
+
+    def system_call(self, at, micros, name, thread=None):
+        caller = f"python/{thread} " if thread else ""
+        start = (77_000 * MS + at) / MS
+        self._on_host(
+            "syscall", f"{start:.3f} ({micros / 1000:6.3f} ms): {caller}{name}(fd: 3) = 0\n"
+        )
+
+    def thread_call(self, at, micros, name, thread, resumed=False):
+        call = f"<... {name} resumed> )" if resumed else f"libc.so->{name}(0x7f, 0)"
+        seconds, ns = divmod(WALL_START_NS + at, 10**9)
+        line = f"[pid {thread}] {seconds}.{ns // 1000:06} {call} = 0 <{micros / 1e6:.6f}>\n"
+        self._on_host("pthreadcall", line)
+
+    def _reading(self, stem, at, text, on_host):
+        files, start = (
+            (self.host, MONOTONIC_START_NS) if on_host else (self.device, DEVICE_UPTIME_NS)
+        )
+        files[stem] += f"TimeStamp:{start + at}\nIndex:0\nDataLen:{len(text)}\n{text}\n".encode()
+
+    def cpu_times(self, at, cores, on_host=False):
+        """Each core has the ten counts of /proc/stat."""
+        text = cpu_line("cpu ", map(sum, zip(*cores, strict=True)))
+        text += "".join(cpu_line(f"cpu{number}", ticks) for number, ticks in enumerate(cores))
+        self._reading("host_sys_cpu.data" if on_host else "SystemCpuUsage.data", at, text, on_host)
+
+    def system_memory(self, at, amounts, on_host=False):
+        text = "".join(
+            f"{field}:   {amount}{'' if 'Huge' in field else ' kB'}\nSwap{field}: 5 kB\n"
+            for field, amount in zip(MEMORY_FIELDS, amounts, strict=True)
+        )
+        self._reading("host_sys_mem.data" if on_host else "Memory.data", at, text, on_host)
+
+    def process(self, at, pid, name, ticks, all_ticks, pages, on_host=False):
+        label = f"ProcessName:{name}\n"
+        text = process_status(pid, name, ticks) + label + cpu_line("cpu ", [all_ticks, *[0] * 9])
+        self._reading(f"{pid}-CpuUsage.data", at, text, on_host)
+        self._reading(
+            f"{pid}-Memory.data", at, "{} {} {} 4 0 6 0\n".format(*pages) + label, on_host
+        )
+
+    def cpu_event(self, at, core, event, count, function, module="/usr/lib/libc.so"):
+        seconds, ns = divmod(DEVICE_UPTIME_NS + at, 10**9)
+        self.device["ai_ctrl_cpu.data"] += (
+            f"   my worker 17/18 [{core:03}] {seconds}.{ns // 1000:06}:  {count} {event}: \n"
+            f"\t   ffff10 {function} ({module})\n\t   ffff20 main+0x4 (/bin/worker)\n\n"
+        ).encode()
+
+    def scheduler_events(self, address, cycles, instructions, short=False):
+        layout, unused = ("<II80xIIQ10Q", 3) if short else ("<II160xQQQ14Q", 5)
+        events = (0x11, cycles, 0x8, instructions, *[0, 9] * unused)
+        self.device["tscpu.data"] += struct.pack(layout, 0xABABABAB, 0, 0, address, 1, *events)
 
     def write(self, folder, slice_bytes=None):
         self.capture.write(folder)

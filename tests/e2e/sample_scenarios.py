@@ -82,6 +82,56 @@ def device_310b():
     return sampled
 
 
+def processors(chip=ASCEND_910B, with_network=True):
+    sampled = Sampled(chip)
+    for turn, at in enumerate(time + MS for time in TIMES):
+        # One thread moves between cores, and one sleeps.
+        threads = {4242: (turn * 2, 5), 4243: (turn, turn % 2 * 9), 4244: (70, 12)}
+        sampled.host_threads(at, threads)
+        sampled.host_memory(at, 1_000_003 + turn * (7 - turn) * 50_021)
+        if with_network:
+            eth0, eth1 = (turn * 700_001, turn * turn * 9_001), (turn % 4 * 30_011, turn * 5_003)
+            sampled.host_network(at, lo=(turn * 10**9, 0), eth0=eth0, eth1=eth1)
+        waiting = f"0.00 % {turn * 7}.25 %" if turn != 2 else "?unavailable?"
+        sampled.host_disk(at, f"{turn * 3}.50 M/s", f"{turn % 3 * 512}.00 B/s", waiting)
+        sampled.system_call(at, 31 + turn, "read", 4243)
+        sampled.system_call(at + MS, 900 - turn, "epoll_wait" if turn % 2 else "getpid")
+        sampled.thread_call(at, 17 * turn + 3, "pthread_mutex_lock", 4244)
+        sampled.thread_call(at + MS, 203, "pthread_cond_wait", 4245, resumed=True)
+        sampled.thread_call(at + 2 * MS, 5, "pthread_once", 4244)
+        for on_host in (False, True):
+            seed = turn + 20 * on_host
+            cores = [[*distinct_counts(seed + core * core * 150, 3), 5, 7] for core in range(4)]
+            sampled.cpu_times(at, cores, on_host)
+            sampled.system_memory(at, [*distinct_counts(seed, 1001), turn], on_host)
+            for pid, name in ((9, "init"), (310, "tsdaemon")):
+                pages = distinct_counts(seed + pid, 7)[:3]
+                sampled.process(at, pid, name, (pid + seed, 11, 3, 5), 9000 + turn, pages, on_host)
+        for core in range(4):
+            function = ("memcpy+0x1c", "Graph::run(int, long)+0x8", "[unknown]")[(turn + core) % 3]
+            sampled.cpu_event(at, core, "r11", 1000 + 37 * turn * (core + 1), function)
+            sampled.cpu_event(at, core, "raw 0x8", 400 + turn + core, function)
+        for address in range(0x100, 0x800, 0x100):
+            sampled.scheduler_events(address, address * 3 + turn, 55, short=chip is ASCEND_310B)
+    return sampled
+
+
+def cores(chip, cube, vector):
+    """`cube` and `vector` are each a group's name and its events."""
+    sampled = Sampled(chip)
+    sampled.capture.count(cube, vector, "sample-based")
+    for turn, at in enumerate(TIMES):
+        sampled.hbm(at, 0, 32 * turn, 64)  # It moves the layers after it.
+        for stack in (1, 2, 3):
+            sampled.hbm(at, stack, 3200, 6400)
+        for core in (0, 1, 24, 25, 26) if chip is ASCEND_910B else (0, 1):
+            counts = distinct_counts(turn * 31 + core * 17, 5003)
+            sampled.core(
+                at + core * 1_137, core, 9_000_000 + 700_001 * turn + core * 50_021, counts
+            )
+    return sampled
+
+
 def files(summaries, tables):
     return (
         *(f"{key}.csv" for key in summaries.split()),
@@ -91,6 +141,18 @@ def files(summaries, tables):
 
 SHARED = files("hbm llc_read_write nic dvpp", "HBM LLC NIC ACC_PMU SOC_BANDWIDTH_LEVEL")
 ALL_910B = (*SHARED, *files("pcie hccs roce", "PCIE HCCS ROCE QOS SIO"))
+
+
+HOST = files(
+    """host_cpu_usage host_mem_usage host_disk_usage os_runtime_statistic cpu_usage
+       process_cpu_usage sys_mem process_mem ctrl_cpu_pmu_events ctrl_cpu_top_function
+       ai_cpu_pmu_events ai_cpu_top_function ts_cpu_pmu_events ts_cpu_top_function""",
+    "CPU_USAGE HOST_MEM_USAGE HOST_DISK_USAGE OSRT_API",
+)
+NETWORK = files("host_network_usage", "HOST_NETWORK_USAGE")
+CORES = files(
+    "ai_core_utilization ai_vector_core_utilization", "SAMPLE_PMU_TIMELINE SAMPLE_PMU_SUMMARY"
+)
 
 
 def built(build, must_write, *arguments, **settings):
@@ -106,7 +168,13 @@ SAMPLED = {
     "910b": built(device_910b, (*ALL_910B, "soc_pmu.csv")),
     "910b-version-2": built(device_910b, ALL_910B, "2.0", "write"),
     "310b": built(device_310b, (*SHARED, *files("ddr", "DDR"))),
+    "processors-910b": built(processors, (*HOST, *NETWORK)),
+    # The script writes the network's times as floating-point numbers.
+    "processors-310b": built(processors, HOST, ASCEND_310B, False),
     "simulated": job(
-        "--system --layers 1", (*ALL_910B, "communication.json"), 1, vendor_is_wrong=SAMPLES_DIFFER
+        "--system --layers 1",
+        (*ALL_910B, *HOST, *NETWORK, "communication.json"),
+        1,
+        vendor_is_wrong=SAMPLES_DIFFER,
     ),
 }

@@ -25,7 +25,7 @@ from capture_builder import (
     Capture,
     Tensor,
 )
-from sample_scenarios import SAMPLED
+from sample_scenarios import CORES, SAMPLED, cores
 from simulated_scenarios import SIMULATED
 
 CAPTURE_NAME = "PROF_000001_20250615150640000_GENERATED"
@@ -143,6 +143,16 @@ add(
     partial(mixed_kernels, driver=raw.OLD_DRIVER),
     vendor_is_wrong=COUNTERS_ARE_DROPPED,
 )
+for chip, *groups in (
+    (ASCEND_910B, "PipeUtilizationExct", "PipeUtilization"),
+    (ASCEND_910B, "ArithmeticUtilization", "Memory"),
+    (ASCEND_910B, "MemoryL0", "MemoryUB"),
+    (ASCEND_910B, "MemoryAccess", "ResourceConflictRatio"),
+    (ASCEND_910B, "L2Cache", CUSTOM_GROUP),
+    (ASCEND_310B, "PipelineExecuteUtilization", "Memory"),
+):
+    setups = [(group, EVENTS[group]) for group in groups]
+    add(f"samples-cores-{groups[0]}", cores, chip, *setups, must_write=CORES)
 add("level0", lambda: add_mixed_kernels(workload(Capture(level="l0"))))
 add("sample-based", lambda: workload(counting(group="PipeUtilization", mode="sample-based")))
 add(

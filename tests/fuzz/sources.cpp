@@ -56,13 +56,14 @@ void sample_with_each(std::span<const Source<Sampling>> sources,
   capture.machine.has_long_sample_times = is_later_version;
   DeviceFolder folder;
   folder.clock = Clock({.latest_wall_ns = INT64_MAX / 2});
+  folder.cores.nominal_mhz = 1800;
   folder.has_clock_sync = is_later_version;
   folder.machine_settings = parse_machine_info(kMachine).settings;
   folder.recording_settings = parse_recording_options(kOptions).settings;
   for (const Source<Sampling>& source : sources) {
     Progress progress;
     SourceReader reader(series, folder.clock, progress);
-    Sampling sampling{capture, folder, SampleClock(folder)};
+    Sampling sampling{capture, folder, &folder, SampleClock(folder)};
     source.decode(reader, sampling);
     if (reader.records() > reader.bytes()) std::abort();
   }

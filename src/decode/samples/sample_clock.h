@@ -15,6 +15,7 @@ class SampleClock {
   explicit SampleClock(const DeviceFolder& device);
 
   int64_t start_ns() const { return start_ns_; }
+  int64_t start_uptime_ns() const { return start_ns_ - setup().wall_offset_ns; }  // The host's.
   // When the device's clock was read.
   int64_t sync_ns() const { return setup().sync_monotonic_ns + setup().wall_offset_ns; }
 

@@ -6,6 +6,8 @@
 #include <string_view>
 
 #include "base/sort.h"
+#include "base/split.h"
+#include "base/strings.h"
 #include "capture/capture.h"
 #include "decode/samples/sample_clock.h"
 #include "decode/source_reader.h"
@@ -17,11 +19,21 @@ namespace npuprof {
 struct Sampling {
   const Capture& capture;
   const CaptureFolder& folder;
+  const DeviceFolder* device;  // Null in the host's folder.
   SampleClock clock;
   uint32_t pid = 0;  // For a source with a file for each process.
   Samples samples = {};
 
-  bool is_of_host() const { return folder.name == kHostFolder; }
+  bool is_of_host() const { return device == nullptr; }
+  // The numbers of a device's "ctrl_cpu" or "ai_cpu" cores.
+  std::vector<uint32_t> cores_of(std::string_view kind) const {
+    std::vector<uint32_t> cores;
+    const std::string list = folder.machine_settings.text("DeviceInfo/0/" + std::string(kind));
+    for (const std::string_view word : split(list, ',')) {
+      if (const auto core = parse_number<uint32_t>(word)) cores.push_back(*core);
+    }
+    return cores;
+  }
 };
 
 template <class Sample>
@@ -45,5 +57,19 @@ void decode_roce(SourceReader& reader, Sampling& sampling);
 void decode_soc_profile(SourceReader& reader, Sampling& sampling);
 void decode_soc_counters(SourceReader& reader, Sampling& sampling);
 void decode_media_engines(SourceReader& reader, Sampling& sampling);
+
+void decode_host_cpu(SourceReader& reader, Sampling& sampling);
+void decode_host_memory(SourceReader& reader, Sampling& sampling);
+void decode_host_network(SourceReader& reader, Sampling& sampling);
+void decode_host_disk(SourceReader& reader, Sampling& sampling);
+void decode_system_calls(SourceReader& reader, Sampling& sampling);
+void decode_thread_calls(SourceReader& reader, Sampling& sampling);
+void decode_cpu_times(SourceReader& reader, Sampling& sampling);
+void decode_process_cpu(SourceReader& reader, Sampling& sampling);
+void decode_system_memory(SourceReader& reader, Sampling& sampling);
+void decode_process_pages(SourceReader& reader, Sampling& sampling);
+void decode_cpu_events(SourceReader& reader, Sampling& sampling);
+void decode_scheduler_events(SourceReader& reader, Sampling& sampling);
+void decode_core_samples(SourceReader& reader, Sampling& sampling);
 
 }  // namespace npuprof

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <initializer_list>
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -66,6 +67,16 @@ struct Statistics {
   }
   double mean() const { return ratio(sum, static_cast<double>(count)); }
 };
+
+// Equal ones stay in the order of their keys.
+template <class Key, class Value>
+std::vector<std::pair<Key, Value>> largest_first(const std::map<Key, Value>& values,
+                                                 double Value::*size) {
+  std::vector<std::pair<Key, Value>> sorted(values.begin(), values.end());
+  std::stable_sort(sorted.begin(), sorted.end(),
+                   [&](const auto& a, const auto& b) { return a.second.*size > b.second.*size; });
+  return sorted;
+}
 
 // How far a running total has grown. A step down is a wrap or a reset, and counts as nothing.
 class Growth {

@@ -30,4 +30,31 @@ Table die_link_table(const Profile& profile);
 Table translation_summary(const Profile& profile);
 Table media_engine_summary(const Profile& profile);
 
+Table host_cpu_summary(const Profile& profile);
+Table host_cpu_table(const Profile& profile);
+Table host_memory_summary(const Profile& profile);
+Table host_memory_table(const Profile& profile);
+Table host_network_summary(const Profile& profile);
+Table host_network_table(const Profile& profile);
+Table host_disk_summary(const Profile& profile);
+Table host_disk_table(const Profile& profile);
+Table system_call_summary(const Profile& profile);
+Table system_call_table(const Profile& profile);
+
+Table cpu_time_summary(const Profile& profile);
+Table process_cpu_summary(const Profile& profile);
+Table system_memory_summary(const Profile& profile);
+Table process_memory_summary(const Profile& profile);
+Table control_cpu_events(const Profile& profile);
+Table control_cpu_functions(const Profile& profile);
+Table ai_cpu_events(const Profile& profile);
+Table ai_cpu_functions(const Profile& profile);
+Table scheduler_cpu_events(const Profile& profile);
+Table scheduler_cpu_functions(const Profile& profile);
+
+Table cube_core_summary(const Profile& profile);
+Table vector_core_summary(const Profile& profile);
+Table core_sample_table(const Profile& profile);
+Table core_metric_table(const Profile& profile);
+
 }  // namespace npuprof

@@ -20,4 +20,11 @@ Layers soc_level_layers(const Profile& profile, const TimelineDialect& dialect);
 Layers chip_link_layers(const Profile& profile, const TimelineDialect& dialect);
 Layers die_link_layers(const Profile& profile, const TimelineDialect& dialect);
 
+Layers host_cpu_layers(const Profile& profile, const TimelineDialect& dialect);
+Layers host_memory_layers(const Profile& profile, const TimelineDialect& dialect);
+Layers host_network_layers(const Profile& profile, const TimelineDialect& dialect);
+Layers host_disk_layers(const Profile& profile, const TimelineDialect& dialect);
+Layers system_call_layers(const Profile& profile, const TimelineDialect& dialect);
+Layers cube_core_layers(const Profile& profile, const TimelineDialect& dialect);
+
 }  // namespace npuprof

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "model/processor_rows.h"
 #include "model/sample_rows.h"
 #include "timeline/layers.h"
 
@@ -16,9 +17,9 @@ bool has(const Device& device) {
   return !device.samples.all<Sample>().empty();
 }
 
-template <const std::string_view& Tag>
-bool has_ports(const Device& device) {
-  return !device.samples.all<PortSample>(Tag).empty();
+template <class Sample, const std::string_view& Tag>
+bool has_tagged(const Device& device) {
+  return !device.samples.all<Sample>(Tag).empty();
 }
 
 struct Place {
@@ -32,10 +33,11 @@ constexpr auto kPlaces = std::to_array<Place>({
     {"DDR", 18, has<DdrSample>},
     {"PCIe", 23, has<PcieSample>},
     {"HCCS", 20, has<HccsSample>},
-    {"NIC", 21, has_ports<kNicTag>},
-    {"RoCE", 22, has_ports<kRoceTag>},
+    {"NIC", 21, has_tagged<PortSample, kNicTag>},
+    {"RoCE", 22, has_tagged<PortSample, kRoceTag>},
     {"LLC", 27, has<LastCacheSample>},
     {"NPU MEM", 17, [](const Device& device) { return !device.memory.samples.empty(); }},
+    {"AI Core Utilization", 30, has_tagged<AiCoreSample, kCubeTag>},
     {"Stars Soc Info", 25, has<SocLevelSample>},
     {"Stars Chip Trans", 26, has<ChipLinkSample>},
     {"Acc PMU", 19, has<AcceleratorSample>},

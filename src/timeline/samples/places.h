@@ -19,6 +19,7 @@ enum class SampleLayer : uint8_t {
   kRoce,
   kLastCache,
   kMemory,
+  kAiCores,
   kSocLevels,
   kChipLinks,
   kAccelerators,
