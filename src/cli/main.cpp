@@ -150,8 +150,10 @@ CLI::App* add_simulate(CLI::App& app, std::filesystem::path& folder, simulate::J
       ->type_name("N");
   command->add_flag("--system", job.samples_system,
                     "Also sample memory traffic, links, CPUs and the host");
+  command->add_flag("--sample-cores", job.samples_cores,
+                    "Read the cores' counters at intervals, not for each kernel");
   add_number("--sample-us", job.sample_interval_us, 10, 1'000'000,
-             "With --system: the time between samples (default: 5000)");
+             "The time between samples (default: 5000)");
   add_number("--slow-rank", job.slow_rank, 0, 4095, "Plant: this rank's kernels take longer");
   command->add_option("--slow-link", job.slow_link, "Plant: the link between two ranks is slow")
       ->delimiter(',')

@@ -173,7 +173,9 @@ class ExportRun {
     progress_.expect(table.rows);
     if (is_json) {
       // The vendor's JSON summaries are each of one device, and do not name it.
-      if (profile_.devices.size() <= 1) table = without_first_column(std::move(table));
+      if (profile_.devices.size() <= 1 && !table.columns.front().is_key) {
+        table = without_first_column(std::move(table));
+      }
       jobs_.emplace_back([this, table = std::move(table), &file = outputs_.add(kind)] {
         write_json_rows(table, file, progress_);
       });

@@ -253,6 +253,7 @@ void Cluster::finish() {
     rank.memory.sample_until(rank.host_ns());
     const int64_t end_ns = (rank.host_ns() / 1'000'000 + 2) * 1'000'000;
     if (rank.framework) rank.framework->finish(end_ns);
+    if (job_.samples_cores) sample_cores(rank, end_ns);
     if (job_.samples_system) {
       sample_device(rank, end_ns);
       sample_processors(rank, end_ns);

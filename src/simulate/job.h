@@ -35,7 +35,7 @@ struct Job {
   uint32_t tensor_parallel = 0;  // 0 until it is chosen.
   uint32_t pipeline_parallel = 1;
   uint64_t seed = 1;
-  bool samples_system = false;
+  bool samples_system = false, samples_cores = false;
   uint32_t sample_interval_us = 5'000;
 
   std::optional<uint32_t> slow_rank, stalling_rank, leaking_rank;

@@ -13,11 +13,6 @@ namespace {
 constexpr uint32_t kPlainFormat = 2;      // "ND"
 constexpr int64_t kFrameworkNs = 18'000;  // Python's time for each eager operator.
 
-// In thousandths of a kernel's cycles, for the events that the capture's options name.
-using Shares = std::array<uint64_t, kCountersPerCore>;
-constexpr Shares kCubeShares = {850, 0, 310, 640, 780, 90, 120, 1};
-constexpr Shares kVectorShares = {420, 0, 150, 0, 760, 330, 60, 1};
-
 std::vector<TensorLayout> layouts_of(const Kernel& kernel) {
   std::vector<TensorLayout> layouts;
   for (const uint32_t role : {TensorLayout::kInput, TensorLayout::kOutput}) {
@@ -70,7 +65,8 @@ class KernelRun {
     const Span span{task.start_ns + margin_ns(), task.end_ns - margin_ns()};
     rank_.occupy(ticket, kernel_.core == Core::kCpu ? kCpuEntry : kCoreEntry, task);
     if (is_mixed_) recorder_.log_subtask(ticket.ids, 0, kMixedCubeSubtask, span);
-    if (is_detailed_ && kernel_.core != Core::kCpu) count(ticket, span);
+    if (is_detailed_ && kernel_.core != Core::kCpu && !rank_.job().samples_cores)
+      count(ticket, span);
     if (is_detailed_ && kernel_.core == Core::kCpu) report_cpu_kernel(recorder_, ticket.ids, span);
     Truth::Total& total = rank_.truth.kernels[kernel_.type];
     ++total.count;

@@ -59,6 +59,7 @@ std::string Machine::machine_info(bool of_device) const {
 
 std::string Machine::recording_options(bool of_device) const {
   const bool counts = job_.level > 0;
+  const char* mode = job_.samples_cores ? "sample-based" : "task-based";
   return fmt::format(
       R"({{"devices":"{0}","job_id":"{0}","app":"simulated","prof_level":"level{1}","acl":"on",)"
       R"("stars_acsq_task":"on","ts_keypoint":"on","dynamic":"off",{8},)"
@@ -66,7 +67,7 @@ std::string Machine::recording_options(bool of_device) const {
       R"("ai_core_profiling":"{2}","aiv_profiling":"{2}","ai_core_profiling_mode":"{3}",)"
       R"("aiv_profiling_mode":"{3}","ai_core_metrics":"{4}","aiv_metrics":"{5}",)"
       R"("ai_core_profiling_events":"{6}","aiv_profiling_events":"{7}"}})",
-      of_device ? device() : 64, job_.level, counts ? "on" : "off", counts ? "task-based" : "",
+      of_device ? device() : 64, job_.level, counts ? "on" : "off", counts ? mode : "",
       counts ? "PipeUtilizationExct" : "", counts ? "PipeUtilization" : "",
       counts ? "0x416,0x417,0x9,0x302,0xc,0x303,0x54,0x55" : "",
       counts ? "0x8,0xa,0x9,0xb,0xc,0xd,0x54,0x55" : "",

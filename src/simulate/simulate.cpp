@@ -30,6 +30,7 @@ void complete(Job& job) {
     require(job.ranks <= job.ranks_per_host || job.ranks_per_host % job.tensor_parallel == 0,
             "--collectives fused: each tensor group must be on one host; change --ranks-per-host");
   }
+  require(!job.samples_cores || job.level > 0, "--sample-cores: level 0 has no counters");
   const auto require_rank = [&](std::string_view option, std::optional<uint32_t> rank) {
     require(rank.value_or(0) < job.ranks,
             fmt::format("{}: the ranks are 0 to {}", option, job.ranks - 1));

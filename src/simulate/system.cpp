@@ -6,6 +6,7 @@
 #include <bit>
 
 #include "format/sample_records.h"
+#include "simulate/kernels.h"
 
 namespace npuprof::simulate {
 namespace {
@@ -150,11 +151,11 @@ class DeviceSampler {
 
 }  // namespace
 
-Sampler::Sampler(Rank& sampled)
+Sampler::Sampler(Rank& sampled, int64_t first_ns)
     : rank(sampled),
       random_(rank.job().seed * 4096 + rank.id()),
       interval_ns_(int64_t{rank.job().sample_interval_us} * 1000),
-      ns_(500'000 - interval_ns_) {}
+      ns_(first_ns - interval_ns_) {}
 
 bool Sampler::advance(int64_t end_ns) {
   ns_ += interval_ns_;
@@ -166,6 +167,27 @@ bool Sampler::advance(int64_t end_ns) {
 uint64_t Sampler::level(uint64_t busy) {
   const bool is_busy = step_ < rank.truth.steps.size() && rank.truth.steps[step_].start_ns <= ns_;
   return busy * (80 + random_() % 41) / (is_busy ? 100 : 2000);
+}
+
+void sample_cores(Rank& rank, int64_t end_ns) {
+  constexpr uint8_t kFirstVectorCore = 25;
+  // The first round comes before recording begins, and gives the second its interval.
+  for (Sampler at(rank, -500'000); at.advance(end_ns);) {
+    for (uint8_t index = 0; index < kCubeCores + kVectorCores; ++index) {
+      const bool is_vector = index >= kCubeCores;
+      auto record = zeroed<CoreSampleRecord>();
+      record.mode = 1;
+      record.cycles = at.amount(kCoreMhz * (is_vector ? 300 : 700));
+      for (size_t slot = 0; slot < record.counts.size(); ++slot) {
+        record.counts[slot] =
+            record.cycles * (is_vector ? kVectorShares : kCubeShares)[slot] / 1000;
+      }
+      record.uptime_ns = static_cast<uint64_t>(rank.recorder.machine().uptime_ns(at.ns()));
+      record.counters = kCountersPerCore;
+      record.core = is_vector ? index - kCubeCores + kFirstVectorCore : index;
+      rank.recorder.on_device("ffts_profile.data", record);
+    }
+  }
 }
 
 void sample_device(Rank& rank, int64_t end_ns) {

@@ -1,4 +1,5 @@
-// What the collector samples beside the job, with `--system`. The load follows the job's steps.
+// What the collector samples beside the job, with `--system` or `--sample-cores`. The load follows
+// the job's steps.
 #pragma once
 
 #include <cstdint>
@@ -11,7 +12,7 @@ namespace npuprof::simulate {
 // The moments at which one rank is sampled.
 class Sampler {
  public:
-  explicit Sampler(Rank& sampled);
+  explicit Sampler(Rank& sampled, int64_t first_ns = 500'000);
 
   // False once recording has ended.
   bool advance(int64_t end_ns);
@@ -36,6 +37,7 @@ class Sampler {
 };
 
 void sample_device(Rank& rank, int64_t end_ns);
+void sample_cores(Rank& rank, int64_t end_ns);
 void sample_processors(Rank& rank, int64_t end_ns);
 
 }  // namespace npuprof::simulate

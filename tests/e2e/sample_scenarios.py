@@ -116,6 +116,16 @@ def processors(chip=ASCEND_910B, with_network=True):
     return sampled
 
 
+def device_only():
+    """The vendor's JSON summary of the host would replace that of the device."""
+    sampled, more = device_910b(), processors()
+    sampled.device |= more.device
+    sampled.host |= {
+        stem: data for stem, data in more.host.items() if "_sys_" not in stem and "-" not in stem
+    }
+    return sampled
+
+
 def cores(chip, cube, vector):
     """`cube` and `vector` are each a group's name and its events."""
     sampled = Sampled(chip)
@@ -153,6 +163,11 @@ NETWORK = files("host_network_usage", "HOST_NETWORK_USAGE")
 CORES = files(
     "ai_core_utilization ai_vector_core_utilization", "SAMPLE_PMU_TIMELINE SAMPLE_PMU_SUMMARY"
 )
+JSON_SUMMARIES = tuple(
+    name.replace(".csv", ".json")
+    for name in (*ALL_910B, *HOST, *NETWORK, "soc_pmu.csv")
+    if name.endswith(".csv")
+)
 
 
 def built(build, must_write, *arguments, **settings):
@@ -171,6 +186,22 @@ SAMPLED = {
     "processors-910b": built(processors, (*HOST, *NETWORK)),
     # The script writes the network's times as floating-point numbers.
     "processors-310b": built(processors, HOST, ASCEND_310B, False),
+    "json-summaries": {
+        "write": lambda folder: device_only().write(folder),
+        "our_flags": ("--summary-format", "json"),
+        "vendor_summary_flags": ("--format", "json"),
+        "must_write": JSON_SUMMARIES,
+        "compares_only": JSON_SUMMARIES,
+        "vendor_is_wrong": {
+            key.replace(".csv", ".json"): evidence
+            for key, evidence in (SAMPLES_DIFFER | FAULT_RATES_DIFFER).items()
+        },
+    },
+    "simulated-cores": job(
+        "--sample-cores --sample-us 20000 --ranks 1 --layers 1 --steps 2",
+        CORES,
+        compares_only=(*CORES[:2], "op_summary.csv", "msprof.db"),
+    ),
     "simulated": job(
         "--system --layers 1",
         (*ALL_910B, *HOST, *NETWORK, "communication.json"),

@@ -150,6 +150,7 @@ for chip, *groups in (
     (ASCEND_910B, "MemoryAccess", "ResourceConflictRatio"),
     (ASCEND_910B, "L2Cache", CUSTOM_GROUP),
     (ASCEND_310B, "PipelineExecuteUtilization", "Memory"),
+    (ASCEND_310B, "PipeUtilization", "ArithmeticUtilization"),
 ):
     setups = [(group, EVENTS[group]) for group in groups]
     add(f"samples-cores-{groups[0]}", cores, chip, *setups, must_write=CORES)

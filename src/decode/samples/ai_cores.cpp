@@ -23,6 +23,7 @@ void adapt(const Chip& chip, const CounterSetup& setup, std::vector<Metric>& met
     if (heading.starts_with("ub_write_bw_vector")) {
       for (Metric::Term& term : metric.terms) term.weight /= 2;
     }
+    metric.is_measurable |= chip.has_separate_vector_cores;
     metric.is_in_summary =
         !metric.is_time() && (chip.has_separate_vector_cores || !heading.starts_with("l2_"));
   }

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 
+#include "base/strings.h"
 #include "model/processor_rows.h"
 #include "tables/samples/forms.h"
 #include "tables/samples/tables.h"
@@ -49,9 +49,13 @@ std::vector<size_t> memory_bound_columns(const std::vector<const Metric*>& metri
   return columns;
 }
 
-// The vendor works out the mean and the bound from rounded values.
+// The vendor works out the mean and the bound from rounded values. Going through text rounds a
+// mean that lies half way as it does.
+double rounded(double value) {
+  return parse_number<double>(fmt::format("{:.3f}", value)).value_or(0);
+}
+
 Table core_summary(const Profile& profile, std::string name, std::string_view tag) {
-  const auto rounded = [](double value) { return std::nearbyint(value * 1e3) / 1e3; };
   Summary summary(std::move(name), {"Core ID"});
   const std::vector<Cores> all = find_samples<AiCoreSample>(profile, tag);
   if (all.empty()) return std::move(summary).finish();
@@ -66,12 +70,14 @@ Table core_summary(const Profile& profile, std::string name, std::string_view ta
   for (const Cores& from : all) {
     const auto add_row = [&](std::string_view label, auto value_of) {
       std::vector<Cell> cells = {summary.text(label)};
-      for (size_t column = 0; column < metrics.size(); ++column) {
-        cells.emplace_back(Real{rounded(value_of(column))});
+      std::vector<double> values;
+      for (const Metric* metric : metrics) {
+        values.push_back(rounded(value_of(values.size())));
+        cells.push_back(metric->is_measurable ? Real{values.back()} : Cell());
       }
       if (!bound.empty()) {
-        const auto shown = [&](size_t pipe) { return cells[bound[pipe] + 1].real().value; };
-        cells.emplace_back(Real{ratio(shown(0), std::max(shown(1), shown(2)))});
+        const double computing = std::max(values[bound[1]], values[bound[2]]);
+        cells.emplace_back(Real{ratio(values[bound[0]], computing)});
       }
       summary.add_row(from.device, std::move(cells));
     };

@@ -30,6 +30,8 @@ Text Summary::text(std::string_view text) { return (*texts_)[texts_->intern(text
 Text Summary::quoted(double value) { return text(fmt::format("{:.3f}", value)); }
 
 Table Summary::finish() && {
+  // With rows of a device and of the host, even a JSON summary has to tell them apart.
+  columns_.front().is_key = !rows_.empty() && rows_.front()[0].kind() != rows_.back()[0].kind();
   Table table = table_of_rows(std::move(name_), std::move(columns_), std::move(rows_));
   table.fill = [fill = std::move(table.fill), texts = texts_](size_t row, RowBuilder out) {
     fill(row, out);
