@@ -3,6 +3,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -55,15 +56,21 @@ class KernelIndex {
   explicit KernelIndex(const Profile& profile) {
     const Tasks& tasks = profile.tasks;
     const std::vector<OperatorRole> roles = operator_roles(profile);
+    const std::optional<StringId> starts_graph = profile.strings.find("MODEL_EXECUTE");
+    // The latest task that started each graph. Under kNoModel, that of any graph.
+    absl::flat_hash_map<std::pair<uint16_t, uint32_t>, Row> starters;
     for (Row row = 0; row < tasks.size(); ++row) {
+      const uint16_t device = tasks.device[row];
+      const uint32_t model = profile.model_of(row);
+      if (profile.launch_type_of(row) == starts_graph) {
+        starters[{device, model}] = row;
+        starters[{device, kNoModel}] = row;
+      }
       if (tasks.op[row] == kNoRow || !roles[tasks.op[row]].is_listed) continue;
-      const int64_t duration_ns = tasks.duration_ns(row);
-      by_stream_[{tasks.device[row], tasks.stream[row]}].add(tasks.start_ns[row], duration_ns);
-      const Row launch = tasks.launch[row];
-      if (launch == kNoRow) continue;
-      by_thread_[profile.launches.thread[launch]].add(profile.launches.time_ns[launch],
-                                                      duration_ns);
-      by_launch_.add(profile.launches.time_ns[launch], duration_ns);
+      auto starter = starters.find({device, model});
+      if (starter == starters.end()) starter = starters.find({device, kNoModel});
+      const bool is_in_graph = model != kNoModel && starter != starters.end();
+      add(profile, is_in_graph ? starter->second : row, tasks.duration_ns(row));
     }
     for (auto& [stream, totals] : by_stream_) totals.finish();
     for (auto& [thread, totals] : by_thread_) totals.finish();
@@ -83,6 +90,15 @@ class KernelIndex {
   }
 
  private:
+  void add(const Profile& profile, Row task, int64_t duration_ns) {
+    const Tasks& tasks = profile.tasks;
+    by_stream_[{tasks.device[task], tasks.stream[task]}].add(tasks.start_ns[task], duration_ns);
+    const Row launch = tasks.launch[task];
+    if (launch == kNoRow) return;
+    by_thread_[profile.launches.thread[launch]].add(profile.launches.time_ns[launch], duration_ns);
+    by_launch_.add(profile.launches.time_ns[launch], duration_ns);
+  }
+
   absl::flat_hash_map<std::pair<uint16_t, uint16_t>, RunningTotals> by_stream_;
   absl::flat_hash_map<uint32_t, RunningTotals> by_thread_;
   RunningTotals by_launch_;
