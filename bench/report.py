@@ -26,7 +26,8 @@ def mib(size: int) -> str:
 
 
 def seconds(cost: Cost) -> str:
-    return f"{cost.seconds:.{3 if cost.seconds < 1 else 2 if cost.seconds < 10 else 1}f} s"
+    decimals = 1 + sum(cost.seconds < bound for bound in (10, 1, 0.02))
+    return f"{cost.seconds:.{decimals}f} s"
 
 
 def cells(result: Result) -> dict[str, str]:
@@ -42,11 +43,13 @@ def cells(result: Result) -> dict[str, str]:
         "Peak memory": mib(ours.peak_bytes),
         "Memory bound": mib(bound) + (" **exceeded**" if ours.peak_bytes > bound else ""),
     }
+    if not ours.written_bytes:
+        row["Plain write"] = row["npuprof / write"] = ""
     if theirs:
-        row["msprof"] = seconds(theirs)
-        row["msprof / npuprof"] = f"{theirs.seconds / ours.seconds:.1f}"
-        row["msprof's peak"] = mib(theirs.peak_bytes)
-        row["msprof wrote"] = mib(theirs.written_bytes)
+        row["Vendor"] = seconds(theirs)
+        row["Vendor / npuprof"] = f"{theirs.seconds / ours.seconds:.1f}"
+        row["Vendor's peak"] = mib(theirs.peak_bytes)
+        row["Vendor wrote"] = mib(theirs.written_bytes)
     return row
 
 
@@ -57,8 +60,12 @@ def machine() -> str:
 
 def markdown(results: list[Result]) -> str:
     rows = [cells(result) for result in results]
-    header = list(rows[0])
-    table = [header, ["---"] + ["---:"] * (len(header) - 1), *(list(row.values()) for row in rows)]
+    header = list(dict.fromkeys(key for row in rows for key in row))
+    table = [
+        header,
+        ["---"] + ["---:"] * (len(header) - 1),
+        *([row.get(key, "") for key in header] for row in rows),
+    ]
     lines = [f"| {' | '.join(line)} |" for line in table]
     lines += ["", f"Measured on {machine()}."]
     times = {result.workload.name: result.ours.seconds for result in results}

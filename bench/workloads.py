@@ -14,7 +14,10 @@ GROWN = {
     "counters": ("910b-level1", 200),
     "million": ("910b-qwen", 250),
 }
-WORKLOADS = [*GROWN, "training"]
+# About 100,000 kernels on each rank, with the framework's own data.
+FRAMEWORK_JOB = ["--layers", "32", "--steps", "111"]
+FRAMEWORK_OF = {"framework": "pt", "torch": "pt", "mindspore": "ms"}
+WORKLOADS = [*GROWN, "training", *FRAMEWORK_OF, "open"]
 
 
 @dataclass(frozen=True)
@@ -38,12 +41,22 @@ class Workloads:
     steps: int
 
     def get(self, name: str) -> Workload:
-        capture = capture_under(self._grown(name) if name in GROWN else self._simulated())
-        label = name if name in GROWN else f"{name}, {self.steps} steps"
-        return Workload(label, capture, bytes_under(capture))
+        if name in GROWN:
+            capture = capture_under(self._grown(name, *GROWN[name]))
+        elif name == "framework":
+            capture = capture_under(self._grown(name, *GROWN["model"], with_parent=True)).parent
+        elif name in FRAMEWORK_OF:
+            options = ["--framework", FRAMEWORK_OF[name], *FRAMEWORK_JOB]
+            capture = capture_under(self._simulated(name, options)).parent
+        elif name == "open":
+            capture = capture_under(self.data / "captures/910b-matmul")
+        else:
+            options = ["--ranks", "4", "--steps", str(self.steps)]
+            capture = capture_under(self._simulated(name, options))
+            name = f"{name}, {self.steps} steps"
+        return Workload(name, capture, bytes_under(capture))
 
-    def _grown(self, name: str) -> Path:
-        source, times = GROWN[name]
+    def _grown(self, name: str, source: str, times: int, with_parent: bool = False) -> Path:
         real = self.data / "captures" / source
         if times == 1:
             return real
@@ -53,13 +66,14 @@ class Workloads:
             partial = self.work / f"{name}.partial"
             shutil.rmtree(partial, ignore_errors=True)
             capture, grow = capture_under(real), self.data / "tools/grow"
+            capture = capture.parent if with_parent else capture
             run([sys.executable, grow, capture, partial / capture.name, str(times)])
             partial.rename(folder)
         return folder
 
-    def _simulated(self) -> Path:
+    def _simulated(self, name: str, options: list[str]) -> Path:
         # Never reused, since it changes with npuprof.
-        folder = self.work / "training"
+        folder = self.work / name
         shutil.rmtree(folder, ignore_errors=True)
-        run([self.npuprof, "simulate", folder, "--ranks", "4", "--steps", str(self.steps)])
+        run([self.npuprof, "simulate", folder, *options])
         return folder
