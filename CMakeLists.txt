@@ -3,7 +3,7 @@ project(npuprof VERSION 0.1.0 LANGUAGES CXX)
 
 option(NPUPROF_TESTS "Build the unit tests" OFF)
 option(NPUPROF_PYTHON "Build the Python package, into python/ of the build folder" OFF)
-option(NPUPROF_FUZZERS "Build the fuzz targets; the fuzz preset has the flags they need" OFF)
+option(NPUPROF_FUZZERS "Build the fuzz targets; the asan preset has the flags they need" OFF)
 option(NPUPROF_BENCHMARKS "Build the microbenchmarks" OFF)
 
 set(CMAKE_CXX_STANDARD 20)

@@ -50,6 +50,8 @@ install_for_tests() {
   install_for_build libgtest-dev librapidcheck-dev libsqlite3-dev "$@"
 }
 
+install_for_sanitizers() { install_for_tests clang libclang-rt-dev llvm; }
+
 # usage: configure PRESET [CMAKE_OPTION...]
 configure() {
   cmake -S "$root" --log-level=WARNING --preset "$@" >/dev/null
