@@ -57,8 +57,6 @@ def export_with_vendor(msprof: Path, scenario: Any, raw: Path, work: Path) -> Pa
             log += run(*script, "db", "-dir", capture).stdout
         if analyses:
             log += run(*script[:2], "analyze", "-dir", capture, "-r", ANALYSES).stdout
-        if ANALYSIS_DATABASE in scenario.must_write:
-            log += run(*script[:2], "analyze", "-dir", capture, "-r", ANALYSES, "--type=db").stdout
     else:
         program = (msprof, "--export=on", f"--output={capture}")
         spelled = ["--summary-format" if flag == "--format" else flag for flag in summary_flags]
@@ -72,7 +70,9 @@ def export_with_vendor(msprof: Path, scenario: Any, raw: Path, work: Path) -> Pa
     (work / "vendor.log").write_text(log)
     results = work / "vendor"
     results.mkdir()
-    patterns = ("mindstudio_profiler_output/*", "*.db", "analyze/*")
+    patterns: tuple[str, ...] = ("mindstudio_profiler_output/*", "*.db", "analyze/*.json")
+    if ANALYSIS_DATABASE in scenario.must_write:
+        patterns += ("analyze/*.db",)
     for path in [path for pattern in patterns for path in capture.glob(pattern)]:
         if path.suffix in (".csv", ".json", ".db"):
             path.rename(results / path.name)

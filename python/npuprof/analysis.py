@@ -97,8 +97,8 @@ def analyse(
     `max_process_number` limits the threads. Raw data is never removed.
     """
     if not isinstance(pretty, bool) and pretty is not None:
-        pretty, export_type = False, pretty
-    options = (max_process_number, bool(pretty), step_list, data_simplification, export_type)
+        export_type = pretty
+    options = (max_process_number, pretty is True, step_list, data_simplification, export_type)
     done = subprocess.run(
         _command(profiler_path, *options, output),
         stdin=subprocess.DEVNULL,

@@ -130,7 +130,8 @@ def test_an_analysis_leaves_the_export_alone(msprof, script, graph):
     for path in analysis.files().values():
         path.unlink()
     script("analyze", "-dir", graph, "-r", "communication_matrix")
-    assert list(analysis.files()) == ["communication_matrix.json"]
+    assert list(analysis.files()) == ["communication_analyzer.db", "communication_matrix.json"]
+    analysis.files()["communication_analyzer.db"].unlink()
     msprof("--analyze=on", "--type=db", f"--output={graph}")
     assert "communication_analyzer.db" in analysis.files() and files(graph).contents() == before
     assert "--rule" in msprof("--analyze=on", "--rule=x", f"--output={graph}", status=2).stderr
@@ -147,7 +148,7 @@ def test_clear_removes_only_the_vendors_intermediate_files(msprof, graph):
 @pytest.mark.parametrize(
     "typed",
     [
-        '{"json_process": {"cann": true, "ascend": false, "npu_mem": true, "ub": true}}'.encode(),
+        b'{"json_process": {"cann": true, "ascend": false, "npu_mem": true, "ub": true}}',
         '{"json_process": {\r\n" CANN": "True",\r\n\r\n"npu_mem": true}}'.encode("utf-8-sig"),
         '{"json_process": {"cann": true, "npu_mem": true}}'.encode("utf-16"),
     ],

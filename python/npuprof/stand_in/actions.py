@@ -67,7 +67,7 @@ def analyze(folder: Path, rule: str, as_database: bool) -> None:
     rules = [word.strip().lower() for word in rule.split(",")]
     if not set(rules) <= set(RULES):
         raise StandInError(f"--rule: {rule!r} is not {' or '.join(RULES)}, or both", 2)
-    form = "analysis-db" if as_database else "analysis"
+    form = "analysis-db" if as_database else "analysis,analysis-db"
     print(npuprof("export", folder, f"--format={form}", f"--only={','.join(rules)}"), end="")
 
 
