@@ -19,8 +19,8 @@ INTRODUCTION = """# Tables and columns
 
 Times count from 1970 by the host's clock. KB and MB are 2^10 and 2^20 bytes. In the database, the
 unit *text* is a key of `STRING_IDS`. Every database also has `META_DATA`, `HOST_INFO`, `NPU_INFO`,
-`RANK_DEVICE_MAP`, `SESSION_TIME_INFO` and the `ENUM_*` tables. Columns in *italics* are written only
-for some captures.
+`RANK_DEVICE_MAP`, `SESSION_TIME_INFO` and the `ENUM_*` tables. Columns in *italics* are written
+only for some captures.
 """
 
 
