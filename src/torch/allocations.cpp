@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "format/torch_records.h"
+#include "torch/pairing.h"
 
 namespace npuprof::torch {
 namespace {
@@ -17,12 +18,11 @@ class Blame {
                  [](std::string_view name) {
                    return name != "empty_tensor" && name != "malloc_workspace";
                  }),
-        is_library_kind_(kinds_where(trace_, [](std::string_view name) {
-          return name.starts_with("aten") || name.starts_with("npu");
-        })) {
-    for (Row row = 0; row < trace_.dequeues.size(); ++row)
-      dequeues_[trace_.dequeues[row].thread].push_back(row);
-  }
+        is_library_kind_(kinds_where(trace_,
+                                     [](std::string_view name) {
+                                       return name.starts_with("aten") || name.starts_with("npu");
+                                     })),
+        dequeues_(trace_) {}
 
   StringId name_for(const AllocatorEvent& event) const {
     const Row op = operator_for(event);
@@ -31,7 +31,7 @@ class Blame {
 
  private:
   Row operator_for(const AllocatorEvent& event) const {
-    const QueueSpan* dequeue = dequeue_around(event);
+    const QueueSpan* dequeue = dequeues_.around(event.thread, {event.time_ns, event.time_ns});
     if (dequeue == nullptr) {
       Row op = threads_.latest(event.thread, event.time_ns);
       while (op != kNoRow && trace_.operators[op].end_ns < event.time_ns) op = tree_.parent(op);
@@ -44,22 +44,11 @@ class Blame {
     return op;
   }
 
-  const QueueSpan* dequeue_around(const AllocatorEvent& event) const {
-    const auto found = dequeues_.find(event.thread);
-    if (found == dequeues_.end()) return nullptr;
-    const auto first =
-        std::partition_point(found->second.begin(), found->second.end(),
-                             [&](Row row) { return trace_.dequeues[row].end_ns <= event.time_ns; });
-    if (first == found->second.end() || trace_.dequeues[*first].start_ns > event.time_ns)
-      return nullptr;
-    return &trace_.dequeues[*first];
-  }
-
   const HostTrace& trace_;
   const OperatorTree& tree_;
   ThreadTrees threads_;
   std::vector<uint8_t> is_library_kind_;
-  absl::flat_hash_map<uint32_t, Column<Row>> dequeues_;  // By thread.
+  DequeueFinder dequeues_;
 };
 
 int64_t sum_of(int64_t framework_bytes, int64_t engine_bytes) {

@@ -11,6 +11,7 @@
 #include "format/host_records.h"
 #include "framework/cann_tables.h"
 #include "model/series.h"
+#include "torch/pairing.h"
 #include "write/print.h"
 
 namespace npuprof::torch {
@@ -28,10 +29,7 @@ struct Connection {
 
 class Connector {
  public:
-  explicit Connector(const Run& run) : run_(run), trace_(run.trace) {
-    for (Row row = 0; row < trace_.dequeues.size(); ++row)
-      dequeues_[trace_.dequeues[row].thread].push_back(row);
-  }
+  explicit Connector(const Run& run) : run_(run), trace_(run.trace), dequeues_(trace_) {}
 
   // By operator.
   Column<Connection> connect() && {
@@ -75,30 +73,18 @@ class Connector {
 
   void add(const ThreadTrees& trees, uint32_t thread, Stretch call, int64_t id) {
     if (!trace_.dequeues.empty()) {
-      const QueueSpan* enqueue = enqueue_of(thread, call);
-      if (enqueue == nullptr) return;
-      thread = enqueue->thread;
-      call = {enqueue->start_ns, enqueue->end_ns};
+      const QueueSpan* dequeue = dequeues_.around(thread, {call.start_ns - 1, call.end_ns});
+      if (dequeue == nullptr || dequeue->enqueue == kNoRow) return;
+      const QueueSpan& enqueue = trace_.enqueues[dequeue->enqueue];
+      thread = enqueue.thread;
+      call = {enqueue.start_ns, enqueue.end_ns};
     }
     if (const Row op = trees.around(thread, call); op != kNoRow) connections_.push_back({op, id});
   }
 
-  const QueueSpan* enqueue_of(uint32_t thread, Stretch call) const {
-    const auto found = dequeues_.find(thread);
-    if (found == dequeues_.end()) return nullptr;
-    const auto first =
-        std::partition_point(found->second.begin(), found->second.end(),
-                             [&](Row row) { return trace_.dequeues[row].end_ns <= call.end_ns; });
-    if (first == found->second.end()) return nullptr;
-    const QueueSpan& dequeue = trace_.dequeues[*first];
-    return dequeue.start_ns < call.start_ns && dequeue.enqueue != kNoRow
-               ? &trace_.enqueues[dequeue.enqueue]
-               : nullptr;
-  }
-
   const Run& run_;
   const HostTrace& trace_;
-  absl::flat_hash_map<uint32_t, Column<Row>> dequeues_;  // By thread.
+  DequeueFinder dequeues_;
   Column<Connection> connections_;
 };
 

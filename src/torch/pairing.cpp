@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <span>
 #include <tuple>
 #include <vector>
@@ -118,6 +119,20 @@ void replay_python(PythonEvents python, HostTrace& trace) {
     Replay(python, trace).run({first, end});
     first = end;
   }
+}
+
+DequeueFinder::DequeueFinder(const HostTrace& trace) {
+  for (const QueueSpan& dequeue : trace.dequeues) by_thread_[dequeue.thread].push_back(&dequeue);
+}
+
+const QueueSpan* DequeueFinder::around(uint32_t thread, Stretch stretch) const {
+  const auto found = by_thread_.find(thread);
+  if (found == by_thread_.end()) return nullptr;
+  const Column<const QueueSpan*>& spans = found->second;
+  const auto first = std::partition_point(spans.begin(), spans.end(), [&](const QueueSpan* span) {
+    return span->end_ns <= stretch.end_ns;
+  });
+  return first != spans.end() && (*first)->start_ns <= stretch.start_ns ? *first : nullptr;
 }
 
 }  // namespace npuprof::torch

@@ -37,4 +37,16 @@ void pair_queue_events(QueueEvents queue, HostTrace& trace);
 // A call that never returns ends with its thread's last event.
 void replay_python(PythonEvents python, HostTrace& trace);
 
+// Finds what a thread had taken from the queue while it did something.
+class DequeueFinder {
+ public:
+  explicit DequeueFinder(const HostTrace& trace);
+
+  // The one that starts with or before the stretch and ends after it, or null.
+  const QueueSpan* around(uint32_t thread, Stretch stretch) const;
+
+ private:
+  absl::flat_hash_map<uint32_t, Column<const QueueSpan*>> by_thread_;
+};
+
 }  // namespace npuprof::torch

@@ -101,7 +101,8 @@ ANY_TASK_OF_A_LAUNCH = dict.fromkeys(
         "trace_view.json",
         *(f"operator_details.csv:Device {t} Duration(us)" for t in ("Self", "Total")),
     ),
-    "Of the tasks of one launch it takes the first in msprof's timeline, whose layers come in the order in which threads finish.",
+    "Of the tasks of one launch it takes the first in msprof's timeline, whose layers come in "
+    "the order in which threads finish.",
 )
 NAMES_ITS_OWN_HOST = dict.fromkeys(
     ("ascend_pytorch_profiler_0.db:hostUid", "ascend_pytorch_profiler_0.db:hostName"),
