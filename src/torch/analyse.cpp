@@ -125,7 +125,7 @@ class TorchAnalyser final : public Analyser {
       files.add_database("ascend_pytorch_profiler" + rank + ".db", std::move(database));
     }
     if (wants_analysis) files.add_database("analysis.db", std::move(analysis));
-    const StepCommunication communication(*transits, steps_or_whole(run()), kCommunicationRules);
+    const StepCommunication communication(*transits, steps_or_whole(run()), communication_rules());
     const auto add_document = [&](const char* name, auto member) {
       if (transits->entries().empty()) return files.add_file(name, nullptr);
       files.add_file(name, std::bind_front(member, &communication));

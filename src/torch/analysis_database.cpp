@@ -261,13 +261,13 @@ class CommunicationRows {
 
 }  // namespace
 
-const CommunicationRules kCommunicationRules = {is_point_to_point, type_of, "Op Name", false};
+CommunicationRules communication_rules() { return {is_point_to_point, type_of, "Op Name", false}; }
 
 std::vector<Table> analysis_tables(const Run& run, const Transits& transits) {
   const std::vector<Step> steps = find_steps(run);
   std::vector<Table> tables;
   if (!transits.entries().empty()) {
-    CommunicationRules rules = kCommunicationRules;
+    CommunicationRules rules = communication_rules();
     rules.lone_step_takes_all = false;
     tables = CommunicationRows::tables(std::make_shared<CommunicationRows>(transits, steps, rules));
   }

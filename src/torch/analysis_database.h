@@ -8,7 +8,7 @@
 
 namespace npuprof::torch {
 
-extern const CommunicationRules kCommunicationRules;
+CommunicationRules communication_rules();
 
 // The tables of analysis.db. The run must have a profile. They refer to the transits.
 std::vector<Table> analysis_tables(const Run& run, const Transits& transits);

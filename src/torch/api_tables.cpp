@@ -109,7 +109,7 @@ void add_calls(const Run& run, std::vector<Table>& tables) {
     calls.columns.push_back({name});
   }
   Table ids{"CONNECTION_IDS", columns_named({"id", "connectionId"})};
-  const Cell none;
+  const Cell none{};
   append_rows(calls, trace.python_calls.size(), [&trace, none](size_t row, RowBuilder out) {
     add_span(trace, trace.python_calls[row], out);
     out.add(none, word_in_database(trace.python_calls[row].name), none, none, none, none, none,

@@ -29,7 +29,7 @@ struct AsText {
   static Text device(int number) { return device_label(number); }
 };
 struct AsNumbers {
-  static inline const Cell kNothing;
+  static constexpr Cell kNothing{};
   static int64_t time(int64_t ns) { return ns; }
   static int64_t total(int64_t bytes) { return bytes; }
   static int device(int number) { return number; }
