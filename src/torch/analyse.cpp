@@ -126,12 +126,17 @@ class TorchAnalyser final : public Analyser {
     }
     if (wants_analysis) files.add_database("analysis.db", std::move(analysis));
     const StepCommunication communication(*transits, steps_or_whole(run()), communication_rules());
-    const auto add_document = [&](const char* name, auto member) {
-      if (transits->entries().empty()) return files.add_file(name, nullptr);
-      files.add_file(name, std::bind_front(member, &communication));
+    const auto add_document = [&](const char* name, std::function<void(OutputFile&)> fill) {
+      files.add_file(name, transits->entries().empty() ? nullptr : std::move(fill));
     };
-    if (wants_times) add_document("communication.json", &StepCommunication::write_times);
-    if (wants_matrix) add_document("communication_matrix.json", &StepCommunication::write_matrix);
+    if (wants_times) {
+      add_document("communication.json",
+                   [&](OutputFile& file) { communication.write_times(file); });
+    }
+    if (wants_matrix) {
+      add_document("communication_matrix.json",
+                   [&](OutputFile& file) { communication.write_matrix(file); });
+    }
     if (request.stacks) {
       files.add_file("stacks_cpu.log", folded_stacks(run(), Processor::kCpu));
       files.add_file("stacks_npu.log", folded_stacks(run(), Processor::kNpu));
