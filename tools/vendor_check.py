@@ -90,6 +90,10 @@ def check(name: str, msprof: Path, compare: Path, work: Path) -> Outcome:
         ours = harness.export(raw, work / "ours", *scenario.flags, *scenario.our_flags)
     except AssertionError as error:
         return Outcome(f"npuprof failed: {error}")
+    if scenario.compares_only:
+        for side in (vendors, ours):
+            for file in side.files().keys() - scenario.compares_only:
+                side.files()[file].unlink()
     if scenario.chooses_iterations:
         # The vendor has no database or analysis of chosen iterations.
         for file in ours.files().keys() & {"msprof.db", *ANALYSIS_FILES}:

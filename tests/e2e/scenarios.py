@@ -43,6 +43,8 @@ class Scenario:
     vendor_is_wrong: dict[str, str] = field(default_factory=dict)
     # Files and "msprof.db/TABLE" that the vendor has to fill, so that a match means something.
     must_write: tuple[str, ...] = ()
+    # If set, the only files that are meant to be the same.
+    compares_only: tuple[str, ...] = ()
 
     @property
     def chooses_iterations(self):
