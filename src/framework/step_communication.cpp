@@ -10,6 +10,7 @@
 
 #include "export/communication_documents.h"
 #include "export/transit_text.h"
+#include "write/indent.h"
 #include "write/print.h"
 
 namespace npuprof {
@@ -20,7 +21,9 @@ using Section = StepCommunication::Section;
 // A document with an object for each step, and in it one for each kind.
 class SectionWriter {
  public:
-  explicit SectionWriter(OutputFile& file) : file_(file) { text_.push_back('{'); }
+  SectionWriter(OutputFile& file, bool indents) : file_(file), indents_(indents) {
+    text_.push_back('{');
+  }
 
   fmt::appender out() { return fmt::appender(text_); }
 
@@ -49,11 +52,14 @@ class SectionWriter {
 
  private:
   void flush() {
-    file_.append({text_.data(), text_.size()});
+    const std::string_view text(text_.data(), text_.size());
+    file_.append(indents_ ? indenter_.add(text) : text);
     text_.clear();
   }
 
   OutputFile& file_;
+  bool indents_;
+  JsonIndenter indenter_;
   fmt::memory_buffer text_;
   std::string_view separator_;
   bool has_step_ = false;
@@ -137,7 +143,9 @@ std::vector<StepCommunication::MatrixRow> StepCommunication::matrix_of(
   using ByLink = std::map<std::pair<uint32_t, uint32_t>, std::vector<Use>>;
   std::map<std::pair<std::string, std::string_view>, ByLink> by_type_and_group;
   for (const Transits::Entry* entry : section.entries) {
-    ByLink& by_link = by_type_and_group[{rules_.type_of(entry->name.view()), entry->group.view()}];
+    std::string name(entry->name.view());
+    if (rules_.types_by_name_and_group) name.append("@").append(entry->group.view());
+    ByLink& by_link = by_type_and_group[{rules_.type_of(name), entry->group.view()}];
     for (const Transits::Link& link : transits_.links_of(*entry)) {
       by_link[{link.source, link.destination}].push_back(
           {&link, entry, bandwidth(link.traffic.traffic)});
@@ -172,8 +180,8 @@ std::vector<StepCommunication::MatrixRow> StepCommunication::matrix_of(
   return rows;
 }
 
-void StepCommunication::write_times(OutputFile& file) const {
-  SectionWriter writer(file);
+void StepCommunication::write_times(OutputFile& file, bool indents) const {
+  SectionWriter writer(file, indents);
   for (size_t index = 0; index < sections_.size(); ++index) {
     writer.begin_section(sections_[index], index % 2 == 0);
     if (sections_[index].entries.empty()) continue;
@@ -197,8 +205,8 @@ void StepCommunication::write_times(OutputFile& file) const {
   writer.finish();
 }
 
-void StepCommunication::write_matrix(OutputFile& file) const {
-  SectionWriter writer(file);
+void StepCommunication::write_matrix(OutputFile& file, bool indents) const {
+  SectionWriter writer(file, indents);
   for (size_t index = 0; index < sections_.size(); ++index) {
     if (sections_[index].entries.empty() && sections_[index ^ 1].entries.empty()) continue;
     writer.begin_section(sections_[index], index % 2 == 0);

@@ -22,6 +22,7 @@ struct CommunicationRules {
   std::string_view name_key;        // What the matrix calls a collective's name.
   bool pads_slowest;                // With fewer than three collectives, the matrix repeats one.
   bool lone_step_takes_all = true;  // Even what starts outside it.
+  bool types_by_name_and_group = false;  // `type_of` gets NAME@GROUP.
 };
 
 // The first place where the lower-case name has one of the words; there, the first such word.
@@ -88,8 +89,8 @@ class StepCommunication {
   std::vector<MatrixRow> matrix_of(const Section& section) const;
 
   // communication.json and communication_matrix.json
-  void write_times(OutputFile& file) const;
-  void write_matrix(OutputFile& file) const;
+  void write_times(OutputFile& file, bool indents = false) const;
+  void write_matrix(OutputFile& file, bool indents = false) const;
 
  private:
   const Transits& transits_;

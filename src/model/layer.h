@@ -42,6 +42,7 @@ struct ArrowEnd {
   bool is_start;
   uint32_t track;
   int64_t time_ns;
+  enum Spelling : uint8_t { kNumber, kQuotedNumber, kQuotedTime } spelling = kNumber;  // Of the id.
 };
 
 class EventSink {
@@ -65,6 +66,7 @@ class EventSink {
   // An arrow's start ('s') or stop on the way ('t'), with a name and arguments of its own. Only
   // the JSON format has those.
   virtual void arrow_point(const Slice& /*point*/, char /*phase*/, Text /*id*/) {}
+  virtual void instant(const Slice& moment) { slice(moment); }
   virtual void arrow_end(const ArrowEnd& /*end*/) {}
 };
 
@@ -91,6 +93,8 @@ struct Layer {
   bool tracks_have_order = true;
   std::vector<EventSource> sources;
   bool shows_name = true;  // In JSON.
+  // MindSpore's slices have durations as strings, and a category even where it is empty.
+  bool quotes_durations = false;
 };
 
 }  // namespace npuprof

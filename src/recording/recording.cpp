@@ -43,7 +43,11 @@ void Recording::load_framework(const LoadOptions& options, Progress& progress) {
     health_.add_note("PROF_*", "is absent, as when only the CPU is profiled", kEffect);
   } else {
     try {
-      profile_ = load_profile(folder.capture, progress);
+      // For a step_list, MindSpore has msprof export those iterations alone.
+      const bool is_partial =
+          folder.framework == Framework::kMindSpore && !options.framework_steps.empty();
+      profile_ =
+          load_profile(folder.capture, progress, is_partial ? Extent::kIterations : Extent::kWhole);
       health_ = profile_->health;
       for (Finding& finding : health_.findings) finding.path = capture_name / finding.path;
     } catch (const InputError& error) {

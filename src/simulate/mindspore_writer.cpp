@@ -187,7 +187,7 @@ class MindSporeWriter final : public FrameworkWriter {
         "profile_memory": true, "data_process": {3}, "parallel_strategy": false,
         "start_profile": true, "l2_cache": false, "hbm_ddr": false, "pcie": false,
         "sys_io": false, "sys_interconnection": false, "host_sys": [], "sync_enable": true,
-        "data_simplification": true, "record_shapes": true, "export_type": ["text"],
+        "data_simplification": true, "record_shapes": {0}, "export_type": ["text"],
         "mstx": true, "mstx_domain_include": [], "mstx_domain_exclude": [],
         "schedule": {{"wait": 0, "active": {4}, "warmup": 0, "repeat": 1, "skip_first": 1}}
     }},

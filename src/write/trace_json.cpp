@@ -16,11 +16,19 @@ constexpr size_t kRoomForEvent = 256;  // For all but names and arguments.
 // Every event starts with a comma, since the layers' names come first.
 class JsonSink final : public EventSink {
  public:
-  JsonSink(int64_t pid, Buffer& buffer)
-      : pid_(fmt::format(R"(,"pid":{},"tid":)", pid)), buffer_(buffer) {}
+  JsonSink(const Layer& layer, Buffer& buffer)
+      : pid_(fmt::format(R"(,"pid":{},"tid":)", layer.pid)),
+        quotes_durations_(layer.quotes_durations),
+        buffer_(buffer) {}
 
   void slice(const Slice& slice) override {
-    char* out = print_thousandths(print(begin_event(slice, 0), R"(,"dur":)"), slice.duration_ns);
+    char* out = print(begin_event(slice, 0), R"(,"dur":)");
+    if (quotes_durations_) {
+      out = print(print_thousandths(print(out, "\""), slice.duration_ns), "\"");
+      if (slice.category.view().empty()) out = print(out, R"(,"cat":"")");
+    } else {
+      out = print_thousandths(out, slice.duration_ns);
+    }
     end_event(print(out, R"(,"ph":"X")"), slice);
     bare_arrow_starts(slice);
     if (slice.flows.incoming != 0) {
@@ -60,10 +68,18 @@ class JsonSink final : public EventSink {
     end_event(print(out, phase == 's' ? R"(,"ph":"s")" : R"(,"ph":"t")"), point);
   }
 
+  void instant(const Slice& moment) override {
+    end_event(print(begin_event(moment, 0), R"(,"ph":"i")"), moment);
+  }
+
   void arrow_end(const ArrowEnd& end) override {
     char* out = print(begin_event({end.track, end.name, end.time_ns, 0, {}, {}, end.category}, 0),
                       R"(,"bp":"e","id":)");
-    out = print_integer(out, end.id);
+    const bool is_quoted = end.spelling != ArrowEnd::kNumber;
+    if (is_quoted) *out++ = '"';
+    out = end.spelling == ArrowEnd::kQuotedTime ? print_thousandths(out, end.id)
+                                                : print_integer(out, end.id);
+    if (is_quoted) *out++ = '"';
     buffer_.advance_to(print(out, end.is_start ? R"(,"ph":"s"})" : R"(,"ph":"f"})"));
   }
 
@@ -110,6 +126,7 @@ class JsonSink final : public EventSink {
   }
 
   std::string pid_;
+  bool quotes_durations_;
   Buffer& buffer_;
 };
 
@@ -122,8 +139,8 @@ std::string describe_layers(std::span<const Layer> layers) {
                           layer.pid, track, key, value);
     };
     if (layer.shows_name) add("process_name", 0, "name", json_string(layer.name));
-    if (!layer.label.empty()) {
-      add("process_labels", 0, "labels", json_string(layer.label));
+    if (!layer.label.empty()) add("process_labels", 0, "labels", json_string(layer.label));
+    if (!layer.label.empty() || layer.sort_index != 0) {
       add("process_sort_index", 0, "sort_index", layer.sort_index);
     }
     for (const Track& track : layer.tracks) {
@@ -144,7 +161,7 @@ void write_events(std::span<const Layer> layers, Progress& progress, Append appe
           0, source.items, kItemsPerChunk, progress,
           [&](size_t begin, size_t end, Buffer& buffer) {
             buffer.clear();
-            JsonSink sink(layer.pid, buffer);
+            JsonSink sink(layer, buffer);
             source.emit(begin, end, sink);
           },
           [&](const Buffer& buffer) { append(buffer.view()); });

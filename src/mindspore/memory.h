@@ -1,0 +1,44 @@
+// MindSpore's memory pool, and the operator_memory and memory_record tables.
+#pragma once
+
+#include <cstdint>
+
+#include "base/column.h"
+#include "mindspore/data_folder.h"
+#include "model/profile.h"
+#include "model/table.h"
+
+namespace npuprof::mindspore {
+
+struct PoolState {
+  int64_t time_ns;
+  int64_t allocated_bytes, reserved_bytes;
+};
+
+struct Block {
+  static constexpr int64_t kNever = -1;  // As the time of a release.
+  PoolState allocation, release;         // Each just afterwards.
+  int64_t bytes;
+  uint64_t stream_pointer;
+  StringId owner, device;
+};
+
+struct PoolSample {
+  PoolState state;
+  int64_t active_bytes;
+};
+
+struct PoolActivity {
+  StringPool strings;
+  Column<Block> blocks;        // By allocation.
+  Column<PoolSample> samples;  // In time order.
+};
+
+PoolActivity read_pool_activity(DataFolder& files, uint32_t rank);
+
+// Both refer to their arguments.
+Table operator_memory_table(const PoolActivity& pool);
+// The pool's samples and the graph engine's, each followed by their sum; then the process's.
+Table memory_record_table(const PoolActivity& pool, const Profile* profile, uint32_t rank);
+
+}  // namespace npuprof::mindspore

@@ -1,0 +1,17 @@
+// The steps of a run with a schedule, which are ranges named "ProfilerStep#N".
+#pragma once
+
+#include <vector>
+
+#include "framework/analyser.h"
+#include "framework/steps.h"
+#include "mindspore/ranges.h"
+
+namespace npuprof::mindspore {
+
+std::vector<Step> scheduled_steps(const HostActivity& host);  // By start.
+
+// Narrows the framework's ranges and the input's profile to the input's steps, if it names any.
+void keep_chosen_steps(const AnalyserInput& input, HostActivity& host);
+
+}  // namespace npuprof::mindspore
