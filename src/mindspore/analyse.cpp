@@ -164,8 +164,10 @@ class MindSporeAnalyser final : public Analyser {
   void tell_what_is_missing(const AnalyserInput& input, const DataFolder& files) const {
     Health& health = input.health;
     if (settings_.records_npu.value_or(false) && input.folder.capture.empty()) {
+      std::erase_if(health.findings, [](const Finding& note) { return note.path == "PROF_*"; });
       health.add_loss("PROF_*", "is missing, though the NPU was profiled",
-                      "the framework's ranges are timed from the host's start, at 100 MHz");
+                      "there are no kernels, runtime calls or collectives, and the framework's "
+                      "ranges are timed from the host's start, at 100 MHz");
     }
     constexpr const char* kEffect = "there are no framework ranges, steps or arrows to kernels";
     if (!settings_.records_cpu.value_or(true)) {

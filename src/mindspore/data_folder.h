@@ -16,7 +16,7 @@ namespace npuprof::mindspore {
 // One record of a binary file. It lasts for the call that it is handed to.
 class Record {
  public:
-  // False unless the fields fill all that follows the fixed part.
+  // False unless one or more fields fill all that follows the fixed part.
   bool parse(std::string_view bytes, size_t fixed_bytes);
 
   template <class Fixed>

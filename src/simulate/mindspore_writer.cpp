@@ -186,7 +186,7 @@ class MindSporeWriter final : public FrameworkWriter {
         "activities": ["CPU", "NPU"], "aic_metrics": "{2}", "with_stack": true,
         "profile_memory": true, "data_process": {3}, "parallel_strategy": false,
         "start_profile": true, "l2_cache": false, "hbm_ddr": false, "pcie": false,
-        "sys_io": false, "sys_interconnection": false, "host_sys": [], "sync_enable": true,
+        "sys_io": {8}, "sys_interconnection": {8}, "host_sys": [], "sync_enable": true,
         "data_simplification": true, "record_shapes": {0}, "export_type": ["text"],
         "mstx": true, "mstx_domain_include": [], "mstx_domain_exclude": [],
         "schedule": {{"wait": 0, "active": {4}, "warmup": 0, "repeat": 1, "skip_first": 1}}
@@ -198,7 +198,7 @@ class MindSporeWriter final : public FrameworkWriter {
 )",
         !is_graph_level_, job.level, job.level > 0 ? "PipeUtilization" : "None", is_graph_level_,
         job.steps, rank_.id(), rank_.recorder.machine().device(),
-        is_graph_level_ ? "O2" : (is_dynamic ? "O0" : ""));
+        is_graph_level_ ? "O2" : (is_dynamic ? "O0" : ""), job.samples_system);
   }
 
   Rank& rank_;

@@ -13,8 +13,8 @@
 #include "capture/folders.h"
 #include "format/tlv.h"
 #include "format/torch_records.h"
+#include "framework/record_reader.h"
 #include "torch/pairing.h"
-#include "torch/record_reader.h"
 
 namespace npuprof::torch {
 namespace {

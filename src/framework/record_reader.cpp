@@ -1,4 +1,4 @@
-#include "torch/record_reader.h"
+#include "framework/record_reader.h"
 
 #include <algorithm>
 #include <span>
@@ -7,7 +7,7 @@
 
 #include "format/tlv.h"
 
-namespace npuprof::torch {
+namespace npuprof {
 namespace {
 
 class Window {
@@ -79,4 +79,4 @@ void read_bare_records(const ByteSource& source, size_t record_bytes, const Take
   window.pass(bytes.size(), false);
 }
 
-}  // namespace npuprof::torch
+}  // namespace npuprof

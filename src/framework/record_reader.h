@@ -8,7 +8,7 @@
 
 #include "capture/byte_source.h"
 
-namespace npuprof::torch {
+namespace npuprof {
 
 inline constexpr size_t kLongestRecordBytes = size_t{4} << 20;
 
@@ -26,4 +26,4 @@ void read_tlv_records(const ByteSource& source, uint16_t type, const TakeRecord&
 void read_bare_records(const ByteSource& source, size_t record_bytes, const TakeRecord& take,
                        Reading& reading);
 
-}  // namespace npuprof::torch
+}  // namespace npuprof
