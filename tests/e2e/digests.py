@@ -47,7 +47,7 @@ def digest_rows(rows, skipped, *, ordered):
 
 def summary_rows(path):
     return [
-        {key: Decimal(cell) if NUMBER.fullmatch(cell) else cell for key, cell in row.items()}
+        {key: Decimal(cell) if NUMBER.fullmatch(cell or "") else cell for key, cell in row.items()}
         for row in read_csv(path)
     ]
 

@@ -6,7 +6,9 @@ analyser confirmed in framework_record.json. Run it with --record after adding o
 
 from pathlib import Path
 
+from mindspore_scenarios import MINDSPORE
 from torch_scenarios import TORCH
 
 RECORD_PATH = Path(__file__).with_name("framework_record.json")
 SCENARIOS = {f"pt-{name}": scenario for name, scenario in TORCH.items()}
+SCENARIOS |= {f"ms-{name}": scenario for name, scenario in MINDSPORE.items()}

@@ -1,0 +1,94 @@
+// Any bytes, as MindSpore's files beside a sound capture: they are refused with an InputError, or
+// export as valid JSON.
+//
+// The input is the files of kFiles in that order, with a line "==>" between each two.
+#include <simdjson.h>
+#include <tbb/global_control.h>
+
+#include <algorithm>
+#include <array>
+#include <fstream>
+#include <stdexcept>
+
+#include "base/error.h"
+#include "link/load.h"
+#include "mindspore/analyse.h"
+#include "simulate/machine.h"
+#include "simulate/simulate.h"
+#include "tests/support/temporary_folder.h"
+
+namespace npuprof {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::array kFiles = {"profiler_info_0.json",
+                               "FRAMEWORK/mindspore.op_range",
+                               "FRAMEWORK/mindspore.memory_usage",
+                               "FRAMEWORK/mindspore.record_shapes",
+                               "FRAMEWORK/cpu_op_execute_timestamp_0.txt",
+                               "FRAMEWORK/cpu_ms_memory_record_0.txt",
+                               "FRAMEWORK/pipeline_profiling_0.json",
+                               "FRAMEWORK/minddata_cpu_utilization_0.json",
+                               "FRAMEWORK/device_queue_profiling_0.txt"};
+
+// The job that scripts/fuzz takes seeds from, so that their times fit it.
+struct SoundCapture {
+  SoundCapture() {
+    const simulate::Job job{.framework = simulate::Framework::kMindSpore, .steps = 1, .layers = 1};
+    Progress progress;
+    simulate::write_job(job, folder.path(), progress);
+    path = folder.path() / simulate::Machine(job, 0).capture_name();
+    profile = load_profile(path, progress);
+  }
+
+  TemporaryFolder folder;
+  fs::path path;
+  Profile profile;
+};
+
+void unpack(std::string_view input, const fs::path& folder) {
+  constexpr std::string_view kSeparator = "\n==>\n";
+  fs::create_directory(folder / kFrameworkDataFolder);
+  for (const char* file : kFiles) {
+    const std::string_view bytes = input.substr(0, input.find(kSeparator));
+    input.remove_prefix(std::min(input.size(), bytes.size() + kSeparator.size()));
+    if (!bytes.empty()) std::ofstream(folder / file, std::ios::binary) << bytes;
+  }
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  // One thread makes coverage repeatable.
+  static const tbb::global_control threads(tbb::global_control::max_allowed_parallelism, 1);
+  static SoundCapture capture;
+  const TemporaryFolder scratch;
+  unpack({reinterpret_cast<const char*>(data), size}, scratch.path());
+  const FrameworkFolder folder{Framework::kMindSpore, scratch.path(), capture.path,
+                               scratch.path() / kFiles[0], 0};
+  Health health;
+  AnalyserInput input{folder, size % 2 == 0 ? &capture.profile : nullptr, {}, health};
+  // Choosing steps would change the profile, which all runs share.
+  if (size % 4 == 3) input.steps = {{1, 2}};
+  Progress progress;
+  std::unique_ptr<Analyser> analyser;
+  try {
+    analyser = mindspore::analyse(input, progress);
+  } catch (const InputError&) {
+    return 0;
+  }
+  const FrameworkExport request{.folder = scratch.path() / kFrameworkOutputFolder,
+                                .database = false,
+                                .perfetto = size % 5 == 0,
+                                .pretty = size % 7 == 0};
+  for (const fs::path& file : analyser->write(request, progress)) {
+    simdjson::dom::parser parser;
+    if (file.extension() == ".json" && parser.load(file).error() != simdjson::SUCCESS) {
+      throw std::logic_error(file.string() + " is not valid");
+    }
+  }
+  return 0;
+}
+
+}  // namespace npuprof
