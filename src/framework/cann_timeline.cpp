@@ -8,6 +8,7 @@
 #include "base/sort.h"
 #include "export/catalogue.h"
 #include "export/export.h"
+#include "timeline/clip.h"
 
 namespace npuprof {
 namespace {
@@ -62,9 +63,8 @@ struct ArrowStart {
 class ArrowSink final : public SliceSink {
  public:
   void slice(const Slice& slice) override {
-    if (slice.flows.is_of_mark) return;
-    for (const uint64_t id : slice.flows.outgoing) flow_start(slice.track, slice.start_ns, id);
-    if (slice.flows.incoming == 0) return;
+    bare_arrow_starts(slice);
+    if (slice.flows.is_of_mark || slice.flows.incoming == 0) return;
     const bool is_on_cube_core =
         std::any_of(slice.arguments.begin(), slice.arguments.end(), [](const Argument& each) {
           return each.value.kind() == Cell::Kind::kText && each.value.text().view() == "AI_CORE" &&
@@ -72,6 +72,10 @@ class ArrowSink final : public SliceSink {
         });
     kernels.push_back({static_cast<int64_t>(slice.flows.incoming), slice.start_ns,
                        slice.duration_ns, pid, 0, slice.track, slice.name, is_on_cube_core});
+  }
+  void bare_arrow_starts(const Slice& slice) override {
+    if (slice.flows.is_of_mark) return;
+    for (const uint64_t id : slice.flows.outgoing) flow_start(slice.track, slice.start_ns, id);
   }
   void flow_start(uint32_t track, int64_t time_ns, uint64_t id) override {
     starts.push_back({id, time_ns, track});
@@ -99,6 +103,9 @@ std::vector<Layer> cann_layers(const Profile& profile, const TimelineDialect& di
     const CatalogueEntry& entry = entries[index];
     if (entry.layers != nullptr && (wants_whole_timeline(request) || request.wants(entry.key))) {
       by_entry[index] = entry.layers(profile, dialect);
+    }
+    if (dialect.chosen && !entry.follows_chosen_iterations) {
+      for (Layer& layer : by_entry[index]) clip(layer, dialect.chosen->window);
     }
   });
   std::vector<Layer> layers;

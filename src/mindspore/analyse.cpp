@@ -7,11 +7,11 @@
 #include <array>
 
 #include "base/error.h"
+#include "export/communication_database.h"
 #include "format/mindspore_records.h"
 #include "framework/cann_database.h"
 #include "framework/cann_tables.h"
 #include "framework/cann_timeline.h"
-#include "framework/communication_database.h"
 #include "framework/files.h"
 #include "mindspore/device_tables.h"
 #include "mindspore/host_tables.h"
@@ -134,7 +134,10 @@ class MindSporeAnalyser final : public Analyser {
     add_document("communication", &StepCommunication::write_times);
     add_document("communication_matrix", &StepCommunication::write_matrix);
     if (request.database && wants_transits) {
-      files.add_database("communication_analyzer.db", communication_database(*transits));
+      const WriteFile job = [&](OutputFile& file) {
+        write_communication_database(*profile_, file, progress);
+      };
+      files.add_file("communication_analyzer.db", transits->entries().empty() ? nullptr : job);
     }
     if (request.database && (!database.empty() || request.only.empty())) {
       files.add_database(fmt::format("ascend_mindspore_profiler_{}.db", settings_.rank),
@@ -192,8 +195,9 @@ class MindSporeAnalyser final : public Analyser {
 
   std::vector<Layer> capture_layers(bool for_perfetto, const FrameworkExport& request = {}) const {
     if (profile_ == nullptr) return {};
-    return cann_layers(*profile_, for_perfetto ? kOwnTimeline : profile_->dialect.timeline,
-                       request);
+    TimelineDialect dialect = for_perfetto ? kOwnTimeline : profile_->dialect.timeline;
+    dialect.chosen = profile_->dialect.timeline.chosen;
+    return cann_layers(*profile_, dialect, request);
   }
 
   std::vector<Table> wanted_summaries(const FrameworkExport& request) const {

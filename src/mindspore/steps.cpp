@@ -85,9 +85,16 @@ Stretch keep_scheduled_steps(const std::vector<Step>& steps, const IterationRang
   return window;
 }
 
-bool marks_iterations(const Profile& profile) {
-  return std::any_of(profile.devices.begin(), profile.devices.end(),
-                     [](const Device& device) { return !device.iterations.empty(); });
+// MindSpore asks msprof for the iterations that belong to no model.
+std::optional<Selection> select_iterations(const Profile& profile, IterationRange chosen) {
+  bool has_any = false;
+  for (const Device& device : profile.devices) {
+    for (const Iteration& iteration : device.iterations) {
+      has_any = true;
+      if (iteration.model == kNoModel) chosen.model = kNoModel;
+    }
+  }
+  return has_any ? std::optional<Selection>(chosen) : std::nullopt;
 }
 
 }  // namespace
@@ -122,8 +129,9 @@ void keep_chosen_steps(const AnalyserInput& input, HostActivity& host) {
   const bool by_schedule = runs.first >= runs.last && !steps.empty();
   const Stretch window =
       by_schedule ? keep_scheduled_steps(steps, chosen, host) : keep_graph_runs(runs, chosen, host);
-  const bool by_marks =
-      !by_schedule && input.profile != nullptr && marks_iterations(*input.profile);
+  const std::optional<Selection> by_marks = by_schedule || input.profile == nullptr
+                                                ? std::nullopt
+                                                : select_iterations(*input.profile, chosen);
   if (window.start_ns > window.end_ns && !by_marks) {
     if (runs.first > runs.last) refuse("has no steps");
     refuse(by_schedule
@@ -135,7 +143,7 @@ void keep_chosen_steps(const AnalyserInput& input, HostActivity& host) {
   const int64_t origin_ns = input.profile->session.start_ns;
   try {
     narrow(*input.profile, by_marks
-                               ? Selection(chosen)
+                               ? *by_marks
                                : TimeRange{window.start_ns - origin_ns, window.end_ns - origin_ns});
   } catch (const InputError& error) {
     refuse(error.what());

@@ -50,6 +50,7 @@ class LinkingSink final : public EventSink {
   void flow_start(uint32_t track, int64_t time_ns, uint64_t id) override {
     sink_.flow_start(track, time_ns, id);
   }
+  void bare_arrow_starts(const Slice& slice) override { sink_.bare_arrow_starts(slice); }
   void arrow_point(const Slice& point, char phase, Text id) override {
     sink_.arrow_point(point, phase, id);
   }

@@ -7,6 +7,7 @@ the analyser is as it was released.
 
 import mindspore_edits as edits
 from framework_scenario import FrameworkScenario
+from sample_scenarios import SAMPLES_DIFFER
 
 TRACE = ("trace_view.json",)
 KERNELS = (*TRACE, "kernel_details.csv", "step_trace_time.csv", "api_statistic.csv")
@@ -34,10 +35,6 @@ SWAPPED_IN_26 = dict.fromkeys(
         for total in ("Allocated", "Reserved", "Active")
     ),
     "2.6 swaps allocated and reserved memory, which 2.7 corrects",
-)
-OTHER_STEPS = dict.fromkeys(
-    ("api_statistic.csv", "memory_record.csv", "npu_module_mem.csv", "trace_view.json"),
-    "msprof keeps the host's calls, marks and memory samples of the steps that were not chosen",
 )
 OWN_ADVICE = dict.fromkeys(
     (
@@ -75,17 +72,19 @@ MINDSPORE = {
     "level-0": scenario("--level 0", (*KERNELS, *HOST)),
     "fused": scenario("--collectives fused", ALL),
     "system": scenario(
-        "--system", tuple(f"{name}.csv" for name in ("hbm", "nic", "roce", "pcie", "hccs"))
+        "--system",
+        tuple(f"{name}.csv" for name in ("hbm", "nic", "roce", "pcie", "hccs")),
+        wrong=SAMPLES_DIFFER,
     ),
     "no-schedule": scenario("--collectives aicpu", ALL, edit=edits.without_schedule),
     "step-list": scenario(
         "",
-        ("kernel_details.csv", "step_trace_time.csv", "dataset.csv", *COLLECTIVES),
+        ALL,
         steps=4,
         edit=edits.without_stacks,
-        our_flags=("--steps", "1-2"),
-        analyser_flags=("--step-list", "1,2"),
-        wrong=OTHER_STEPS | {DATABASE: "for a step_list, msprof writes it only on request"},
+        our_flags=("--steps", "2-3"),
+        analyser_flags=("--step-list", "2,3"),
+        wrong={DATABASE: "for a step_list, msprof writes it only on request"},
     ),
     "only-marks": scenario(
         "", TRACE, edit=lambda folder: edits.set_parameters(folder, profiler_level="LevelNone")

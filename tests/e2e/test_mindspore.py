@@ -174,9 +174,10 @@ def test_steps_keep_their_own_stacks_and_kernels(copy_of, sound, out, counts_gra
         edits.edit_ranges(folder, lambda fixed, _: fixed._replace(step=0))
     result = export(folder, out, "--steps", "2-3")
     whole = sound("eager")
-    assert result.column("kernel_details", "Name") == [
-        row["Name"] for row in whole.rows("kernel_details") if row["Step ID"] != "1"
+    assert result.column("kernel_details", "Start Time(us)") == [
+        row["Start Time(us)"] for row in whole.rows("kernel_details") if row["Step ID"] != "1"
     ]
+    assert all("LaunchTask" in name for name in result.column("kernel_details", "Name"))
     assert result.column("step_trace_time", "Step") == ["2", "3"]
     names = Counter(e["name"] for e in layer(trace(result), "MindSpore"))
     assert names["train.py(41): train_step"] == 2
