@@ -30,7 +30,7 @@ void add_selection_options(CLI::App& command, SelectionArguments& arguments) {
     return command.add_option(name, value, help)->type_name(type)->group("Selection");
   };
   CLI::Option* steps = add("--steps", arguments.steps, "A[-B]",
-                           "Only these steps; for MindSpore's folders also a list, such as 1,4-5");
+                           "Only these steps; for MindSpore's folders also a list, such as 3,4,5");
   CLI::Option* time = add("--time", arguments.time, "A-[B]", "Only these seconds of the recording");
   add("--ranks", arguments.ranks, "LIST", "Only the captures of these ranks, such as 0,4-7")
       ->delimiter(',')
