@@ -110,7 +110,8 @@ Table pipeline_table(const Pipeline& pipeline) {
 template <class Items, class ToValue>
 void PipelineSummary::add(std::string name, const Items& items, ToValue to_value) {
   if (items.empty()) return;
-  std::vector<Value>& values = lists_.emplace_back(std::move(name), std::vector<Value>()).second;
+  auto& [key, values] = lists_.emplace_back();
+  key.swap(name);
   for (const auto& item : items) values.push_back(Value{to_value(item)});
 }
 

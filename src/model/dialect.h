@@ -70,8 +70,6 @@ struct TimelineDialect {
   bool overlap_needs_computing = false;
   bool overlap_tracks_have_order = false;
   uint32_t overlap_sort_index = 0;
-  uint32_t memory_sort_index = 17;
-  bool overlap_follows_memory = false;  // They are numbered in turn, as far as they have data.
   bool binds_starts_of_mark_flows = false;
   bool sets_device_marks_apart = false;
   SampleStyle samples = SampleStyle::kNative;
@@ -114,8 +112,6 @@ constexpr Dialect make_dialect(Exporter device, Exporter summary, Exporter timel
                         .shows_voltage = true,
                         .overlap_needs_computing = true,
                         .overlap_sort_index = 20,
-                        .memory_sort_index = 20,
-                        .overlap_follows_memory = true,
                         .binds_starts_of_mark_flows = true,
                         .samples = SampleStyle::kScript};
   } else {

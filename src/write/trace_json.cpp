@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "write/background_appender.h"
 #include "write/buffer.h"
 #include "write/chunks.h"
 #include "write/indent.h"
@@ -152,9 +153,10 @@ std::string describe_layers(std::span<const Layer> layers) {
   return text;
 }
 
+constexpr std::string_view kEnd = "\n]\n";
+
 template <class Append>
 void write_events(std::span<const Layer> layers, Progress& progress, Append append) {
-  append("[" + describe_layers(layers));
   for (const Layer& layer : layers) {
     for (const EventSource& source : layer.sources) {
       write_in_chunks<Buffer>(
@@ -164,22 +166,40 @@ void write_events(std::span<const Layer> layers, Progress& progress, Append appe
             JsonSink sink(layer, buffer);
             source.emit(begin, end, sink);
           },
-          [&](const Buffer& buffer) { append(buffer.view()); });
+          append);
     }
   }
-  append("\n]\n");
+}
+
+bool is_long(std::span<const Layer> layers) {
+  size_t items = 0;
+  for (const Layer& layer : layers) {
+    for (const EventSource& source : layer.sources) items += source.items;
+  }
+  return items > 64 * kItemsPerChunk;
 }
 
 }  // namespace
 
 void write_trace_json(std::span<const Layer> layers, OutputFile& file, Progress& progress) {
-  write_events(layers, progress, [&](std::string_view text) { file.append(text); });
+  file.append("[" + describe_layers(layers));
+  if (is_long(layers) && tbb::this_task_arena::max_concurrency() > 1) {
+    BackgroundAppender appender(file);
+    write_events(layers, progress, [&](Buffer& events) { appender.append(events); });
+    appender.finish();
+  } else {
+    write_events(layers, progress, [&](const Buffer& events) { file.append(events.view()); });
+  }
+  file.append(kEnd);
 }
 
 void write_indented_trace_json(std::span<const Layer> layers, OutputFile& file,
                                Progress& progress) {
   JsonIndenter indenter;
-  write_events(layers, progress, [&](std::string_view text) { file.append(indenter.add(text)); });
+  file.append(indenter.add("[" + describe_layers(layers)));
+  write_events(layers, progress,
+               [&](const Buffer& events) { file.append(indenter.add(events.view())); });
+  file.append(indenter.add(kEnd));
 }
 
 }  // namespace npuprof

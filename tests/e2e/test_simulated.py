@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import pytest
 from digests import raw_digest
-from harness import export, nanoseconds, npuprof, read_json
+from harness import Export, export, nanoseconds, npuprof, read_json
 from simulated_scenarios import simulate
 
 JOBS = {
@@ -76,6 +76,17 @@ def test_json_summaries_and_timelines_have_files_of_their_own(tmp_path, out):
     ours = export(capture, out)
     assert [document(ours, stem) for stem in ("step_trace", "msprof_tx")] == timelines
     assert not any("timeline" in name for name in ours.files())
+
+
+def test_a_long_timeline_is_the_same_from_a_thread_of_its_own(tmp_path, out):
+    capture = simulate(tmp_path / "job", "--ranks 1 --layers 8 --steps 110")["ranks"][0]["capture"]
+    flags = ("--only", "api,task_time", "--format", "json")
+    alone = export(capture, tmp_path / "alone", *flags, "-j", 1).contents()
+    assert alone["msprof.json"].count(b'"ph":"X"') > 65536
+    assert export(capture, out, *flags, "-j", 3).contents() == alone
+    limit = ("prlimit", "--fsize=3000000")
+    assert "too large" in export(capture, out, *flags, "-j", 3, status=1, prefix=limit).stderr
+    assert Export(out).contents() == alone
 
 
 def test_task_ids_may_wrap_in_a_long_job(tmp_path, out):
