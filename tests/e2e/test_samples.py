@@ -1,4 +1,4 @@
-"""Sampled sources, against values worked out by hand, and with odd or damaged input."""
+"""Sampled sources, against values worked out here, and with odd or damaged input."""
 
 import random
 import re

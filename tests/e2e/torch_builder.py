@@ -1,4 +1,4 @@
-"""Writes small torch_npu folders by hand, apart from the simulator. Times are nanoseconds."""
+"""Writes small torch_npu folders itself, apart from the simulator. Times are nanoseconds."""
 
 import json
 import struct
