@@ -37,8 +37,8 @@ bool carries_data(const LinkSummary& link) {
 }  // namespace
 
 std::vector<Link> find_links(std::span<const RankSummary> ranks) {
-  using Likeness = decltype(likeness_of({}));
-  std::map<Likeness, std::vector<double>> ns_per_byte;
+  using LinkLikeness = decltype(likeness_of({}));
+  std::map<LinkLikeness, std::vector<double>> ns_per_byte;
   for (const RankSummary& rank : ranks) {
     for (const LinkSummary& link : rank.links) {
       if (carries_data(link)) ns_per_byte[likeness_of(link)].push_back(link.ns / link.bytes);

@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "model/table.h"
@@ -35,6 +36,13 @@ struct Slice {
   Text category = "";
 };
 
+// Within a source, slices with one key differ only in their times, their flows, and the values of
+// the arguments after the first `shared_arguments`.
+struct Likeness {
+  std::pair<uint64_t, uint64_t> key;
+  size_t shared_arguments;
+};
+
 // One end of an arrow that a framework draws. Both ends have the same category and id.
 struct ArrowEnd {
   Text name, category;
@@ -53,6 +61,8 @@ class EventSink {
   virtual ~EventSink() = default;
 
   virtual void slice(const Slice& slice) = 0;
+  // A writer may spell what such slices share only once.
+  virtual void alike_slice(const Slice& one, const Likeness& /*likeness*/) { slice(one); }
   virtual void counter(Text name, Text unit, int64_t time_ns, Cell value) = 0;
   // Several values under one name. Perfetto gives each a track of its own.
   virtual void counters(uint32_t /*track*/, Text name, int64_t time_ns,

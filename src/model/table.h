@@ -92,6 +92,7 @@ struct Table {
   std::vector<ColumnSpec> columns;
   size_t rows = 0;
   // Adds one value for each column. It is called from many threads, for rows in any order.
+  // A row's text need last only until that thread fills its next row.
   std::function<void(size_t row, RowBuilder out)> fill = {};
   std::vector<IndexSpec> indexes = {};
 };

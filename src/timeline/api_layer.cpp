@@ -76,9 +76,10 @@ class CallEvents {
       arguments[4].value = text[kind.item];
       arguments[5].value = connection_id(row);
       uint64_t flow = 0;
-      sink.slice({kind.thread, label_of_kind_[all.kind[row]], all.start_ns[row] + shift_ns_,
-                  all.end_ns[row] - all.start_ns[row], arguments,
-                  Flows{.outgoing = outgoing_.of(row, flow)}});
+      sink.alike_slice({kind.thread, label_of_kind_[all.kind[row]], all.start_ns[row] + shift_ns_,
+                        all.end_ns[row] - all.start_ns[row], arguments,
+                        Flows{.outgoing = outgoing_.of(row, flow)}},
+                       {{all.kind[row], 0}, 5});
     }
   }
 

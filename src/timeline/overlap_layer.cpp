@@ -29,7 +29,7 @@ Layers overlap_layers(const Profile& profile, const TimelineDialect& dialect) {
       const auto emit = [overlap, track, shift](size_t begin, size_t end, EventSink& sink) {
         for (size_t row = begin; row < end; ++row) {
           const auto [start_ns, end_ns] = overlap->stretches[track][row];
-          sink.slice({track, kNames[track], start_ns + shift, end_ns - start_ns});
+          sink.alike_slice({track, kNames[track], start_ns + shift, end_ns - start_ns}, {});
         }
       };
       layer.sources.push_back({overlap->stretches[track].size(), emit});

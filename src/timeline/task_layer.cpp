@@ -20,27 +20,36 @@ class TaskEvents {
         describes_copies_(dialect.describes_copies) {}
 
   void emit(size_t begin, size_t end, EventSink& sink) const {
+    std::array<Argument, 10> arguments = {{{"Model Id"},
+                                           {"Task Type"},
+                                           {"Physic Stream Id"},
+                                           {"Task Id"},
+                                           {"Batch Id"},
+                                           {"Subtask Id"},
+                                           {"connection_id"}}};
     for (size_t index = begin; index < end; ++index) {
       const auto row = static_cast<Row>(first_task_ + index);
-      if (!profile_.tasks.wraps_subtasks(row)) emit_task(row, sink);
+      if (!profile_.tasks.wraps_subtasks(row)) emit_task(row, arguments, sink);
     }
   }
 
  private:
-  void emit_task(Row row, EventSink& sink) const {
+  void emit_task(Row row, std::span<Argument> arguments, EventSink& sink) const {
     const Tasks& tasks = profile_.tasks;
     const StringPool& text = profile_.strings;
     const Operator* op = profile_.operator_of(row);
     const bool is_named = op != nullptr && op->name != StringId::kNotAvailable;
     const bool is_copy = describes_copies_ && rules_.is_copy(row);
-    std::array<Argument, 10> arguments = {
-        {{"Model Id", profile_.model_of(row)},
-         {"Task Type", text[is_copy ? tasks.device_type[row] : profile_.kernel_type_of(row)]},
-         {"Physic Stream Id", tasks.stream[row]},
-         {"Task Id", tasks.task[row]},
-         {"Batch Id", tasks.batch[row]},
-         {"Subtask Id", tasks.context[row]},
-         {"connection_id", connection_id(profile_.call_of(row))}}};
+    const StringId name = is_named ? op->name : profile_.type_of(row);
+    const StringId type = is_copy ? tasks.device_type[row] : profile_.kernel_type_of(row);
+    const uint32_t model = profile_.model_of(row);
+    arguments[0].value = model;
+    arguments[1].value = text[type];
+    arguments[2].value = tasks.stream[row];
+    arguments[3].value = tasks.task[row];
+    arguments[4].value = tasks.batch[row];
+    arguments[5].value = tasks.context[row];
+    arguments[6].value = connection_id(profile_.call_of(row));
     size_t count = 7;
     if (const Copy* copy = is_copy ? find_copy(tasks.launch[row]) : nullptr) {
       const double duration_ns = tasks.exact_duration_ns(row);
@@ -52,10 +61,12 @@ class TaskEvents {
       arguments[count++] = {"Grid Dim", text[op->grid_dim]};
       arguments[count++] = {"Block Dim", text[op->block_dim]};
     }
-    sink.slice({track_of(profile_, tasks.stream[row]),
-                text[is_named ? op->name : profile_.type_of(row)], tasks.start_ns[row] + shift_ns_,
-                tasks.duration_ns(row), std::span(arguments).first(count),
-                Flows{.incoming = rules_.incoming(row)}});
+    sink.alike_slice(
+        {track_of(profile_, tasks.stream[row]), text[name], tasks.start_ns[row] + shift_ns_,
+         tasks.duration_ns(row), arguments.first(count), Flows{.incoming = rules_.incoming(row)}},
+        {{uint64_t{static_cast<uint32_t>(name)} << 32 | static_cast<uint32_t>(type),
+          uint64_t{model} << 32 | count << 16 | tasks.stream[row]},
+         3});
   }
 
   const Copy* find_copy(Row launch) const {

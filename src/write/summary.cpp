@@ -17,10 +17,11 @@ size_t room_for_cells(std::span<const Cell> cells) {
   return room_for(text_bytes) + cells.size() * kRoomForNumber;
 }
 
-void print_csv_row(std::span<const Cell> cells, Buffer& buffer) {
+void print_csv_row(std::span<const Cell> cells, TimePrinter& times, Buffer& buffer) {
   char* out = buffer.make_room(room_for_cells(cells));
   for (const Cell& cell : cells) {
-    out = print_csv_cell(out, cell);
+    out = cell.kind() == Cell::Kind::kInstant ? print(times.print(out, cell.integer()), "\t")
+                                              : print_csv_cell(out, cell);
     *out++ = ',';
   }
   out[-1] = '\n';
@@ -35,9 +36,10 @@ void write_rows(const Table& table, size_t first, size_t last, OutputFile& file,
       [&](size_t begin, size_t end, Buffer& buffer) {
         buffer.clear();
         std::vector<Cell> cells(table.columns.size());
+        TimePrinter times;
         for (size_t row = begin; row < end; ++row) {
           table.fill(row, RowBuilder(cells.data()));
-          print_row(row, cells, buffer);
+          print_row(row, cells, times, buffer);
         }
       },
       [&](const Buffer& buffer) { file.append(buffer.view()); });
@@ -49,11 +51,12 @@ void write_csv(const Table& table, size_t begin, size_t end, OutputFile& file, P
   std::vector<Cell> names;
   for (const ColumnSpec& column : table.columns) names.emplace_back(Text(column.name));
   Buffer header;
-  print_csv_row(names, header);
+  TimePrinter unused;
+  print_csv_row(names, unused, header);
   file.append(header.view());
   write_rows(table, begin, end, file, progress,
-             [](size_t /*row*/, std::span<const Cell> cells, Buffer& buffer) {
-               print_csv_row(cells, buffer);
+             [](size_t /*row*/, std::span<const Cell> cells, TimePrinter& times, Buffer& buffer) {
+               print_csv_row(cells, times, buffer);
              });
 }
 
@@ -66,7 +69,7 @@ void write_json_rows(const Table& table, OutputFile& file, Progress& progress) {
   }
   file.append("[");
   write_rows(table, 0, table.rows, file, progress,
-             [&](size_t row, std::span<const Cell> cells, Buffer& buffer) {
+             [&](size_t row, std::span<const Cell> cells, TimePrinter& /*times*/, Buffer& buffer) {
                char* out = buffer.make_room(key_bytes + room_for_cells(cells));
                if (row > 0) *out++ = ',';
                for (size_t column = 0; column < cells.size(); ++column) {
