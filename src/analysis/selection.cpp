@@ -14,13 +14,11 @@ namespace {
 
 constexpr Stretch kNever{INT64_MAX, INT64_MIN};
 
-bool contains(Stretch window, int64_t ns) { return window.start_ns <= ns && ns < window.end_ns; }
-
 Stretch hull(Stretch a, Stretch b) {
   return {std::min(a.start_ns, b.start_ns), std::max(a.end_ns, b.end_ns)};
 }
 
-Stretch window_of(const IterationRange& range, const Device& device) {
+Stretch window_on_device(const IterationRange& range, const Device& device) {
   const std::vector<IterationSeries> all = list_iterations(device);
   if (all.empty()) return kNever;
   const IterationSeries& main = *std::max_element(all.begin(), all.end(), [](auto& a, auto& b) {
@@ -92,14 +90,14 @@ void narrow_tasks(const std::vector<Stretch>& windows, std::optional<uint32_t> m
   Communication& all = profile.communication;
   const Renumbering collectives(all.collectives.size(), [&](Row row) {
     const Collective& each = all.collectives[row];
-    return contains(windows[each.device], each.start_ns) &&
+    return windows[each.device].contains(each.start_ns) &&
            is_wanted(all.launches[each.launch].model);
   });
   std::vector<bool> stays(tasks.size());
   for (Row row = 0; row < tasks.size(); ++row) {
     const Stretch window = windows[tasks.device[row]];
     stays[row] =
-        contains(window, tasks.start_ns[row]) && (!model || tasks.end_ns[row] <= window.end_ns);
+        window.contains(tasks.start_ns[row]) && (!model || tasks.end_ns[row] <= window.end_ns);
     if (!is_wanted(profile.model_of(row))) tasks.launch[row] = tasks.op[row] = kNoRow;
   }
   for (const Transfer& each : all.transfers) {
@@ -155,7 +153,7 @@ void narrow_calls(Stretch window, bool keeps_launching_calls, Profile& profile) 
 
 template <class... Series>
 void narrow_series(Stretch window, Series&... series) {
-  (std::erase_if(series, [&](const auto& each) { return !contains(window, each.time_ns); }), ...);
+  (std::erase_if(series, [&](const auto& each) { return !window.contains(each.time_ns); }), ...);
 }
 
 // They have no times.
@@ -246,21 +244,27 @@ std::vector<IterationSeries> list_iterations(const Device& device) {
   return all;
 }
 
-void narrow(Profile& profile, const Selection& selection) {
-  std::vector<Stretch> windows;
-  Stretch host_window = kNever;
+Stretch window_of(const Selection& selection, const Profile& profile) {
   if (const auto* time = std::get_if<TimeRange>(&selection)) {
-    host_window = {profile.session.start_ns + time->from_ns,
-                   profile.session.start_ns + time->to_ns};
-    windows.assign(profile.devices.size(), host_window);
-  } else {
-    for (const Device& device : profile.devices) {
-      windows.push_back(window_of(std::get<IterationRange>(selection), device));
-      host_window = hull(host_window, windows.back());
-    }
+    return {profile.session.start_ns + time->from_ns, profile.session.start_ns + time->to_ns};
+  }
+  Stretch window = kNever;
+  for (const Device& device : profile.devices) {
+    window = hull(window, window_on_device(std::get<IterationRange>(selection), device));
+  }
+  return window;
+}
+
+void narrow(Profile& profile, const Selection& selection) {
+  const Stretch host_window = window_of(selection, profile);
+  std::vector<Stretch> windows(profile.devices.size(), host_window);
+  if (const auto* range = std::get_if<IterationRange>(&selection)) {
     if (host_window.start_ns > host_window.end_ns) refuse_iterations(profile);
-    if (const auto& range = std::get<IterationRange>(selection); range.model) {
-      return narrow_to_model({*range.model, range.first, range.last, host_window}, windows,
+    for (size_t index = 0; index < windows.size(); ++index) {
+      windows[index] = window_on_device(*range, profile.devices[index]);
+    }
+    if (range->model) {
+      return narrow_to_model({*range->model, range->first, range->last, host_window}, windows,
                              profile);
     }
   }

@@ -25,6 +25,9 @@ struct TimeRange {
 
 using Selection = std::variant<IterationRange, TimeRange>;
 
+// Over all devices. It ends before it starts if the profile lacks the iterations.
+Stretch window_of(const Selection& selection, const Profile& profile);
+
 // Throws an InputError that says what the profile has, if it lacks the iterations.
 void narrow(Profile& profile, const Selection& selection);
 

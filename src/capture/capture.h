@@ -21,6 +21,7 @@ struct CaptureFolder {
   Session session;
   Clock clock;
   SourceFiles files;
+  TickRange wanted;  // The bulky sources keep only these records; see link/part.h.
   Settings machine_settings, recording_settings;  // info.json and sample.json
 };
 

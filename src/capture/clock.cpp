@@ -23,6 +23,13 @@ Clock::Clock(const Setup& setup) : setup_(setup) {
   last_ticks_ = sync + std::min(UINT64_MAX - 1 - sync, ticks_in(ahead_ns, setup.mhz));
 }
 
+uint64_t Clock::ticks_near(int64_t ns) const {
+  const auto ahead_ns = static_cast<double>(ns - setup_.wall_offset_ns - setup_.sync_monotonic_ns);
+  const uint64_t sync = setup_.sync_ticks;
+  return ahead_ns < 0 ? sync - std::min(sync, ticks_in(-ahead_ns, setup_.mhz))
+                      : sync + std::min(UINT64_MAX - sync, ticks_in(ahead_ns, setup_.mhz));
+}
+
 FineTime Clock::task_time(uint64_t ticks, bool in_float_seconds) const {
   double monotonic_ns = 0;
   if (in_float_seconds) {

@@ -14,6 +14,13 @@ struct FineTime {
   double rest;  // In [0, 1).
 };
 
+// Both ends are included.
+struct TickRange {
+  uint64_t first = 0, last = UINT64_MAX;
+
+  bool is_all() const { return first == 0 && last == UINT64_MAX; }
+};
+
 class Clock {
  public:
   struct Setup {
@@ -35,6 +42,8 @@ class Clock {
   // For the start or end of a device task.
   FineTime task_time(uint64_t ticks, bool in_float_seconds) const;
   double duration_ns(uint64_t ticks) const { return static_cast<double>(ticks) / setup_.mhz * 1e3; }
+  // Right to within a microsecond.
+  uint64_t ticks_near(int64_t ns) const;
 
  private:
   FineTime exact(uint64_t ticks) const {

@@ -24,6 +24,8 @@ void decode_api_calls(SourceReader& reader, HostData& host) {
       open_events.erase(event);
     }
     if (end < begin || !reader.is_plausible(end)) return false;
+    // Fusions name their model by the call that loaded it, whenever that was.
+    if (!reader.wants(begin, end) && record.level != kModelLevel) return true;
     // Below the model level the field is unused, and may hold anything.
     if (record.level != kModelLevel) signature.request = 0;
     host.calls.push_back({begin, end, signatures.add(signature)});

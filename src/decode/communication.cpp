@@ -27,6 +27,7 @@ void decode_transfers(SourceReader& reader, HostData& host) {
     TransferInfo info = record.payload;
     const bool has_sound_plane = info.plane < kMostPlanes || info.plane == TransferInfo::kNone;
     if (!reader.is_plausible(record.ticks) || !has_sound_plane) return false;
+    if (!reader.wants(record.ticks)) return true;
     const uint32_t context = info.context;
     info.tag = info.source_address = info.destination_address = 0;
     info.context = info.stage = 0;

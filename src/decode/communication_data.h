@@ -14,6 +14,7 @@ struct RawCollective {
   uint64_t ticks;
   uint32_t thread;
   CollectiveInfo info;
+  Row place = kNoRow;  // See CollectiveLaunch.
 };
 
 struct RawTransfer {

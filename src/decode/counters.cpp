@@ -14,6 +14,7 @@ void decode(SourceReader& reader, bool keeps_blocks, DeviceData& device) {
       return true;
     }
     if (!reader.is_plausible(record.end_ticks)) return false;
+    if (!reader.wants(record.end_ticks)) return true;
     const bool by_subtask = record.dispatch == CounterRecord::kBySubtask;
     const unsigned type = record.subtask_type;
     const bool is_mixed = by_subtask && (type == kMixedCubeSubtask || type == kMixedVectorSubtask);

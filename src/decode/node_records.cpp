@@ -15,6 +15,7 @@ void decode_node_records(SourceReader& reader, Column<NodeRecord<Detail>>& recor
   records.reserve(reader.most_records<Record>());
   reader.for_each<Record>([&](const Record& record) {
     if (!reader.is_plausible(record.ticks)) return false;
+    if (!reader.wants(record.ticks)) return true;
     if (record.level == kCommunicationLevel) {
       if (divert) return divert(record);
       reader.skip_type(record.type);

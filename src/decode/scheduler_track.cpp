@@ -43,7 +43,7 @@ void decode(SourceReader& reader, bool has_wide_ids, DeviceData& device) {
       add_state(record, device);
     } else if (record.tag == kCopyState) {
       device.copy_states.push_back({record.ticks, record.copy_state});
-    } else {
+    } else if (reader.wants(record.ticks)) {
       device.block_counts.push_back({record.ticks, record.block_count});
     }
     return true;

@@ -25,8 +25,9 @@ class SourceReader {
     std::string path, cause;
   };
 
-  SourceReader(std::span<const SliceSeries> series, const Clock& clock, Progress& progress)
-      : series_(series), clock_(clock), progress_(progress) {}
+  SourceReader(std::span<const SliceSeries> series, const Clock& clock, Progress& progress,
+               TickRange wanted = {})
+      : series_(series), clock_(clock), progress_(progress), wanted_(wanted) {}
 
   // `accept` returns false for a record whose content is impossible.
   template <class Record, class Accept>
@@ -63,6 +64,11 @@ class SourceReader {
     return bytes() / sizeof(Record);
   }
   bool is_plausible(uint64_t ticks) const { return clock_.is_plausible(ticks); }
+  // A decoder may pass over a sound record that is not wanted.
+  bool wants(uint64_t ticks) const { return wants(ticks, ticks); }
+  bool wants(uint64_t begin_ticks, uint64_t end_ticks) const {
+    return end_ticks >= wanted_.first && begin_ticks <= wanted_.last;
+  }
   // Of the record being passed.
   bool is_unaging() const { return current_->is_unaging; }
   // For a sound record of a type that has no decoder.
@@ -82,6 +88,7 @@ class SourceReader {
   std::span<const SliceSeries> series_;
   const Clock& clock_;
   Progress& progress_;
+  TickRange wanted_;
   const SliceSeries* current_ = nullptr;
   std::vector<std::byte> block_;
   uint64_t records_ = 0;

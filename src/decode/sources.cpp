@@ -132,8 +132,8 @@ constexpr auto kDeviceSources = std::to_array<Source<DeviceData>>({
      decode_ai_cpu},
     {"DATA_PREPROCESS.AICPU", "AI CPU kernels", "those rows of aicpu are lost", decode_old_ai_cpu},
     {"DATA_PREPROCESS.DP", "data queues", "those rows of dp are lost", decode_old_queue_events},
-    {"DATA_PREPROCESS.AICPU_MODEL", "step marks of models that queues drive",
-     "those steps are lost", decode_old_model_marks},
+    {kOldModelMarksStem, "step marks of models that queues drive", "those steps are lost",
+     decode_old_model_marks},
 });
 
 constexpr std::string_view kSamplesLost = "those samples are lost";
@@ -190,7 +190,8 @@ constexpr auto kHostSamples = std::to_array<Source<Sampling>>({
 struct Job {
   Job(const CaptureFolder& folder, const std::string& stem, std::span<const SliceSeries> series,
       Progress& progress)
-      : reader(series, folder.clock, progress), path(series.front().path + ".slice_*") {
+      : reader(series, folder.clock, progress, folder.wanted),
+        path(series.front().path + ".slice_*") {
     summary = {.folder = folder.name, .stem = stem, .bytes = reader.bytes()};
     for (const SliceSeries& each : series) summary.slices += each.slices.size();
   }

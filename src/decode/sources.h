@@ -23,6 +23,7 @@ inline constexpr std::string_view kNamesStem = "additional.hash_dic";
 inline constexpr std::string_view kTypeNamesStem = "additional.type_info_dic";
 inline constexpr std::string_view kGroupStreamsStem = "additional.mc2_comm_info";
 inline constexpr std::string_view kAiCpuStem = "aicpu.data";
+inline constexpr std::string_view kOldModelMarksStem = "DATA_PREPROCESS.AICPU_MODEL";
 inline constexpr std::string_view kSchedulerTrackStem = "ts_track.data";
 inline constexpr std::string_view kCoreCountersStem = "aicore.data";
 inline constexpr std::string_view kCountersStem = "ffts_profile.data";

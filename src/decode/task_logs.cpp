@@ -13,6 +13,7 @@ void decode_task_logs(SourceReader& reader, DeviceData& device) {
       return true;
     }
     if (!reader.is_plausible(record.ticks)) return false;
+    if (!reader.wants(record.ticks)) return true;
     TaskLog log =
         make_log(record.ticks, record.ids, is_subtask ? record.subtask_type : record.entry_type,
                  (record.function & 1U) != 0);

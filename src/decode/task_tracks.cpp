@@ -23,6 +23,7 @@ void decode_tracks(SourceReader& reader, bool has_wide_ids, HostData& host) {
     }
     // Maintenance tasks never reach the device's log.
     if (track.type == TaskTrack::kMaintenanceType || track.device >> 12 != 0) return true;
+    if (!reader.wants(record.ticks)) return true;
     const bool has_name = record.payload_bytes >= TaskTrack::kBytesWithKernelName;
     const bool has_blocks = record.payload_bytes == TaskTrack::kBytesWithBlocks;
     const Row shape =
@@ -60,7 +61,8 @@ void decode_stream_spec(SourceReader& reader, HostData& host) {
 
 void decode_copies(SourceReader& reader, HostData& host) {
   reader.for_each<CompactRecord<CopyInfo>>([&](const auto& record) {
-    host.copies.push_back({record.ticks, record.thread, record.payload});
+    if (reader.wants(record.ticks))
+      host.copies.push_back({record.ticks, record.thread, record.payload});
     return true;
   });
 }

@@ -78,6 +78,7 @@ void decode_wide_logs(SourceReader& reader, DeviceData& device) {
       return true;
     }
     if (!reader.is_plausible(record.ticks)) return false;
+    if (!reader.wants(record.ticks)) return true;
     if (start == kTaskStart) {
       device.logs.push_back(
           make_log(record.ticks, split_id(record.task), record.entry_type, is_end(record)));
@@ -104,6 +105,7 @@ void decode_wide_counters(SourceReader& reader, DeviceData& device) {
         !reader.is_plausible(record.end_ticks)) {
       return false;
     }
+    if (!reader.wants(record.end_ticks)) return true;
     const BlockPlace& place = record.place;
     if (is_block) {
       device.counted_blocks.push_back(

@@ -119,6 +119,8 @@ void audit_device(const Capture& capture, size_t device_index, const DeviceRuns&
                     "there is no l2_cache table");
     }
   }
+  // The rest is what the edges of a part look like too.
+  if (!folder.wanted.is_all()) return;
   if (runs.unpaired_logs > 0) {
     health.add_note(
         folder.name,

@@ -100,7 +100,9 @@ Row CollectiveDescriber::add_collective(const CallPath& path, uint32_t model) {
     launch.type = names_.of_hash(host_.node_basics[path.details.first_basics].detail.op_type);
   }
   for_each_inside(host_.communication.collectives, path.node, [&](const RawCollective& record) {
-    if (launch.relays < 0) describe_collective(record.info, names_, launch);
+    if (launch.relays >= 0) return;
+    describe_collective(record.info, names_, launch);
+    launch.place = record.place;
   });
   profile_.communication.launches.push_back(launch);
   return static_cast<Row>(profile_.communication.launches.size() - 1);

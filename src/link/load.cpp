@@ -20,6 +20,7 @@
 #include "link/marks.h"
 #include "link/memory.h"
 #include "link/offload.h"
+#include "link/part.h"
 #include "link/phases.h"
 #include "link/power.h"
 #include "link/runs.h"
@@ -31,13 +32,15 @@ namespace {
 
 class Linker {
  public:
-  Linker(const Capture& capture, DecodedCapture decoded, Profile& profile)
+  // The window matters only if the capture's folders want a part of their records.
+  Linker(const Capture& capture, Progress& progress, Profile& profile, Stretch window = {})
       : capture_(capture),
-        decoded_(std::move(decoded)),
+        part_(capture.host, window, profile),
+        decoded_(decode_capture(capture, profile.health, progress)),
         profile_(profile),
         runs_(capture.devices.size()) {}
 
-  void link() {
+  Shortfall link() {
     copy_metadata();
     tbb::parallel_invoke([&] { link_host(); }, [&] { pair_device_logs(); });
     link_samples();
@@ -48,6 +51,8 @@ class Linker {
     choose_metrics(capture_, profile_);
     audit_host(capture_, launches_, unknown_names_, profile_);
     find_last_event();
+    part_.check_collectives(launches_.transfers, !driven_.groups.empty());
+    return part_.shortfall();
   }
 
  private:
@@ -72,6 +77,7 @@ class Linker {
 
   void link_host() {
     HostData host = std::move(decoded_.host);
+    place_collectives(capture_, host);
     Names names(host, profile_.strings);
     profile_.calls.kinds = name_calls(host, names);
     launches_ = link_launches(capture_, host, names, operators_, profile_);
@@ -123,6 +129,7 @@ class Linker {
     attach_ai_cpu(index, runs, data, profile_);
     attach_marks(capture_, index, runs, data, next_global_id, profile_);
     audit_device(capture_, index, runs, launches, profile_);
+    part_.check_tasks(runs, device);
   }
 
   void link_collectives(uint16_t index, const DeviceRuns& runs, const DeviceData& data) {
@@ -153,6 +160,7 @@ class Linker {
   }
 
   const Capture& capture_;
+  PartCheck part_;
   DecodedCapture decoded_;
   Profile& profile_;
   std::optional<bool> has_expanded_streams_;
@@ -165,13 +173,36 @@ class Linker {
   std::vector<DeviceRuns> runs_;
 };
 
+Profile load_outline(const Capture& capture, Progress& progress) {
+  Profile outline;
+  Linker(with_only_step_marks(capture), progress, outline).link();
+  return outline;
+}
+
 }  // namespace
 
 Profile load_profile(const std::filesystem::path& capture_path, Progress& progress, Extent extent) {
   Profile profile;
   const Capture capture = open_capture(capture_path, profile.health, extent);
-  Linker(capture, decode_capture(capture, profile.health, progress), profile).link();
+  Linker(capture, progress, profile).link();
   return profile;
+}
+
+Profile load_profile_around(const std::filesystem::path& capture_path, const ChooseWindow& choose,
+                            Progress& progress) {
+  Health of_metadata;
+  Capture capture = open_capture(capture_path, of_metadata);
+  const Stretch window =
+      can_load_part(capture) ? choose(load_outline(capture, progress)) : Stretch{};
+  // A side falls short only while it is cut, so there are three rounds at most.
+  for (Shortfall so_far;;) {
+    if (window.start_ns < window.end_ns) want_around(window, so_far, capture);
+    Profile profile;
+    profile.health = of_metadata;
+    const Shortfall shortfall = Linker(capture, progress, profile, window).link();
+    if (!shortfall.is_before && !shortfall.is_after) return profile;
+    so_far = {so_far.is_before || shortfall.is_before, so_far.is_after || shortfall.is_after};
+  }
 }
 
 }  // namespace npuprof

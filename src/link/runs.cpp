@@ -74,6 +74,7 @@ void drop_unfinished_and_early(int64_t start_ns, DeviceRuns& device) {
     const Run run = device.runs[row];
     if (run.end_ticks == UINT64_MAX) {
       ++device.unpaired_logs;
+      device.first_unfinished_ticks = std::min(device.first_unfinished_ticks, run.start_ticks);
       continue;
     }
     has_begun = has_begun || device.clock.to_ns(run.start_ticks) >= start_ns;

@@ -37,6 +37,7 @@ struct DeviceRuns {
   Column<uint32_t> batches;
   BatchCounter batch_counter{{}};
   uint64_t unpaired_logs = 0;
+  uint64_t first_unfinished_ticks = UINT64_MAX;  // The earliest start that has no end.
 
   // By a 32-bit task id, from those who queued the tasks.
   absl::flat_hash_map<uint32_t, uint16_t> streams;

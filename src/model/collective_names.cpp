@@ -16,6 +16,12 @@ StringId name_collective(StringId launch_name, StringId group_hash, int64_t plac
                                     place, run));
 }
 
+bool is_counted_apart(const Collective& collective, const Profile& profile) {
+  const StringId name = profile.communication.launches[collective.launch].name;
+  return collective.is_fused ||
+         profile.strings.view(name).find("AicpuKernel") != std::string_view::npos;
+}
+
 void name_collectives(Row first, Row end, Profile& profile) {
   Communication& all = profile.communication;
   StringPool& strings = profile.strings;
@@ -32,17 +38,16 @@ void name_collectives(Row first, Row end, Profile& profile) {
   std::vector<uint32_t> runs(all.launches.size());
   for (const Row row : order) {
     Collective& collective = all.collectives[row];
-    const StringId name = all.launches[collective.launch].name;
-    const bool is_driven =
-        collective.is_fused || strings.view(name).find("AicpuKernel") != std::string_view::npos;
-    Count& count = counts[{collective.group_hash, is_driven}];
+    const CollectiveLaunch& launch = all.launches[collective.launch];
+    Count& count = counts[{collective.group_hash, is_counted_apart(collective, profile)}];
     const bool is_recorded =
         collective.start_ns > profile.devices[collective.device].session.start_ns;
     if (is_recorded && std::exchange(count.launch, collective.launch) != collective.launch) {
-      ++count.place;
+      count.place = launch.place == kNoRow ? count.place + 1 : launch.place;
     }
-    collective.name = name_collective(name, collective.group_hash, is_recorded ? count.place : -1,
-                                      ++runs[collective.launch], strings);
+    collective.name =
+        name_collective(launch.name, collective.group_hash, is_recorded ? count.place : -1,
+                        ++runs[collective.launch], strings);
   }
 }
 

@@ -22,6 +22,8 @@ struct CollectiveLaunch {
   StringId group{}, group_hash{};
   uint64_t count = UINT64_MAX;
   uint32_t ranks = 0;
+  // In its group. Given only where the collectives before it were not read, and cannot be counted.
+  Row place = kNoRow;
   uint16_t data_type = kNotReported;
   int8_t relays = -1, retries = -1;
 };

@@ -12,6 +12,8 @@ namespace npuprof {
 
 struct Stretch {
   int64_t start_ns, end_ns;
+
+  bool contains(int64_t ns) const { return start_ns <= ns && ns < end_ns; }
 };
 
 struct Fusion {

@@ -31,8 +31,13 @@ void Recording::load_capture(const LoadOptions& options, Progress& progress) {
   const auto* range =
       options.selection ? std::get_if<IterationRange>(&*options.selection) : nullptr;
   const bool names_model = range != nullptr && range->model;
-  profile_ =
-      load_profile(found_.path, progress, names_model ? Extent::kIterations : Extent::kWhole);
+  if (options.selection && !names_model) {
+    profile_ =
+        load_profile_around(found_.path, std::bind_front(window_of, *options.selection), progress);
+  } else {
+    profile_ =
+        load_profile(found_.path, progress, names_model ? Extent::kIterations : Extent::kWhole);
+  }
   health_ = profile_->health;
   try {
     if (options.selection) narrow(*profile_, *options.selection);

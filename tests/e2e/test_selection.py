@@ -113,3 +113,53 @@ def test_the_framework_has_the_last_word_on_the_rank(capture, out):
 )
 def test_a_selection_that_cannot_be_read_is_wrong_usage(flags, capture, out):
     assert flags.split()[0] in export(capture, out, *flags.split(), status=2).stderr
+
+
+LONG_JOBS = {
+    "eager": ("", True),
+    "level 0": ("--level 0", True),
+    "950": ("--chip 950", True),
+    "pipeline": ("--ranks 4 --pipeline-parallel 2", True),
+    # A collective waits for longer than the margin, and the host runs as far ahead.
+    "waiting": ("--stall-rank 1 --stall-us 2500000", None),
+    "graph": ("--execution graph", False),
+    "replay": ("--execution replay", False),
+    "driven": ("--collectives aicpu", False),
+    "l2 cache": ("--all-sources", False),
+}
+
+
+@pytest.mark.parametrize("kind", LONG_JOBS)
+def test_a_part_far_from_both_ends_is_as_in_the_whole(kind, tmp_path, out):
+    flags, skips_start = LONG_JOBS[kind]
+    steps = 8 if kind == "waiting" else 240
+    truth = simulate(tmp_path / "raw", f"--layers 1 --steps {steps} {flags}")["ranks"][0]
+    whole = export(truth["capture"], tmp_path / "whole", "--format", "csv,db")
+    origin_ns, end_ns = whole.query("SELECT * FROM SESSION_TIME_INFO")[0]
+    first_ns, last_ns = truth["steps"][steps // 2][0], truth["steps"][steps // 2 + 1][1]
+    assert min(first_ns - origin_ns, end_ns - last_ns) > 1e9
+    seconds = "-".join(f"{(ns - origin_ns) / 1e9:.9f}" for ns in (first_ns, last_ns))
+    ours = export(truth["capture"], out, "--time", seconds)
+
+    def described(rows):
+        chosen = [row for row in rows if first_ns <= nanoseconds(row[START]) < last_ns]
+        return [row | {"Task Wait Time(us)": None} for row in chosen]
+
+    assert described(ours.rows("op_summary")) == described(whole.rows("op_summary")) != []
+    assert "note" not in ours.stderr
+    collectives = f"""SELECT name.value, op.startNs, op.endNs, count(*), sum(size)
+        FROM COMMUNICATION_OP op JOIN COMMUNICATION_TASK_INFO USING (opId)
+        JOIN STRING_IDS name ON name.id = op.opName
+        WHERE op.startNs BETWEEN {first_ns} AND {last_ns - 1} GROUP BY opId ORDER BY 2"""
+    assert ours.query(collectives) == whole.query(collectives)
+    # The database's task ids count the launches that were kept.
+    first_id = f"SELECT min(globalTaskId) FROM TASK WHERE startNs BETWEEN {first_ns} AND {last_ns}"
+    assert skips_start in (None, ours.query(first_id) < whole.query(first_id))
+
+
+def test_damage_far_from_the_chosen_steps_is_still_reported(tmp_path, out):
+    capture = simulate(tmp_path / "raw", "--layers 1 --steps 240")["ranks"][0]["capture"]
+    (first_slice,) = capture.glob("device_0/data/stars_soc.data.0.slice_0")
+    with first_slice.open("r+b") as file:
+        file.write(bytes(640))
+    assert "stars_soc.data" in export(capture, out, "--steps", "200", status=3).stderr
