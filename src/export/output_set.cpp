@@ -1,12 +1,12 @@
 #include "export/output_set.h"
 
-#include <absl/strings/ascii.h>
 #include <fmt/chrono.h>
 
 #include <algorithm>
 #include <ctime>
 
 #include "base/error.h"
+#include "base/take.h"
 
 namespace npuprof {
 namespace {
@@ -16,20 +16,11 @@ namespace fs = std::filesystem;
 constexpr size_t kStampDigits = 14;
 
 bool is_of_kind(std::string_view name, const FileKind& kind) {
-  const auto take = [&](std::string_view part) {
-    const bool is_there = name.starts_with(part);
-    if (is_there) name.remove_prefix(part.size());
-    return is_there;
-  };
-  const auto take_digits = [&] {
-    const auto count = static_cast<size_t>(
-        std::find_if_not(name.begin(), name.end(), absl::ascii_isdigit) - name.begin());
-    name.remove_prefix(count);
-    return count;
-  };
-  if (!kind.has_stamp) return take(kind.stem) && name == kind.extension;
-  if (!take(kind.stem) || (take("_slice_") && take_digits() == 0)) return false;
-  return take("_") && take_digits() == kStampDigits && name == kind.extension;
+  if (!take_prefix(name, kind.stem)) return false;
+  if (!kind.has_stamp) return name == kind.extension;
+  if (take_prefix(name, "_slice_") && take_digits(name).empty()) return false;
+  return take_prefix(name, "_") && take_digits(name).size() == kStampDigits &&
+         name == kind.extension;
 }
 
 }  // namespace

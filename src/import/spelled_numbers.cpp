@@ -1,6 +1,5 @@
 #include "import/spelled_numbers.h"
 
-#include <absl/strings/ascii.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -8,22 +7,10 @@
 
 #include "base/error.h"
 #include "base/strings.h"
+#include "base/take.h"
 
 namespace npuprof {
 namespace {
-
-std::string_view take_digits(std::string_view& text) {
-  const std::string_view digits = text.substr(
-      0, static_cast<size_t>(std::ranges::find_if_not(text, absl::ascii_isdigit) - text.begin()));
-  text.remove_prefix(digits.size());
-  return digits;
-}
-
-bool take_prefix(std::string_view& text, std::string_view prefix) {
-  const bool has_it = text.starts_with(prefix);
-  if (has_it) text.remove_prefix(prefix.size());
-  return has_it;
-}
 
 // Empty if it is no number with that mark.
 std::string respelled(std::string_view text, DecimalMark mark) {

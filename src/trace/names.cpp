@@ -6,13 +6,10 @@
 #include <utility>
 
 #include "base/strings.h"
+#include "base/take.h"
 
 namespace npuprof {
 namespace {
-
-void drop_prefix(std::string_view& text, std::string_view prefix) {
-  if (text.starts_with(prefix)) text.remove_prefix(prefix.size());
-}
 
 void drop_suffix(std::string_view& text, std::string_view suffix) {
   if (text.ends_with(suffix)) text.remove_suffix(suffix.size());
@@ -29,7 +26,7 @@ bool mentions(std::string_view text, std::string_view word) {
 
 std::string_view type_in_kernel_name(std::string_view name) {
   // A GPU kernel's name is a C++ signature.
-  drop_prefix(name, "void ");
+  take_prefix(name, "void ");
   if (!name.starts_with("aclnn")) return name.substr(0, name.find_first_of("<(", 1));
   return name.ends_with('_') ? name : name.substr(name.rfind('_') + 1);
 }
@@ -47,7 +44,7 @@ CollectiveName split_collective_name(std::string_view name) {
     if (count == 2) parts.group = name.substr(cut + 1);
     name = name.substr(0, cut);
   }
-  for (const char* prefix : {"hcom_", "ncclDevKernel_", "ncclKernel_"}) drop_prefix(name, prefix);
+  for (const char* prefix : {"hcom_", "ncclDevKernel_", "ncclKernel_"}) take_prefix(name, prefix);
   parts.type = name.substr(0, name.find_first_of("_(", 1));
   drop_suffix(parts.type, "AicpuKernel");
   return parts;
@@ -85,7 +82,7 @@ std::optional<Pipe> pipe_of_counter(std::string_view name) {
   drop_suffix(name, "_extra");
   if (!name.ends_with("_ratio")) return std::nullopt;
   for (const char* suffix : {"_ratio", "_exe"}) drop_suffix(name, suffix);
-  for (const char* prefix : {"aic_", "aiv_"}) drop_prefix(name, prefix);
+  for (const char* prefix : {"aic_", "aiv_"}) take_prefix(name, prefix);
   for (const auto& [unit, pipe] : kUnits) {
     if (name == unit) return pipe;
   }
