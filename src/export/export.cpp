@@ -116,10 +116,7 @@ class ExportRun {
       for (Layer& layer : content.*form) add_or_merge(std::move(layer), layers);
     }
     if (layers.empty() && !any_entry_has(&CatalogueEntry::layers)) return;
-    if (form == &Content::layers) {
-      // A reader would not know which of the two is current.
-      outputs_.replace({folders_.files, "msprof", options_.gzip ? ".json" : ".json.gz"});
-    }
+    if (form == &Content::layers) outputs_.replace_both_forms({folders_.files, "msprof", ".json"});
     plan_layers({folders_.files, "msprof", extension}, std::move(layers), write);
   }
 

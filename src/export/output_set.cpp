@@ -28,6 +28,12 @@ bool is_of_kind(std::string_view name, const FileKind& kind) {
 OutputSet::OutputSet()
     : stamp_(fmt::format("{:%Y%m%d%H%M%S}", fmt::localtime(std::time(nullptr)))) {}
 
+void OutputSet::replace_both_forms(FileKind plain) {
+  replace(plain);
+  plain.extension += ".gz";
+  replace(std::move(plain));
+}
+
 OutputFile& OutputSet::add(const FileKind& kind, std::optional<size_t> slice) {
   std::error_code error;
   fs::create_directories(kind.folder, error);

@@ -26,6 +26,8 @@ class OutputSet {
 
   // Earlier files of this kind go when the set is published, even if it adds none.
   void replace(FileKind kind) { replaced_.push_back(std::move(kind)); }
+  // The same for the kind and its gzipped form: a reader would not know which of two is current.
+  void replace_both_forms(FileKind plain);
   OutputFile& add(const FileKind& kind, std::optional<size_t> slice = std::nullopt);
   // In the order in which they were added.
   std::vector<std::filesystem::path> publish();

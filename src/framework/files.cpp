@@ -21,9 +21,9 @@ void FrameworkFiles::add_summary(Table table) {
 }
 
 void FrameworkFiles::add_timeline(std::vector<Layer> layers) {
-  const std::string plain = "trace_view.json", gzipped = plain + ".gz";
-  add_file(request_.gzip ? plain : gzipped, nullptr);
-  if (request_.gzip) return add_layers(gzipped, std::move(layers), write_gzipped_trace_json);
+  const std::string plain = "trace_view.json";
+  outputs_.replace_both_forms({request_.folder, plain, "", false});
+  if (request_.gzip) return add_layers(plain + ".gz", std::move(layers), write_gzipped_trace_json);
   add_layers(plain, std::move(layers),
              request_.pretty ? write_indented_trace_json : write_trace_json);
 }
