@@ -6,7 +6,7 @@
 #include <array>
 
 #include "base/error.h"
-#include "server/search.h"
+#include "trace/names.h"
 #include "write/json_text.h"
 
 namespace npuprof::server {
@@ -43,8 +43,8 @@ std::span<const Item> starting_within(const Column<Item>& items, Stretch window)
 std::vector<Line> sum_lines(std::span<const Trace> traces, const SumQuery& query) {
   absl::flat_hash_map<Key, Sum> sums;
   const auto add = [&](Key key, const Sum& sum) {
-    if (sum.count == 0 || !(contains_in_any_case(key[kName], query.filter) ||
-                            contains_in_any_case(key[kType], query.filter))) {
+    if (sum.count == 0 ||
+        !(mentions(key[kName], query.filter) || mentions(key[kType], query.filter))) {
       return;
     }
     if (query.grouping != "shape") key[kShapes] = {};

@@ -1,18 +1,12 @@
 #include "server/lane_stack.h"
 
 #include "base/sort.h"
+#include "trace/trace.h"
 
 namespace npuprof::server {
-namespace {
-
-constexpr auto kComesBefore = [](const IndexedSlice& a, const IndexedSlice& b) {
-  return a.start_ns < b.start_ns || (a.start_ns == b.start_ns && a.end_ns > b.end_ns);
-};
-
-}  // namespace
 
 void LaneStack::add(const IndexedSlice& slice) {
-  if (unsorted_.empty() && !kComesBefore(slice, last_)) return place(last_ = slice);
+  if (unsorted_.empty() && !kOuterFirst(slice, last_)) return place(last_ = slice);
   if (unsorted_.empty()) {
     for (const PackedSlices& lane : take_lanes()) {
       for (size_t row = 0; row < lane.size(); ++row) unsorted_.push_back(lane[row]);
@@ -22,7 +16,7 @@ void LaneStack::add(const IndexedSlice& slice) {
 }
 
 std::vector<PackedSlices> LaneStack::finish() {
-  sort_nearly_sorted(unsorted_, kComesBefore);
+  sort_nearly_sorted(unsorted_, kOuterFirst);
   for (const IndexedSlice& slice : unsorted_) place(slice);
   release(unsorted_);
   return take_lanes();

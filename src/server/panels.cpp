@@ -7,8 +7,8 @@
 #include "base/strings.h"
 #include "page/document.h"
 #include "server/details.h"
-#include "server/search.h"
 #include "sql/session.h"
+#include "trace/names.h"
 #include "write/json_text.h"
 
 namespace npuprof::server {
@@ -133,7 +133,7 @@ std::string query_json(OpenRank& rank, const std::string& query) {
         .run(query, {[&](const auto& names) { columns = json_list(names, json_string); }, add_row},
              kTimeLimit);
   };
-  if (contains_in_any_case(query, "calls")) {
+  if (mentions(query, "calls")) {
     rank.with_whole_traces(run);
   } else {
     const std::lock_guard lock(rank.input_mutex);

@@ -1,17 +1,15 @@
 #include "server/search.h"
 
-#include <absl/strings/ascii.h>
-
 #include <algorithm>
 
+#include "trace/names.h"
 #include "write/json_text.h"
 
 namespace npuprof::server {
 namespace {
 
 bool matches(const SliceName& name, NameQuery query) {
-  return query.is_whole ? name.text.view() == query.text
-                        : contains_in_any_case(name.text.view(), query.text);
+  return query.is_whole ? name.text.view() == query.text : mentions(name.text.view(), query.text);
 }
 
 // Looks at one lane for a match that is nearer to `from` than the best so far.
@@ -33,15 +31,6 @@ void search_lane(const PackedSlices& slices, SliceAddress lane, const std::vecto
 }
 
 }  // namespace
-
-bool contains_in_any_case(std::string_view text, std::string_view part) {
-  const auto is_same = [](char a, char b) {
-    return absl::ascii_tolower(static_cast<unsigned char>(a)) ==
-           absl::ascii_tolower(static_cast<unsigned char>(b));
-  };
-  return part.empty() ||
-         std::search(text.begin(), text.end(), part.begin(), part.end(), is_same) != text.end();
-}
 
 std::optional<SliceAddress> slice_near(const TimelineIndex& index, uint32_t track, uint32_t lane,
                                        int64_t time_ns, int64_t reach_ns) {

@@ -35,6 +35,4 @@ std::optional<SliceAddress> next_match(const TimelineIndex& index, NameQuery que
 // What the page needs to show a slice and to ask about it again.
 std::string place_json(const TimelineIndex& index, std::optional<SliceAddress> at);
 
-bool contains_in_any_case(std::string_view text, std::string_view part);
-
 }  // namespace npuprof::server

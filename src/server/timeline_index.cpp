@@ -15,9 +15,6 @@
 namespace npuprof::server {
 namespace {
 
-// Within this, no sum or difference of two times overflows.
-constexpr int64_t kFarthestNs = int64_t{1} << 61;
-constexpr int64_t kMonthNs = int64_t{30} * 86'400 * 1'000'000'000;
 constexpr size_t kSamples = 10'000;
 
 class TimeSampler final : public EventSink {
@@ -32,7 +29,7 @@ class TimeSampler final : public EventSink {
 
  private:
   void add(int64_t ns) {
-    if (ns > -kFarthestNs && ns < kFarthestNs) times.push_back(ns);
+    if (ns > -kLatestNs && ns < kLatestNs) times.push_back(ns);
   }
 };
 

@@ -11,13 +11,8 @@
 namespace npuprof {
 namespace {
 
-constexpr int64_t kMonthNs = int64_t{30} * 86'400 * 1'000'000'000;
 // The vendor's files round one time in several ways, through doubles too.
 constexpr int64_t kSameTimeNs = 500;
-
-constexpr auto kOuterFirst = [](const auto& a, const auto& b) {
-  return a.start_ns < b.start_ns || (a.start_ns == b.start_ns && a.end_ns > b.end_ns);
-};
 
 void widen(std::map<std::string, Stretch, std::less<>>& marks, std::string_view id, Stretch span) {
   auto found = marks.find(id);
@@ -32,11 +27,6 @@ std::vector<TraceStep> in_order(const std::map<std::string, Stretch, std::less<>
   for (const auto& [id, span] : marks) steps.push_back({id, span});
   std::ranges::stable_sort(steps, {}, [](const TraceStep& step) { return step.span.start_ns; });
   return steps;
-}
-
-void sort_readings(Column<Reading>& readings) {
-  sort_nearly_sorted(readings,
-                     [](const Reading& a, const Reading& b) { return a.time_ns < b.time_ns; });
 }
 
 }  // namespace
@@ -247,8 +237,8 @@ Trace TraceBuilder::finish(uint64_t& strays) {
   sort_nearly_sorted(trace.collectives, kOuterFirst);
   sort_nearly_sorted(trace.calls, kOuterFirst);
   sort_nearly_sorted(trace.operators, kOuterFirst);
-  sort_readings(trace.core_mhz);
-  for (CounterSeries& series : trace.counters) sort_readings(series.readings);
+  sort_nearly_sorted(trace.core_mhz, kByTime);
+  for (CounterSeries& series : trace.counters) sort_nearly_sorted(series.readings, kByTime);
   for (const Arrow& launch : launches_) {
     if (Work* work = work_at(launch.work_ns)) {
       work->launch_ns = launch.time_ns;

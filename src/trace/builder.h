@@ -81,7 +81,4 @@ class TraceBuilder {
   Marks host_steps_, device_steps_;
 };
 
-// Times beyond this come from damage, and sums of two such could overflow.
-inline constexpr int64_t kLatestNs = int64_t{1} << 61;
-
 }  // namespace npuprof

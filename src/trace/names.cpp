@@ -21,7 +21,8 @@ bool mentions(std::string_view text, std::string_view word) {
   const auto is_same = [](char a, char b) {
     return absl::ascii_tolower(a) == absl::ascii_tolower(b);
   };
-  return std::search(text.begin(), text.end(), word.begin(), word.end(), is_same) != text.end();
+  return word.empty() ||
+         std::search(text.begin(), text.end(), word.begin(), word.end(), is_same) != text.end();
 }
 
 std::string_view type_in_kernel_name(std::string_view name) {
