@@ -30,6 +30,8 @@ struct ClusterAnalysis {
   CriticalPath path;
 };
 
+inline constexpr size_t kMostFaults = 100;  // On a page, and in JSON.
+
 Document cluster_document(const ClusterAnalysis& cluster, Room room);
 std::string cluster_json(const ClusterAnalysis& cluster);
 

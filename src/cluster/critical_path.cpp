@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "base/error.h"
 #include "page/amounts.h"
@@ -98,6 +99,24 @@ CriticalPath find_critical_path(std::span<const RankSummary> ranks, const Matchi
   }
   std::ranges::reverse(path.legs);
   return path;
+}
+
+std::vector<PathShare> shares_of(const CriticalPath& path) {
+  std::map<uint32_t, PathShare> by_rank;
+  for (const CriticalPath::Leg& leg : path.legs) {
+    PathShare& share = by_rank[leg.rank];
+    share.rank = leg.rank;
+    share.total_ns += leg.span.end_ns - leg.span.start_ns;
+    share.communicating_ns += leg.communicating_ns;
+    if (leg.computing_ns) share.computing_ns = share.computing_ns.value_or(0) + *leg.computing_ns;
+    if (leg.span.end_ns - leg.span.start_ns > share.longest.end_ns - share.longest.start_ns)
+      share.longest = leg.span;
+  }
+  std::vector<PathShare> shares;
+  shares.reserve(by_rank.size());
+  for (const auto& entry : by_rank) shares.push_back(entry.second);
+  std::ranges::stable_sort(shares, std::greater(), &PathShare::total_ns);
+  return shares;
 }
 
 }  // namespace npuprof

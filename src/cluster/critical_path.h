@@ -27,4 +27,15 @@ struct CriticalPath {
 CriticalPath find_critical_path(std::span<const RankSummary> ranks, const Matching& matching,
                                 const std::optional<std::string>& id);
 
+// A rank's legs together.
+struct PathShare {
+  uint32_t rank = 0;
+  int64_t total_ns = 0, communicating_ns = 0;
+  std::optional<int64_t> computing_ns;
+  Stretch longest{};
+};
+
+// The largest first.
+std::vector<PathShare> shares_of(const CriticalPath& path);
+
 }  // namespace npuprof

@@ -37,6 +37,8 @@ struct Fault {
   Stretch longest_gap = {}, worst_step = {};
 };
 
+inline bool has_length(Stretch span) { return span.end_ns > span.start_ns; }
+
 // The costliest first.
 std::vector<Fault> find_faults(std::span<const RankSummary> ranks, const Matching& matching,
                                std::span<const Link> links);
