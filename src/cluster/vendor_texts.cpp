@@ -4,6 +4,7 @@
 
 #include "cluster/files.h"
 #include "export/transit_text.h"
+#include "framework/python_text.h"
 #include "write/json_text.h"
 
 namespace npuprof {
@@ -11,13 +12,9 @@ namespace {
 
 using Circles = std::map<std::vector<uint32_t>, std::set<GroupKey>>;
 
-// These two as Python spells them, since readers match them as text.
+// Readers match it as text.
 std::string python_tuple(const std::vector<uint32_t>& ranks) {
   return fmt::format("({}{})", fmt::join(ranks, ", "), ranks.size() == 1 ? "," : "");
-}
-std::string python_float(double value) {
-  const std::string text = fmt::to_string(value);
-  return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
 }
 
 std::string number(double value) { return fmt::to_string(value); }

@@ -1,74 +1,17 @@
 #include "framework/cann_database.h"
 
-#include <fmt/format.h>
 #include <tbb/parallel_for.h>
 
 #include <algorithm>
-#include <bit>
 
 #include "base/error.h"
 #include "capture/byte_source.h"
 #include "capture/json_fields.h"
 #include "export/catalogue.h"
+#include "framework/python_text.h"
 #include "tables/database.h"
 
 namespace npuprof {
-namespace {
-
-// `text` is valid UTF-8. The result is ASCII.
-void append_python_string(std::string_view text, std::string& out) {
-  constexpr std::string_view kShort = "\"\\\n\r\t\b\f";
-  out += '"';
-  for (size_t at = 0; at < text.size();) {
-    const auto first = static_cast<uint8_t>(text[at++]);
-    const int length = std::countl_one(first);
-    uint32_t code = first & (0x7FU >> length);
-    for (int more = 1; more < length && at < text.size(); ++more) {
-      code = code << 6 | (static_cast<uint8_t>(text[at++]) & 0x3FU);
-    }
-    if (const size_t known = kShort.find(static_cast<char>(first)); known != std::string::npos) {
-      out += {'\\', "\"\\nrtbf"[known]};
-    } else if (code >= 0x10000) {
-      out += fmt::format("\\u{:04x}\\u{:04x}", 0xD7C0 + (code >> 10), 0xDC00 + (code & 0x3FF));
-    } else if (code < ' ' || code > '~') {
-      out += fmt::format("\\u{:04x}", code);
-    } else {
-      out += static_cast<char>(code);
-    }
-  }
-  out += '"';
-}
-
-// The parser bounds the depth.
-void append_python_json(simdjson::dom::element value, std::string& out) {
-  std::string_view separator;
-  if (simdjson::dom::object members; value.get(members) == simdjson::SUCCESS) {
-    out += '{';
-    for (const auto member : members) {
-      out += std::exchange(separator, ", ");
-      append_python_string(member.key, out);
-      out += ": ";
-      append_python_json(member.value, out);
-    }
-    out += '}';
-  } else if (simdjson::dom::array items; value.get(items) == simdjson::SUCCESS) {
-    out += '[';
-    for (const simdjson::dom::element item : items) {
-      out += std::exchange(separator, ", ");
-      append_python_json(item, out);
-    }
-    out += ']';
-  } else if (value.is_string()) {
-    append_python_string(value.get_string().value_unsafe(), out);
-  } else if (value.type() == simdjson::dom::element_type::DOUBLE) {
-    const std::string number = fmt::format("{}", value.get_double().value_unsafe());
-    out += number.find_first_of(".e") == std::string::npos ? number + ".0" : number;
-  } else {
-    out += simdjson::minify(value);
-  }
-}
-
-}  // namespace
 
 std::vector<Table> cann_database(const Profile& profile, const FrameworkExport& request) {
   std::vector<Table (*)(const Profile&)> makers;

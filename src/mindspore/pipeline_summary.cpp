@@ -9,6 +9,7 @@
 
 #include "base/strings.h"
 #include "framework/cann_tables.h"
+#include "framework/python_text.h"
 #include "mindspore/pipeline_advice.h"
 #include "write/print.h"
 
@@ -22,11 +23,7 @@ double rounded(double value, int decimals = 2) {
 }
 
 // MindSpore writes -1 for what it does not know.
-std::string number(std::optional<double> value) {
-  if (!value) return "-1";
-  const std::string text = fmt::format("{}", *value);
-  return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
-}
+std::string number(std::optional<double> value) { return value ? python_float(*value) : "-1"; }
 
 template <class Number>
 std::string list(const std::vector<Number>& values) {
