@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/distinct.h"
+#include "base/vendor_hash.h"
 #include "capture/json_fields.h"
 #include "cluster/sets.h"
 #include "write/json_text.h"
@@ -12,16 +13,7 @@
 namespace npuprof {
 namespace {
 
-// As the collector hashes a group's name.
-std::string group_hash(std::string_view id) {
-  uint32_t high = 0;
-  uint32_t low = 0;
-  for (const char letter : id) {
-    high = high * 29 + static_cast<unsigned char>(letter);
-    low = low * 131 + static_cast<unsigned char>(letter);
-  }
-  return std::to_string(uint64_t{high} << 32 | low);
-}
+std::string group_hash(std::string_view id) { return std::to_string(vendor_hash(id)); }
 
 // As Python spells it, and without what differs between ranks.
 std::string without_rank(const JsonFields& fields) {

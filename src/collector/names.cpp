@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/vendor_hash.h"
 #include "collector/text.h"
 #include "format/mark_records.h"
 
@@ -32,17 +33,6 @@ constexpr auto kStandingTypes = std::to_array<TypeName>({
     {kMarkLevel, 0, "msproftx"},
 });
 
-// The vendor's numbers: two polynomials side by side. Its hashes are part of collectives' names.
-uint64_t hash_of(std::string_view text) {
-  uint32_t high = 0;
-  uint32_t low = 0;
-  for (const char letter : text) {
-    high = high * 29 + static_cast<uint8_t>(letter);
-    low = low * 131 + static_cast<uint8_t>(letter);
-  }
-  return uint64_t{high} << 32 | low;
-}
-
 }  // namespace
 
 Names::Names() {
@@ -56,7 +46,7 @@ void Names::add_line(Dictionary dictionary, const std::string& key, std::string_
 }
 
 uint64_t Names::hash(std::string_view text) {
-  uint64_t hash = hash_of(text);
+  uint64_t hash = vendor_hash(text);
   const std::lock_guard lock(mutex_);
   // Of two texts with one hash, the later takes the next free number.
   for (;; ++hash) {
