@@ -7,6 +7,7 @@
 
 #include "framework/cann_timeline.h"
 #include "mindspore/host_layers.h"
+#include "timeline/forwarding_sink.h"
 
 namespace npuprof::mindspore {
 namespace {
@@ -27,32 +28,22 @@ ArrowEnd end_of(const ArrowKind& kind, const Link& link, bool is_start, uint32_t
 }
 
 // Gives each linked slice the name of its range, and the end of its arrow.
-class LinkingSink final : public EventSink {
+class LinkingSink final : public ForwardingSink {
  public:
   LinkingSink(const HostActivity& host, const Links& links, const ArrowKind& kind, int64_t pid,
               EventSink& sink)
-      : host_(host), links_(links), kind_(kind), pid_(pid), sink_(sink) {}
+      : ForwardingSink(sink), host_(host), links_(links), kind_(kind), pid_(pid) {}
 
   void slice(const Slice& slice) override {
     const bool may_be_linked = &kind_ == &kToMark || slice.flows.incoming != 0;
     const Link* link = may_be_linked ? find_link(links_, pid_, slice) : nullptr;
-    if (link == nullptr) return sink_.slice(slice);
+    if (link == nullptr) return ForwardingSink::slice(slice);
     arguments_.assign(slice.arguments.begin(), slice.arguments.end());
     arguments_.push_back({"mindspore_op", host_.strings[host_.ranges[link->range].name]});
     Slice named = slice;
     named.arguments = {arguments_.data(), arguments_.size()};
-    sink_.slice(named);
-    sink_.arrow_end(end_of(kind_, *link, false, slice.track, slice.start_ns));
-  }
-  void counter(Text name, Text unit, int64_t time_ns, Cell value) override {
-    sink_.counter(name, unit, time_ns, value);
-  }
-  void flow_start(uint32_t track, int64_t time_ns, uint64_t id) override {
-    sink_.flow_start(track, time_ns, id);
-  }
-  void bare_arrow_starts(const Slice& slice) override { sink_.bare_arrow_starts(slice); }
-  void arrow_point(const Slice& point, char phase, Text id) override {
-    sink_.arrow_point(point, phase, id);
+    ForwardingSink::slice(named);
+    arrow_end(end_of(kind_, *link, false, slice.track, slice.start_ns));
   }
 
  private:
@@ -60,7 +51,6 @@ class LinkingSink final : public EventSink {
   const Links& links_;
   const ArrowKind& kind_;
   int64_t pid_;
-  EventSink& sink_;
   absl::InlinedVector<Argument, 16> arguments_;
 };
 
