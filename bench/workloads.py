@@ -1,5 +1,7 @@
 """The captures that are timed."""
 
+import argparse
+import os
 import shutil
 import sys
 from dataclasses import dataclass
@@ -7,6 +9,7 @@ from pathlib import Path
 
 from measure import BenchError, bytes_under, run
 
+ROOT = Path(__file__).resolve().parent.parent
 # A real capture, and how many times it is played.
 GROWN = {
     "small": ("910b-qwen", 1),
@@ -27,6 +30,18 @@ class Workload:
     name: str
     capture: Path
     raw_bytes: int
+
+
+def add_path_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--npuprof", type=Path, default=ROOT / "build/bin/npuprof", help="(build/bin/npuprof)")
+    add("--work", type=Path, default=ROOT / "build/workloads", help="keeps the workloads for reuse")
+    add(
+        "--data",
+        type=Path,
+        default=os.environ.get("NPUPROF_TEST_DATA") or ROOT.parent / "shared",
+        help="holds captures/ and tools/grow ($NPUPROF_TEST_DATA, or ../shared)",
+    )
 
 
 def capture_under(folder: Path) -> Path:
