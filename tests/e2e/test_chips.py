@@ -171,6 +171,18 @@ def test_the_310_reports_states(run):
     assert cells(ours, "task_time")[0] == longest
 
 
+def test_the_310_sums_up_the_copies_of_its_firmware(run):
+    states = [(8, 0, 1), (8, 1, 2), (8, 2, 32), (7, 0, 40), (7, 1, 42), (7, 2, 46)]
+    states += [(7, 0, 50), (7, 1, 53), (7, 2, 59)]
+    rows = cells(run(add_firmware_copies(running_310(), states)), "task_time")
+    # With the three kernels of 20 us, all take 100 us.
+    assert [row[:2] for row in rows[:3]] == 3 * [[20, 20]]
+    assert rows[3:] == [
+        [10, 10, 2, 5, 4, 6, 5, 10, "N/A", "other", "MemcpyAsync", 7, "N/A", 2],
+        [30, 30, 1, 30, 30, 30, 1, 30, "N/A", "other", "MemcpyAsync", 8, "N/A", 2],
+    ]
+
+
 def test_a_later_iteration_on_the_310_has_its_own_counters_and_times(tmp_path, out):
     flags = "--chip 310 --job serve --execution graph --ranks 1 --layers 1"
     truth = simulate(tmp_path / "job", flags)["ranks"][0]
