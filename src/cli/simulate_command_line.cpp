@@ -25,6 +25,7 @@ CLI::Option* add_choice(CLI::App& command, const std::string& name, Value& value
 CLI::App* add_simulate(CLI::App& app, std::filesystem::path& folder, simulate::Job& job) {
   using simulate::Collectives;
   using simulate::Execution;
+  using simulate::Records;
   CLI::App* command = app.add_subcommand(
       "simulate", "Write generated captures of a transformer job, and the truth about them");
   command->add_option("DIR", folder, "A new or empty folder")->required()->type_name("");
@@ -56,6 +57,9 @@ CLI::App* add_simulate(CLI::App& app, std::filesystem::path& folder, simulate::J
               {"aicpu", Collectives::kOnAiCpu},
               {"fused", Collectives::kFused}},
              "host (default), aicpu: driven by the AI CPU, or fused with matrix products");
+  add_choice(*command, "--records", job.records,
+             {{"current", Records::kCurrent}, {"old", Records::kOld}, {"oldest", Records::kOldest}},
+             "current (default), old or oldest: the form of the AI CPU's and replays' records");
   add_number("--level", job.level, 0, 1, "Profiling level, 0 or 1 (default: 1)");
   add_number("--steps", job.steps, 1, 1'000'000, "Steps (default: 3)");
   add_number("--layers", job.layers, 1, 128, "Layers on each pipeline stage (default: 4)");

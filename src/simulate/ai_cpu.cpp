@@ -1,5 +1,7 @@
 #include "simulate/ai_cpu.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 namespace npuprof::simulate {
@@ -13,6 +15,32 @@ constexpr uint64_t kQueueSize = 16;
 
 uint64_t micros(const Machine& machine, int64_t ns) {
   return machine.device_ticks(ns) * kTickNs / 1000;
+}
+
+bool has_old_records(const Recorder& recorder) {
+  return recorder.job().records != Records::kCurrent;
+}
+
+template <class Record>
+Record old_record() {
+  auto record = zeroed<Record>();
+  record.magic = kHostMagic;
+  record.tag = Record::kTag;
+  return record;
+}
+
+void report_old_queue_event(Recorder& recorder, int64_t ns, const QueueEventInfo& event) {
+  SliceWriter& source = recorder.device_source("DATA_PREPROCESS.DP");
+  const uint64_t ticks = recorder.machine().device_ticks(ns);
+  if (recorder.job().records == Records::kOldest) {
+    source.append(fmt::format("[{}] Last queue dequeue, source:{}, index:{}, size:{}\n{}", ticks,
+                              event.source.view(), event.index, event.queue_size, '\0'));
+    return;
+  }
+  auto record = old_record<OldQueueEventRecord>();
+  record.ticks = ticks;
+  record.event = event;
+  source.append(bytes_of(record));
 }
 
 }  // namespace
@@ -37,6 +65,12 @@ void report_cpu_kernel(Recorder& recorder, TaskIds ids, Span task) {
                              .after_run_ticks = machine.device_ticks(done_ns),
                              .dispatch_micros = kAiCpuDispatchNs / 1000,
                              .total_micros = static_cast<uint32_t>((done_ns - submit_ns) / 1000)};
+  if (has_old_records(recorder)) {
+    auto record = old_record<OldCpuKernelRecord>();
+    record.ids = ids;
+    record.times = times;
+    return recorder.on_device("DATA_PREPROCESS.AICPU", record);
+  }
   if (recorder.chip().has_wide_ids()) ids.task = static_cast<uint16_t>(recorder.wide_id(ids));
   report_on_ai_cpu(recorder, done_ns, CpuKernelInfo{ids, 0, times});
 }
@@ -60,12 +94,21 @@ void report_turn(Recorder& recorder, const FusedTurn& turn) {
           start_ns + 10 * kPhaseNs, end_ns - kPhaseNs, end_ns});
 }
 
+void report_model_mark(Recorder& recorder, int64_t ns, const ModelMarkInfo& mark) {
+  if (!has_old_records(recorder)) return report_on_ai_cpu(recorder, ns, mark);
+  auto record = old_record<OldModelMarkRecord>();
+  record.ticks = recorder.machine().device_ticks(ns);
+  record.mark = mark;
+  recorder.on_device("DATA_PREPROCESS.AICPU_MODEL", record);
+}
+
 void report_batch(Recorder& recorder, int64_t ns, uint32_t step) {
   const Machine& machine = recorder.machine();
   const uint64_t waiting = kQueueSize - step % 3;
-  report_on_ai_cpu(recorder, ns,
-                   QueueEventInfo{FixedText<16>::of("Last dequeue"),
-                                  FixedText<64>::of("iterator_default"), step, waiting});
+  const QueueEventInfo event{FixedText<16>::of("Last dequeue"),
+                             FixedText<64>::of("iterator_default"), step, waiting};
+  if (has_old_records(recorder)) return report_old_queue_event(recorder, ns, event);
+  report_on_ai_cpu(recorder, ns, event);
   report_on_ai_cpu(recorder, ns,
                    BatchWaitInfo{BatchWaitInfo::kGetNext, 0, waiting,
                                  micros(machine, ns - kBatchWaitNs), micros(machine, ns)});

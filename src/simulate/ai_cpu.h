@@ -31,6 +31,9 @@ struct FusedTurn {
 };
 void report_turn(Recorder& recorder, const FusedTurn& turn);
 
+// A model starts or ends.
+void report_model_mark(Recorder& recorder, int64_t ns, const ModelMarkInfo& mark);
+
 // A graph takes a step's batch from the device's queue.
 void report_batch(Recorder& recorder, int64_t ns, uint32_t step);
 

@@ -21,7 +21,7 @@ constexpr ChipModel k910B = {"910b",
                              kHbm | kPcie | kHccs | kNic | kRoce | kMediaEngines | kQos |
                                  kDieLinks | kSchedulerCpu | kNetworkDevice | kModuleMemory |
                                  kVoltageLog | kTranslationCounters | kSeparateCores | kSubtasks |
-                                 kStreamCaptures,
+                                 kStreamCaptures | kFirmwareCopies,
                              "PipeUtilizationExct",
                              "0x416,0x417,0x9,0x302,0xc,0x303,0x54,0x55",
                              kPipeEvents,
@@ -38,17 +38,18 @@ constexpr ChipModel kA3 = [] {
 constexpr auto kChips = std::to_array<ChipModel>({
     k910B,
     kA3,
-    {"310", 0, Scheduler::kFirmware, 680, 2, 0, 0, 1, kDdr | kNic | kMediaEngines | kSchedulerCpu,
-     kPipes, kPipeEvents, "", ""},
+    {"310", 0, Scheduler::kFirmware, 680, 2, 0, 0, 1,
+     kDdr | kNic | kMediaEngines | kSchedulerCpu | kFirmwareCopies, kPipes, kPipeEvents, "", ""},
     {"310b", 7, Scheduler::kStars, 1224, 1, 1, 1, 1,
      kDdr | kNic | kMediaEngines | kSchedulerCpu | kNetworkDevice | kModuleMemory | kFrequencyLog,
      kPipes, kPipeEvents, kPipeEvents, kStarsL2Events},
     {"310p", 4, Scheduler::kHwts, 1080, 8, 7, 8, 4,
-     kDdr | kPcie | kHccs | kSchedulerCpu | kNetworkDevice | kModuleMemory | kStreamCaptures,
+     kDdr | kPcie | kHccs | kSchedulerCpu | kNetworkDevice | kModuleMemory | kStreamCaptures |
+         kFirmwareCopies | kFirmwareModels,
      kPipes, kPipeEvents, kPipeEvents, "0x78,0x79,0x6a,0x71"},
     {"910a", 1, Scheduler::kHwts, 1000, 32, 0, 0, 4,
      kHbm | kDdr | kPcie | kHccs | kNic | kRoce | kMediaEngines | kSchedulerCpu | kNetworkDevice |
-         kModuleMemory,
+         kModuleMemory | kFirmwareCopies,
      kPipes, kPipeEvents, "", "0x59,0x5b,0x5c"},
     {"950", 15, Scheduler::kWideStars, 1650, 32, 64, 36, 4,
      kHbm | kPcie | kUnifiedBus | kMediaEngines | kQos | kDieLinks | kModuleMemory | kFrequencyLog |

@@ -30,6 +30,8 @@ enum Part : uint32_t {
   kSeparateCores = 1U << 16,  // A kernel runs on cube cores, vector cores, or both.
   kSubtasks = 1U << 17,
   kStreamCaptures = 1U << 18,
+  kFirmwareCopies = 1U << 19,
+  kFirmwareModels = 1U << 20,  // The firmware starts a model itself, unseen by the HWTS.
 };
 
 struct ChipModel {

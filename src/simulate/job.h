@@ -23,6 +23,13 @@ enum class Collectives : uint8_t {
   kFused,  // The host, except where a matrix product and its all-reduce can be one kernel.
 };
 
+// The form of what the AI CPU reports, and of captured operators.
+enum class Records : uint8_t {
+  kCurrent,
+  kOld,     // A file for each kind of the AI CPU's records, and captured operators of one size.
+  kOldest,  // Likewise, with the data queue's events as text.
+};
+
 enum class Framework : uint8_t { kNone, kTorch, kMindSpore };
 
 struct Job {
@@ -32,6 +39,7 @@ struct Job {
   bool serves = false;
   Execution execution = Execution::kEager;
   Collectives collectives = Collectives::kOnHost;
+  Records records = Records::kCurrent;
   uint32_t level = 1;
   uint32_t steps = 3, layers = 4;
   uint32_t ranks = 2, ranks_per_host = 8;

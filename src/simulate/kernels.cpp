@@ -15,6 +15,7 @@ namespace {
 
 constexpr uint32_t kPlainFormat = 2;      // "ND"
 constexpr int64_t kFrameworkNs = 18'000;  // Python's time for each eager operator.
+constexpr uint16_t kUnknownBlocks = UINT16_MAX;
 
 std::vector<TensorLayout> layouts_of(const Kernel& kernel) {
   std::vector<TensorLayout> layouts;
@@ -80,6 +81,10 @@ class KernelRun {
     const Span span{task.start_ns + margin_ns(), task.end_ns - margin_ns()};
     rank_.occupy(ticket, entry_type(), task);
     if (has_subtask_) log_subtask(recorder_, ticket.ids, 0, kMixedCubeSubtask, span);
+    if (is_tiled_on_device()) {
+      log_block_count(recorder_, span.start_ns + kTickNs,
+                      {ticket.ids.stream, ticket.ids.task, blocks(), partner_ratio()});
+    }
     if (entry_type() == kFusionEntry) log_fusion_parts(recorder_, ticket.ids, span);
     if (is_detailed_ && core_ != Core::kCpu)
       count_kernel(rank_, {ticket.ids, core_, blocks(), span});
@@ -101,6 +106,19 @@ class KernelRun {
     return core_ == Core::kVector ? kVectorEntry : kCoreEntry;
   }
   uint16_t partner_ratio() const { return is_mixed_ ? 2 : 0; }
+  // A static graph is launched before attention's lengths are known.
+  bool is_tiled_on_device() const {
+    const Job& job = rank_.job();
+    return job.records_everything && job.execution == Execution::kStaticGraph &&
+           rank_.is_in_graph() && kernel_.core == Core::kMixed &&
+           chip_.scheduler == Scheduler::kStars;
+  }
+  // 0 unless they are recorded.
+  uint64_t attributes() {
+    if (!rank_.job().records_everything) return 0;
+    return recorder_.hash(kernel_.core == Core::kCube ? "transpose_x1:false|transpose_x2:true"
+                                                      : "deterministic:false");
+  }
 
   Ticket launch_node() {
     Ticket ticket{};
@@ -123,9 +141,13 @@ class KernelRun {
     const int64_t ns = rank_.spend(400);
     if (has_subtask_) recorder_.additional(kNodeContexts, ns, ContextIds{name_, 1, {}});
     if (!is_detailed_) return;
-    recorder_.compact(kNodeBasics, ns,
-                      NodeBasicInfo{name_, static_cast<uint32_t>(core_),
-                                    recorder_.hash(kernel_.type), blocks(), partner_ratio(), 0});
+    recorder_.compact(
+        kNodeBasics, ns,
+        NodeBasicInfo{name_, static_cast<uint32_t>(core_), recorder_.hash(kernel_.type),
+                      is_tiled_on_device() ? kUnknownBlocks : blocks(), partner_ratio(), 0});
+    if (const uint64_t text = attributes(); text != 0) {
+      recorder_.compact(kNodeAttributes, ns, NodeAttributes{name_, 0, text});
+    }
     const std::vector<TensorLayout> layouts = layouts_of(kernel_);
     for (size_t first = 0; first < layouts.size();) {
       TensorInfo info{name_, 0, {}};
@@ -137,7 +159,10 @@ class KernelRun {
   }
 
   void report_captured(const Ticket& ticket) {
-    const std::vector<TensorLayout> layouts = layouts_of(kernel_);
+    constexpr size_t kMostOldTensors = std::tuple_size_v<decltype(ShortCapturedOperator::tensors)>;
+    const bool is_old = rank_.job().records != Records::kCurrent;
+    std::vector<TensorLayout> layouts = layouts_of(kernel_);
+    if (is_old && layouts.size() > kMostOldTensors) layouts.resize(kMostOldTensors);
     const CapturedOperator op{
         .model = kModelId,
         .device = recorder_.machine().device(),
@@ -148,7 +173,13 @@ class KernelRun {
         .partner_ratio = partner_ratio(),
         .op_name = name_,
         .op_type = recorder_.hash(kernel_.type),
+        .attributes = attributes(),
         .tensor_count = static_cast<uint32_t>(layouts.size())};
+    if (is_old) {
+      ShortCapturedOperator record{op, {}};
+      std::copy(layouts.begin(), layouts.end(), record.tensors.begin());
+      return recorder_.additional(kCapturedOperator, rank_.spend(400), record);
+    }
     std::string payload(bytes_of(op));
     for (const TensorLayout& layout : layouts) payload += bytes_of(layout);
     recorder_.variable(kCapturedOperator, rank_.spend(400), payload);

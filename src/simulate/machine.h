@@ -21,6 +21,7 @@ class Machine {
  public:
   Machine(const Job& job, uint32_t rank) : job_(job), rank_(rank) {}
 
+  const Job& job() const { return job_; }
   const ChipModel& chip() const { return *job_.chip; }
   uint32_t rank() const { return rank_; }
   uint32_t host() const { return job_.host_of(rank_); }

@@ -1,9 +1,10 @@
 #include "simulate/rank.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/error.h"
-#include "format/graph_records.h"
+#include "simulate/ai_cpu.h"
 #include "simulate/task_logs.h"
 
 namespace npuprof::simulate {
@@ -18,6 +19,13 @@ constexpr uint64_t kPcieBytesPerNs = 20;
 constexpr uint64_t kLargestCopyBytes = uint64_t{64} << 20;
 constexpr uint16_t kHostToDevice = 1;
 constexpr uint16_t kDeviceToDevice = 3;
+
+// A dynamic graph takes its batches from a queue on the device, so the AI CPU can mark its starts
+// and ends. The vendor's exporter expects that of all chips but the 310.
+bool has_queue_driven_model(const Job& job) {
+  return job.records_everything && job.execution == Execution::kDynamicGraph &&
+         job.chip->scheduler != Scheduler::kFirmware;
+}
 
 }  // namespace
 
@@ -35,6 +43,10 @@ Rank::Rank(const Job& job, uint32_t id, const std::filesystem::path& folder)
 }
 
 void Rank::begin_pass(Pass pass, bool is_in_graph) {
+  for (StreamCapture capture : std::exchange(open_captures_, {})) {
+    capture.status = StreamCapture::kEnd;
+    if (job_.records_everything) recorder.compact(kStreamCapture, spend(200), capture);
+  }
   pass_ = pass;
   is_in_graph_ = is_in_graph;
   next_in_model_ = 0;
@@ -85,10 +97,10 @@ Ticket Rank::launch(uint16_t stream_index, const RecordType& type, uint64_t kern
   const auto [entry, is_new] = streams_.try_emplace(number);
   Stream& stream = entry->second;
   if (is_new && is_capturing()) {
-    recorder.compact(kStreamCapture, spend(200),
-                     StreamCapture{StreamCapture::kStart, number,
-                                   static_cast<uint16_t>(kFirstStream + stream_index), kModelId,
-                                   recorder.machine().device()});
+    open_captures_.push_back({StreamCapture::kStart, number,
+                              static_cast<uint16_t>(kFirstStream + stream_index), kModelId,
+                              recorder.machine().device()});
+    recorder.compact(kStreamCapture, spend(200), open_captures_.back());
   }
   const bool wraps = stream.next_task > kLastTask;
   if (wraps) {
@@ -161,7 +173,11 @@ void Rank::copy_to_device(uint64_t bytes) {
   in_api(kAclRuntimeFamily, "aclrtMemcpyAsync", [&] {
     const Ticket ticket = launch(kComputeStream, kCopyTask);
     report_copy(bytes, true);
-    run(ticket, kPcieDmaEntry, 2'000 + static_cast<int64_t>(bytes / kPcieBytesPerNs));
+    const Span span =
+        run(ticket, kPcieDmaEntry, 2'000 + static_cast<int64_t>(bytes / kPcieBytesPerNs));
+    if (job_.records_everything && job_.chip->has(kFirmwareCopies)) {
+      log_firmware_copy(recorder, ticket.ids, span);
+    }
   });
   truth.copied_bytes += bytes;
 }
@@ -170,12 +186,24 @@ int64_t Rank::mark(uint16_t stream, uint16_t tag, uint64_t index, uint64_t model
   const Ticket ticket = launch(stream, kMarkTask);
   if (!runs()) return 0;
   const int64_t ns = run(ticket, kPlaceholderEntry, 1'000).start_ns;
-  log_step_mark(recorder, ns, {index, model, ticket.ids.stream, ticket.ids.task, tag});
+  if (tag <= kModelEndTag && has_queue_driven_model(job_)) {
+    report_model_mark(recorder, ns, {index, static_cast<uint32_t>(model), tag, 0, 0});
+  } else {
+    log_step_mark(recorder, ns, {index, model, ticket.ids.stream, ticket.ids.task, tag});
+  }
   return ns;
 }
 
 void Rank::start_model() {
-  model_start_ns_ = run(launch(kComputeStream, kModelExecuteTask), kPlaceholderEntry, 2'000).end_ns;
+  constexpr int64_t kStartingNs = 2'000;
+  const Ticket ticket = launch(kComputeStream, kModelExecuteTask);
+  if (!job_.records_everything || !job_.chip->has(kFirmwareModels)) {
+    model_start_ns_ = run(ticket, kPlaceholderEntry, kStartingNs).end_ns;
+    return;
+  }
+  const int64_t start_ns = start_of(ticket);
+  streams_[ticket.ids.stream].free_ns = model_start_ns_ = start_ns + vary(kStartingNs);
+  log_firmware_task(recorder, ticket.ids, kModelExecuteTask.number, {start_ns, model_start_ns_});
 }
 
 void Rank::synchronize() {

@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "format/graph_records.h"
 #include "simulate/framework_writer.h"
 #include "simulate/job.h"
 #include "simulate/memory.h"
@@ -126,6 +127,7 @@ class Rank {
   bool is_in_graph_ = false;
   int64_t host_ns_ = 1'000'000, model_start_ns_ = 0;
   absl::flat_hash_map<uint16_t, Stream> streams_;  // By the device's number.
+  std::vector<StreamCapture> open_captures_;
   std::vector<Ticket> model_;
   size_t next_in_model_ = 0;
 };

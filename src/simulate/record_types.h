@@ -39,6 +39,7 @@ inline constexpr RecordType kNodeTensors{kNodeLevel, 1, "tensor_info"};
 inline constexpr RecordType kFusionInfo{kNodeLevel, 2, "fusion_op_info"};
 inline constexpr RecordType kNodeContexts{kNodeLevel, 4, "context_id_info"};
 inline constexpr RecordType kNodeLaunch{kNodeLevel, 5, "launch"};
+inline constexpr RecordType kNodeAttributes{kNodeLevel, 9, "node_attr_info"};
 inline constexpr RecordType kCollectiveInfo{kNodeLevel, 10, "hccl_op_info"};
 inline constexpr RecordType kGroupStreams{kNodeLevel, 12, "mc2_comm_info"};
 

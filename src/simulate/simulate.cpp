@@ -34,6 +34,11 @@ void complete(Job& job) {
           "--collectives: aicpu and fused need --chip 910b or a3");
   require(job.execution != Execution::kReplay || job.chip->has(kStreamCaptures),
           fmt::format("--execution replay: the {} cannot capture a stream", job.chip->name));
+  if (job.records != Records::kCurrent) {
+    require(!job.chip->has_wide_ids(), "--records: the 950 has only the current ones");
+    require(job.collectives == Collectives::kOnHost,
+            "--collectives: aicpu and fused need --records current");
+  }
   require(!job.samples_cache_capacity || job.chip->scheduler == Scheduler::kFirmware,
           "--llc-capacity: needs --chip 310");
   job.samples_system |= job.records_everything || job.samples_cache_capacity;

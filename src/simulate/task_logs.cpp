@@ -6,6 +6,7 @@ namespace npuprof::simulate {
 namespace {
 
 constexpr std::string_view kTrack = "ts_track.data";
+constexpr int64_t kQueuedNs = 400;
 
 template <class Record>
 void log_both_ends(Recorder& recorder, Record record, Span span) {
@@ -19,7 +20,6 @@ void log_both_ends(Recorder& recorder, Record record, Span span) {
 
 void log_states(Recorder& recorder, TaskIds ids, uint8_t entry_type, Span span) {
   using enum FirmwareTaskRecord::State;
-  constexpr int64_t kQueuedNs = 400;
   auto record = zeroed<FirmwareTaskRecord>();
   record.header = {1, FirmwareTaskRecord::kTag, sizeof record, 0};
   record.type = entry_type == kCoreEntry          ? kCoreTaskType
@@ -28,13 +28,26 @@ void log_states(Recorder& recorder, TaskIds ids, uint8_t entry_type, Span span) 
                 : entry_type == kEventWaitEntry   ? 3
                                                   : 5;  // A copy.
   record.ids = ids;
-  for (const auto& [state, ns] :
-       {std::pair(kWaiting, span.start_ns - kQueuedNs), std::pair(kRunning, span.start_ns),
-        std::pair(kComplete, span.end_ns)}) {
+  const auto log = [&](FirmwareTaskRecord::State state, int64_t ns) {
     record.state = state;
     record.ticks = recorder.machine().device_ticks(ns);
     recorder.on_device(kTrack, record);
+  };
+  log(kWaiting, span.start_ns - kQueuedNs);
+  if (entry_type == kEventWaitEntry && recorder.job().records_everything) {
+    log(kPending, span.start_ns - kQueuedNs / 2);
   }
+  log(kRunning, span.start_ns);
+  log(kComplete, span.end_ns);
+}
+
+void log_task_state(Recorder& recorder, TaskIds ids, uint16_t type, uint8_t state, int64_t ns) {
+  auto record = recorder.scheduler_record(SchedulerRecord::kTaskState, ns);
+  record.task_state.stream = ids.stream;
+  record.task_state.task = ids.task;
+  record.task_state.type = type;
+  record.task_state.state = state;
+  recorder.on_device(kTrack, record);
 }
 
 void log_in_hwts(Recorder& recorder, TaskIds ids, uint8_t entry_type, Span span) {
@@ -42,15 +55,8 @@ void log_in_hwts(Recorder& recorder, TaskIds ids, uint8_t entry_type, Span span)
   constexpr uint8_t kHwtsSdmaEntry = 9;
   constexpr uint32_t k910APlatform = 1;
   if (entry_type == kCpuEntry && recorder.chip().platform == k910APlatform) {
-    for (const auto& [state, ns] :
-         {std::pair(kStarted, span.start_ns), std::pair(kEnded, span.end_ns)}) {
-      auto record = recorder.scheduler_record(SchedulerRecord::kTaskState, ns);
-      record.task_state.stream = ids.stream;
-      record.task_state.task = ids.task;
-      record.task_state.type = kCpuTaskType;
-      record.task_state.state = state;
-      recorder.on_device(kTrack, record);
-    }
+    log_task_state(recorder, ids, kCpuTaskType, kStarted, span.start_ns);
+    log_task_state(recorder, ids, kCpuTaskType, kEnded, span.end_ns);
     return;
   }
   auto record = zeroed<HwtsLogRecord>();
@@ -121,6 +127,30 @@ void log_subtask(Recorder& recorder, TaskIds ids, uint16_t context, uint8_t subt
 void log_wide(Recorder& recorder, TaskIds ids, WideLogRecord start, Span span) {
   start.task = recorder.wide_id(ids);
   log_both_ends(recorder, start, span);
+}
+
+void log_firmware_task(Recorder& recorder, TaskIds ids, uint16_t type, Span span) {
+  using enum SchedulerRecord::TaskState::State;
+  log_task_state(recorder, ids, type, kReceived, span.start_ns);
+  log_task_state(recorder, ids, type, kEnded, span.end_ns);
+}
+
+void log_firmware_copy(Recorder& recorder, TaskIds ids, Span span) {
+  using enum SchedulerRecord::TaskState::State;
+  for (const auto& [state, ns] :
+       {std::pair(kReceived, span.start_ns - kQueuedNs), std::pair(kStarted, span.start_ns),
+        std::pair(kEnded, span.end_ns)}) {
+    auto record = recorder.scheduler_record(SchedulerRecord::kCopyState, ns);
+    record.copy_state.ids = ids;
+    record.copy_state.state = state;
+    recorder.on_device(kTrack, record);
+  }
+}
+
+void log_block_count(Recorder& recorder, int64_t ns, const SchedulerRecord::BlockCount& count) {
+  auto record = recorder.scheduler_record(SchedulerRecord::kBlockCount, ns);
+  record.block_count = count;
+  recorder.on_device(kTrack, record);
 }
 
 void log_step_mark(Recorder& recorder, int64_t ns, const SchedulerRecord::StepMark& mark) {

@@ -11,6 +11,7 @@ from simulated_scenarios import DP_TICKS, EAGER, FIRST_REDUCE_UNDERFLOWS, job
 
 SMALL = "--layers 1 --steps 2"
 ALONE = "--ranks 1 --layers 1 --steps 1"
+TWICE_ALONE = "--ranks 1 --layers 1 --steps 2"
 # The summaries and tables that only some chips have.
 SOURCES = {
     "310": ("ddr nic dvpp llc_bandwidth", ""),
@@ -43,6 +44,10 @@ OFFLOAD_DIFFERS = {
     ),
     "msprof.db/CCU:globalTaskId": "Its rows refer to no task.",
 }
+COPY_TIMES = {
+    f"msprof.json:args/{name} Time": "It leaves out the tab that ends its other times."
+    for name in ("Receive", "Start", "End")
+}
 BLOCK_ERRORS = (
     "blockPmu has no matched log",  # On the 910B it expects blocks only from mixed kernels.
     "tasks or block mismatching",  # It pairs the 950's block logs by task, though they overlap.
@@ -54,6 +59,8 @@ def must_write(chip, *names):
 
 
 def on_chip(chip, options, names, wrong=None, **settings):
+    if "--all-sources" in options and chip in ("310", "310p", "910a"):
+        wrong = COPY_TIMES | (wrong or {})
     return job(
         f"--chip {chip} {options}",
         must_write(chip, *names),
@@ -198,10 +205,7 @@ ON_CHIPS["310p-copies"] = {
         running_310p(), [(7, 0, 1), (7, 1, 3), (7, 2, 9), (8, 0, 10), (8, 1, 14), (8, 2, 16)]
     ).write,
     "must_write": ("task_time.csv", "msprof.json"),
-    "vendor_is_wrong": {
-        f"msprof.json:args/{name} Time": "It leaves out the tab that ends its other times."
-        for name in ("Receive", "Start", "End")
-    },
+    "vendor_is_wrong": COPY_TIMES,
 }
 for form in ("new", "old"):
     ON_CHIPS[f"310p-queues-{form}"] = on_chip(
@@ -209,6 +213,32 @@ for form in ("new", "old"):
         "--job serve --execution graph --ranks 1 --layers 1",
         ("step_trace.csv", "step_trace.json"),
         edit=partial(mark_steps_on_ai_cpu, form == "old"),
+    )
+for chip in ("310b", "310p", "910a", "910b", "950"):
+    for form in ("current",) if chip == "950" else ("current", "old", "oldest"):
+        ON_CHIPS[f"{chip}-all-dynamic-graph-{form}"] = on_chip(
+            chip,
+            f"--all-sources --execution dynamic-graph --records {form} {TWICE_ALONE}",
+            ("op_summary.csv", "step_trace.csv", "aicpu.csv", "dp.csv"),
+            DP_TICKS,
+            edit=UNCOMPARED.get(chip),
+        )
+for chip, form in (("310p", "current"), ("310p", "old"), ("910b", "old"), ("950", "current")):
+    ON_CHIPS[f"{chip}-all-replay-{form}"] = on_chip(
+        chip,
+        f"--all-sources --execution replay --records {form} {TWICE_ALONE}",
+        ("op_summary.csv", "msprof.db/COMPUTE_TASK_INFO"),
+        edit=UNCOMPARED.get(chip),
+    )
+for form in ("current", "old", "oldest"):
+    names = ("task_time.csv", "step_trace.csv", "aicpu.csv", "dp.csv")
+    ON_CHIPS[f"310-all-dynamic-graph-{form}"] = on_chip(
+        "310",
+        f"--all-sources --execution dynamic-graph --records {form} {TWICE_ALONE}",
+        names,
+        DP_TICKS,
+        flags=("--model-id", "1", "--iteration-id", "1"),
+        compares_only=names,
     )
 for form in ("binary", "text"):
     ON_CHIPS[f"910b-old-dp-{form}"] = {

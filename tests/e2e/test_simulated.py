@@ -233,6 +233,8 @@ def test_the_seed_decides_the_bytes(tmp_path):
         ("--collectives fused --ranks-per-host 1", "one host"),
         ("--chip 950 --collectives aicpu", "910b or a3"),
         ("--chip 910a --execution replay", "cannot capture"),
+        ("--chip 950 --records old", "only the current"),
+        ("--collectives fused --records oldest", "need --records current"),
         ("--llc-capacity", "needs --chip 310"),
         ("--execution lazy", "lazy"),
         ("--steps 0", "--steps"),
