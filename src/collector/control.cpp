@@ -211,7 +211,7 @@ void Control::stop(Owner owner) {
 void Control::finalize() {
   stop(Owner::kInit);
   stop(Owner::kControlFile);
-  watches_file_ = false;
+  watcher_ = 0;
   if (owner_ != Owner::kNobody || !announced_) return;
   send_command(callbacks(), PROF_COMMANDHANDLE_TYPE_FINALIZE, *std::exchange(announced_, {}), {});
 }
@@ -219,7 +219,7 @@ void Control::finalize() {
 void Control::shut_down() {
   ++generation_;
   owner_ = Owner::kNobody;
-  watches_file_ = false;
+  watcher_ = 0;
   subscriptions_.clear();
   set_states(kOff, kOff, kOff);
   session_.reset();
@@ -320,12 +320,13 @@ void Control::pass_on(const MsprofCommandHandle& command) {
 }
 
 void Control::watch_control_file(const std::string& path) {
-  if (std::exchange(watches_file_, true)) return;
-  const auto watch = [this, path = std::filesystem::absolute(path).string()] {
+  if (watcher_ != 0) return;
+  watcher_ = ++watchers_started_;
+  const auto watch = [this, own = watcher_, path = std::filesystem::absolute(path).string()] {
     for (std::string seen;; std::this_thread::sleep_for(kControlFilePause)) {
       const std::string text = read_file(path);
       const std::lock_guard lock(mutex);
-      if (!watches_file_) return;
+      if (watcher_ != own) return;
       if (std::exchange(seen, text) == text) continue;
       stop(Owner::kControlFile);
       if (text.empty()) continue;

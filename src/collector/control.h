@@ -85,7 +85,7 @@ class Control {
   std::optional<MsprofCommandHandle> tools_start_;  // For modules that register later.
   std::map<uint32_t, Subscription> subscriptions_;  // By model.
   struct sigaction replaced_action_ {};
-  bool watches_file_ = false;
+  uint64_t watcher_ = 0, watchers_started_ = 0;  // Of the control file. 0 is none.
 };
 
 Control& control();
