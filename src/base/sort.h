@@ -52,6 +52,10 @@ void sort_nearly_sorted(Column<T>& items, Less less = {}) {
 
 inline constexpr auto kByTime = [](const auto& a, const auto& b) { return a.time_ns < b.time_ns; };
 
+inline constexpr auto kOuterFirst = [](const auto& a, const auto& b) {
+  return a.start_ns < b.start_ns || (a.start_ns == b.start_ns && a.end_ns > b.end_ns);
+};
+
 // Orders records that have a `ticks` field.
 template <class T>
 void sort_by_ticks(Column<T>& items) {

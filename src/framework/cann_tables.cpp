@@ -72,20 +72,6 @@ std::vector<ColumnSpec> typed_columns(
   return columns;
 }
 
-double number_in(const Cell& cell) {
-  switch (cell.kind()) {
-    case Cell::Kind::kReal:
-      return cell.real().value;
-    case Cell::Kind::kInteger:
-      return static_cast<double>(cell.integer());
-    case Cell::Kind::kDuration:
-    case Cell::Kind::kInstant:
-      return static_cast<double>(cell.integer()) / 1e3;
-    default:
-      return 0;
-  }
-}
-
 Table kernel_details(const Profile* profile, KernelDetailsForm form) {
   Table summary = cann_summary(profile, "op_summary", "kernel_details");
   if (profile == nullptr) return summary;

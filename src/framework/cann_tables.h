@@ -29,9 +29,6 @@ std::vector<ColumnSpec> columns_named(std::initializer_list<const char*> names,
 std::vector<ColumnSpec> typed_columns(
     std::initializer_list<std::pair<std::initializer_list<const char*>, const char*>> groups);
 
-// A cell that holds a number, as one. Times are microseconds.
-double number_in(const Cell& cell);
-
 // The frameworks leave a cell empty where the capture's own files say "N/A".
 inline constexpr Text kBlank = "";
 

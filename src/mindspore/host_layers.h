@@ -11,12 +11,4 @@ Layer range_layer(const HostActivity& host);
 Layer cpu_operator_layer(const HostActivity& host);
 Layer scope_layer(const Column<Scope>& scopes);
 
-// A source that calls `emit(item, sink)` for each item. It refers to the items.
-template <class Item, class Emit>
-EventSource source_of(const Column<Item>& items, Emit emit) {
-  return {items.size(), [&items, emit](size_t begin, size_t end, EventSink& sink) {
-            for (size_t index = begin; index < end; ++index) emit(items[index], sink);
-          }};
-}
-
 }  // namespace npuprof::mindspore

@@ -166,7 +166,7 @@ class MemoryRecords {
     for (size_t row = 0; row < table.rows; ++row) {
       table.fill(row, RowBuilder(cells.data()));
       if (cells[scope].text().view() != "APP") continue;
-      const double bytes = std::clamp(number_in(cells[kilobytes]) * 1024, 0.0, 0x1p62);
+      const double bytes = std::clamp(cells[kilobytes].number() * 1024, 0.0, 0x1p62);
       process_.push_back({cells[time].integer(), 0, static_cast<int64_t>(bytes)});
     }
   }

@@ -140,9 +140,7 @@ HostActivity read_host_activity(DataFolder& files, const Settings& settings,
   RangeDecoder decoder(settings, clock, host);
   files.read_records({kRangeFile, "framework ranges", RangeRecord::kType, sizeof(RangeRecord)},
                      [&](const Record& record) { return decoder.add(record); });
-  sort_nearly_sorted(host.ranges, [](const Range& a, const Range& b) {
-    return a.start_ns != b.start_ns ? a.start_ns < b.start_ns : a.end_ns > b.end_ns;
-  });
+  sort_nearly_sorted(host.ranges, kOuterFirst);
   files.read_lines(fmt::format(kCpuOperatorFile, settings.rank), "CPU operators",
                    [&](std::string_view line) { return add_cpu_operator(line, host); });
   sort_nearly_sorted(host.cpu_operators, [](const CpuOperator& a, const CpuOperator& b) {

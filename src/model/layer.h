@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/column.h"
 #include "model/table.h"
 #include "model/text.h"
 
@@ -86,6 +87,21 @@ struct EventSource {
   size_t items;
   std::function<void(size_t begin, size_t end, EventSink& sink)> emit;
 };
+
+// Calls `emit(row, sink)` for each row.
+template <class Emit>
+EventSource source_of(size_t rows, Emit emit) {
+  return {rows, [emit = std::move(emit)](size_t begin, size_t end, EventSink& sink) {
+            for (size_t row = begin; row < end; ++row) emit(static_cast<Row>(row), sink);
+          }};
+}
+
+// Calls `emit(item, sink)` for each item. It refers to the items.
+template <class Item, class Emit>
+EventSource source_of(const Column<Item>& items, Emit emit) {
+  return source_of(items.size(),
+                   [&items, emit](Row row, EventSink& sink) { emit(items[row], sink); });
+}
 
 struct Track {
   uint32_t id;

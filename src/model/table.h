@@ -45,6 +45,12 @@ class Cell {
 
   Kind kind() const { return static_cast<Kind>(tag_ & 0xFF); }
   int64_t integer() const { return integer_; }  // Also the nanoseconds of a time.
+  // Times are microseconds. What is no number is 0.
+  double number() const {
+    if (kind() == Kind::kReal) return real_;
+    if (kind() == Kind::kText) return 0;
+    return static_cast<double>(integer_) / (kind() == Kind::kInteger ? 1 : 1e3);
+  }
   Real real() const { return {real_, detail()}; }
   Text text() const { return {text_, static_cast<uint32_t>(text_size()), detail() != 0}; }
   size_t text_size() const { return tag_ >> 32; }  // 0 for other kinds.

@@ -23,16 +23,11 @@ namespace {
 using Make = std::function<Table()>;
 using Lookup = Column<std::pair<uint64_t, Row>>;
 
-double as_real(const Cell& cell) {
-  if (cell.kind() == Cell::Kind::kReal) return cell.real().value;
-  return static_cast<double>(cell.integer()) / (cell.kind() == Cell::Kind::kInteger ? 1 : 1e3);
-}
-
 // Equal values have equal hashes, and SQLite checks each row that we offer. It may take a text for
 // a number, so such a text counts as one.
 uint64_t hash_of(const Cell& cell) {
   if (cell.kind() == Cell::Kind::kMissing) return 0;
-  if (cell.kind() != Cell::Kind::kText) return std::hash<double>()(as_real(cell));
+  if (cell.kind() != Cell::Kind::kText) return std::hash<double>()(cell.number());
   const std::optional<double> number = parse_number<double>(cell.text().view());
   return number ? std::hash<double>()(*number) : std::hash<std::string_view>()(cell.text().view());
 }
@@ -160,7 +155,7 @@ int give_cell(sqlite3_vtab_cursor* base, sqlite3_context* context, int column) {
   } else if (cell.kind() == Cell::Kind::kInteger) {
     sqlite3_result_int64(context, cell.integer());
   } else if (cell.kind() != Cell::Kind::kMissing) {
-    sqlite3_result_double(context, as_real(cell));
+    sqlite3_result_double(context, cell.number());
   }
   return SQLITE_OK;
 }

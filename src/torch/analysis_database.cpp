@@ -137,7 +137,7 @@ Table step_table(const Profile& profile, std::span<const Step> steps) {
                                   "NUMERIC"}}),
                   [](size_t /*row*/, std::span<const Cell> cells, RowBuilder out) {
                     out.add(cells[0], cells[1].text_size() == 0 ? Cell() : cells[1]);
-                    for (const Cell& cell : cells.subspan(2)) out.add(Real{number_in(cell)});
+                    for (const Cell& cell : cells.subspan(2)) out.add(Real{cell.number()});
                   });
 }
 

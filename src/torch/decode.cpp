@@ -74,9 +74,7 @@ class Decoder {
     trace_.process = process_;
     tbb::parallel_invoke(
         [&] {
-          sort_nearly_sorted(trace_.operators, [](const OperatorCall& a, const OperatorCall& b) {
-            return a.start_ns != b.start_ns ? a.start_ns < b.start_ns : a.end_ns > b.end_ns;
-          });
+          sort_nearly_sorted(trace_.operators, kOuterFirst);
         },
         [&] {
           pair_queue_events(std::move(queue_), trace_);
@@ -269,7 +267,7 @@ class Decoder {
       return true;
     });
     sort_nearly_sorted(trace_.memory,
-                       [](const auto& a, const auto& b) { return a.time_ns < b.time_ns; });
+                       kByTime);
   }
 
   void read_collections() {

@@ -20,7 +20,7 @@ Text device_label(int64_t device) {
 }
 
 Real megabytes(int64_t bytes) { return in_megabytes(static_cast<double>(bytes)); }
-Real megabytes_of_kilobytes(const Cell& cell) { return in_megabytes(number_in(cell) * 1024); }
+Real megabytes_of_kilobytes(const Cell& cell) { return in_megabytes(cell.number() * 1024); }
 
 // How a summary and the database spell the same values.
 struct AsText {

@@ -10,13 +10,6 @@
 namespace npuprof::torch {
 namespace {
 
-template <class Emit>
-EventSource source_of(size_t items, Emit emit) {
-  return {items, [emit = std::move(emit)](size_t begin, size_t end, EventSink& sink) {
-            for (size_t row = begin; row < end; ++row) emit(static_cast<Row>(row), sink);
-          }};
-}
-
 EventSource operator_events(const HostTrace& trace) {
   return source_of(trace.operators.size(), [&trace](Row row, EventSink& sink) {
     const OperatorCall& op = trace.operators[row];

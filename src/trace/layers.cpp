@@ -7,13 +7,6 @@
 namespace npuprof {
 namespace {
 
-template <class Item, class Emit>
-EventSource source_of(const Column<Item>& items, Emit emit) {
-  return {items.size(), [&items, emit](size_t begin, size_t end, EventSink& sink) {
-            for (size_t row = begin; row < end; ++row) emit(items[row], sink);
-          }};
-}
-
 template <class Item, class Field>
 void add_tracks(const Column<Item>& items, Field field, std::set<uint32_t>& ids) {
   for (const Item& item : items) ids.insert(item.*field);

@@ -23,10 +23,6 @@ inline constexpr int64_t kLatestNs = int64_t{1} << 61;
 // An event that is further than this from the middle one is damaged too.
 inline constexpr int64_t kMonthNs = int64_t{30} * 86'400 * 1'000'000'000;
 
-inline constexpr auto kOuterFirst = [](const auto& a, const auto& b) {
-  return a.start_ns < b.start_ns || (a.start_ns == b.start_ns && a.end_ns > b.end_ns);
-};
-
 // Lists with ';' between tensors, and ',' between dimensions.
 struct TensorList {
   StringId shapes{}, data_types{}, formats{};
