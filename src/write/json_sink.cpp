@@ -32,10 +32,12 @@ class JsonSink final : public EventSink {
   }
 
   void alike_slice(const Slice& one, const Likeness& likeness) override {
-    if (quotes_durations_ || is_spelled_oddly_) return slice(one);
+    const auto own = one.arguments.subspan(likeness.shared_arguments);
+    if (quotes_durations_ || is_spelled_oddly_ || 2 + own.size() > Stencil::kMostPieces) {
+      return slice(one);
+    }
     Stencil& stencil = stencils_.of(likeness);
     if (stencil.size() == 0) cut_stencil(one, likeness.shared_arguments, stencil);
-    const auto own = one.arguments.subspan(likeness.shared_arguments);
     size_t room = kRoomForEvent + stencil.size();
     for (const Argument& argument : own) room += room_for(argument.value.text_size());
     char* out = times_.print(stencil.print(buffer_.make_room(room), 0), one.start_ns);
@@ -165,15 +167,15 @@ class JsonSink final : public EventSink {
   }
 
   char* begin_flow(uint32_t track, int64_t time_ns, uint64_t id, bool is_of_mark = false) {
-    char* out = buffer_.make_room(kRoomForEvent);
-    if (is_of_mark) {
-      out = print_unsigned(print(out, ",\n{\"name\":\"MsTx_"), id);
-      out = print_unsigned(print(out, R"(","cat":"MsTx","id":")"), id);
-    } else {
-      out = print_unsigned(print(out, ",\n{\"name\":\"HostToDevice"), id);
-      out = print_unsigned(print(out, R"(","cat":"HostToDevice","id":")"), id);
-    }
-    return print_place(print(out, "\""), track, time_ns);
+    constexpr size_t kLongestId = 20;
+    char* out = print(buffer_.make_room(kRoomForEvent), ",\n{\"name\":\"");
+    char* const digits = is_of_mark ? print(out, "MsTx_") : print(out, "HostToDevice");
+    out = print_unsigned(digits, id);
+    const ptrdiff_t length = out - digits;
+    out = is_of_mark ? print(out, R"(","cat":"MsTx","id":")")
+                     : print(out, R"(","cat":"HostToDevice","id":")");
+    std::memcpy(out, digits, kLongestId);
+    return print_place(print(out + length, "\""), track, time_ns);
   }
 
   std::string pid_;

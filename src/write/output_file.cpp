@@ -17,8 +17,8 @@ namespace {
 constexpr mode_t kMode = 0666;  // Less the user's umask.
 constexpr const char* kOwnFiles = "/proc/self/fd";
 // Aligned writes into reserved blocks halve the kernel's work: it can use large folios, and need
-// not account for each block.
-constexpr uint64_t kWriteUnit = 256 << 10;
+// not account for each block. What is left of a chunk has to be copied, so the unit is small.
+constexpr uint64_t kWriteUnit = 64 << 10;
 constexpr uint64_t kMostReservedAhead = 16 << 20;
 
 }  // namespace

@@ -89,6 +89,7 @@ inline constexpr auto kGroups = [] {
 inline constexpr uint64_t kEight = 100'000'000;
 
 inline char* print_over_eight(char* out, uint64_t value) {
+  if (value == UINT32_MAX) return print(out, "4294967295");  // The vendor's "none".
   const uint64_t high = value / kEight;
   if (high < kEight) {
     out = print_up_to_eight(out, static_cast<uint32_t>(high));

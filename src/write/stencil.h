@@ -1,14 +1,15 @@
 // The text that many events share, with gaps for what they do not.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
+#include <absl/container/node_hash_map.h>
 
+#include <array>
 #include <cstdint>
 #include <cstring>
 #include <string>
 #include <string_view>
-#include <vector>
 
+#include "base/recent.h"
 #include "model/layer.h"
 
 namespace npuprof {
@@ -17,13 +18,14 @@ class Stencil {
  public:
   // A piece is copied in whole blocks, which the compiler moves in vector registers.
   static constexpr size_t kBlock = 32;
+  static constexpr size_t kMostPieces = 12;
 
   void add_piece(std::string_view piece) {
     text_.resize(size());
     text_.append(piece).append(kBlock, ' ');
-    starts_.push_back(size() + piece.size());
+    starts_[++pieces_] = size_ += piece.size();
   }
-  size_t size() const { return starts_.back(); }
+  size_t size() const { return size_; }
 
   // It scribbles on up to kBlock bytes more.
   [[gnu::always_inline]] char* print(char* out, size_t piece) const {
@@ -37,24 +39,34 @@ class Stencil {
   }
 
  private:
+  size_t size_ = 0, pieces_ = 0;
   std::string text_;
-  std::vector<size_t> starts_ = {0};
+  std::array<size_t, kMostPieces + 1> starts_{};
 };
 
 // Of one source, for one thread at a time.
 class Stencils {
  public:
   // It is empty when new, and valid until the next call.
-  Stencil& of(const Likeness& likeness) {
-    if (const auto found = all_.find(likeness.key); found != all_.end()) return found->second;
-    if (all_.size() == kMostStencils) all_.clear();
-    return all_[likeness.key];
+  [[gnu::always_inline]] Stencil& of(const Likeness& likeness) {
+    const Key key = likeness.key;
+    return *recent_.get(key, key.first + 31 * key.second, [&] { return &find_or_add(key); });
   }
 
  private:
+  using Key = decltype(Likeness::key);
   static constexpr size_t kMostStencils = 2048;
 
-  absl::flat_hash_map<decltype(Likeness::key), Stencil> all_;
+  [[gnu::noinline]] Stencil& find_or_add(Key key) {
+    if (all_.size() == kMostStencils && !all_.contains(key)) {
+      all_.clear();
+      recent_.clear();
+    }
+    return all_[key];
+  }
+
+  absl::node_hash_map<Key, Stencil> all_;
+  Recent<Key, Stencil*> recent_;
 };
 
 }  // namespace npuprof

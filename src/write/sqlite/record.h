@@ -54,6 +54,19 @@ inline char* put_varint(char* out, uint64_t value) {
   return key >> 21 == 0 ? put(3) : put(4);
 }
 
+// Its size takes one byte.
+inline constexpr size_t kShortRecord = 127;
+
+// Returns `use(bytes, serial_type)` for the narrowest integer of that magnitude. Branches, not a
+// table: a column's sizes repeat, so the processor can guess them and go on.
+template <class Use>
+[[gnu::always_inline]] inline char with_integer_width(uint64_t magnitude, Use use) {
+  if (magnitude >> 23 == 0) {
+    return magnitude >> 7 == 0 ? use(1, 1) : magnitude >> 15 == 0 ? use(2, 2) : use(3, 3);
+  }
+  return magnitude >> 31 == 0 ? use(4, 4) : magnitude >> 47 == 0 ? use(6, 5) : use(8, 6);
+}
+
 // Encodes one row at a time.
 class RecordEncoder {
  public:
@@ -93,12 +106,6 @@ class RecordEncoder {
     return size <= kShortRecord ? size : 0;
   }
 
- private:
-  static constexpr size_t kShortRecord = 127;
-  static constexpr char kNull = 0, kFloat = 7, kZero = 8, kEmptyText = 13;
-
-  static uint64_t text_type(size_t bytes) { return kEmptyText + 2 * bytes; }
-
   // Returns the serial type.
   [[gnu::always_inline]] static char put_number(char*& out, const Cell& cell) {
     if (cell.kind() == Cell::Kind::kMissing) return kNull;
@@ -113,19 +120,18 @@ class RecordEncoder {
     return kFloat;
   }
 
+ private:
+  static constexpr char kNull = 0, kFloat = 7, kZero = 8, kEmptyText = 13;
+
+  static uint64_t text_type(size_t bytes) { return kEmptyText + 2 * bytes; }
+
   [[gnu::always_inline]] static char put_integer(char*& out, int64_t value) {
     const auto bits = static_cast<uint64_t>(value);
     if (bits <= 1) return static_cast<char>(kZero + value);
-    // Branches, not a table: a column's sizes repeat, so the processor can guess them and go on.
-    const auto put = [&](size_t bytes, char type) {
+    return with_integer_width(value < 0 ? ~bits : bits, [&](size_t bytes, char type) {
       put_top_bytes(out, bits << (64 - 8 * bytes), bytes);
       return type;
-    };
-    const uint64_t magnitude = value < 0 ? ~bits : bits;
-    if (magnitude >> 23 == 0) {
-      return magnitude >> 7 == 0 ? put(1, 1) : magnitude >> 15 == 0 ? put(2, 2) : put(3, 3);
-    }
-    return magnitude >> 31 == 0 ? put(4, 4) : magnitude >> 47 == 0 ? put(6, 5) : put(8, 6);
+    });
   }
 
   static void put_top_bytes(char*& out, uint64_t bits, size_t bytes) {

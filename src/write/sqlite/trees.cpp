@@ -1,12 +1,14 @@
 #include "write/sqlite/trees.h"
 
 #include <algorithm>
+#include <functional>
 #include <string>
 #include <utility>
 
 #include "base/column.h"
 #include "base/sort.h"
 #include "write/chunks.h"
+#include "write/sqlite/alike_records.h"
 
 namespace npuprof::sqlite {
 namespace {
@@ -80,14 +82,18 @@ class LeafPacker {
     chunk.links.clear();
   }
 
-  void add(int64_t key, std::span<const Cell> cells) {
-    char* const cell = leaf_.next_cell();
-    char* const record = put_key(cell + 1, static_cast<uint64_t>(key));
-    const size_t size = RecordEncoder::encode_short(cells, record);
-    const size_t bytes = static_cast<size_t>(record - cell) + size;
-    if (size == 0 || !leaf_.has_room(bytes)) return add_any(key, encoder_.encode(cells));
-    *leaf_.add_cell(bytes) = static_cast<char>(size);
-    last_key_ = key;
+  void add_rows(std::span<const int64_t> keys, std::span<const Cell> cells) {
+    const size_t width = cells.size() / keys.size();
+    if (alike_.fit(cells, width)) {
+      add_each(keys, cells, width, [&](std::span<const Cell> row, char* out) {
+        alike_.encode(row.data(), out);
+        return alike_.size();
+      });
+    } else {
+      add_each(keys, cells, width, [](std::span<const Cell> row, char* out) {
+        return RecordEncoder::encode_short(row, out);
+      });
+    }
   }
 
   void finish_leaf() {
@@ -100,6 +106,25 @@ class LeafPacker {
   }
 
  private:
+  template <class EncodeShort>
+  void add_each(std::span<const int64_t> keys, std::span<const Cell> cells, size_t width,
+                EncodeShort encode_short) {
+    for (const int64_t key : keys) {
+      const std::span<const Cell> row = cells.first(width);
+      cells = cells.subspan(width);
+      char* const cell = leaf_.next_cell();
+      char* const record = put_key(cell + 1, static_cast<uint64_t>(key));
+      const size_t size = encode_short(row, record);
+      const size_t bytes = static_cast<size_t>(record - cell) + size;
+      if (size == 0 || !leaf_.has_room(bytes)) {
+        add_any(key, encoder_.encode(row));
+      } else {
+        *leaf_.add_cell(bytes) = static_cast<char>(size);
+        last_key_ = key;
+      }
+    }
+  }
+
   void add_any(int64_t key, std::string_view record) {
     size_t local = record.size();
     if (local > kMostLocal) {
@@ -137,34 +162,35 @@ class LeafPacker {
   LeafChunk& chunk_;
   PageBuilder leaf_{PageType::kTableLeaf};
   RecordEncoder encoder_;
+  AlikeRecords alike_;
   std::vector<LeafChunk::Link> leaf_links_;
   int64_t last_key_ = 0;
 };
 
-// Calls `visit(row, id, cells)`. A row's id is its key column if it has one, or else its number.
+// Calls `visit(ids, cells)` for some rows at a time, so that their slow arithmetic overlaps. A
+// row's id is its key column if it has one, or else its number.
 template <class Visit>
 void read_rows(const Table& table, size_t begin, size_t end, Visit visit) {
-  // Rows are filled some way ahead of their use, so that their slow arithmetic overlaps.
-  constexpr size_t kRowsAtOnce = 32;
+  constexpr size_t kRowsAtOnce = 64;
   const size_t width = table.columns.size();
   const auto key_column = static_cast<size_t>(
       std::ranges::find_if(table.columns, &ColumnSpec::is_key) - table.columns.begin());
   std::vector<Cell> batch(kRowsAtOnce * width);
+  std::array<int64_t, kRowsAtOnce> ids{};
   for (size_t first = begin, count = 0; first < end; first += count) {
     const size_t most = std::min(kRowsAtOnce, end - first);
-    size_t text_bytes = 0;  // A row's text lasts only until the next is filled.
-    for (count = 0; count < most && text_bytes == 0; ++count) {
-      const std::span<Cell> cells(&batch[count * width], width);
-      table.fill(first + count, RowBuilder(cells.data()));
-      for (const Cell& cell : cells) text_bytes += cell.text_size();
-    }
-    for (size_t index = 0; index < count; ++index) {
-      const std::span<Cell> cells(&batch[index * width], width);
+    bool has_text = false;  // A row's text lasts only until the next is filled.
+    for (count = 0; count < most && !has_text; ++count) {
+      Cell* const cells = &batch[count * width];
+      table.fill(first + count, RowBuilder(cells));
+      size_t text_bytes = 0;
+      for (const Cell& cell : std::span(cells, width)) text_bytes |= cell.text_size();
+      has_text = text_bytes != 0;
       // The record holds NULL in the key's place.
-      const int64_t id = key_column == width ? static_cast<int64_t>(first + index) + 1
-                                             : std::exchange(cells[key_column], Cell()).integer();
-      visit(first + index, id, cells);
+      ids[count] = key_column == width ? static_cast<int64_t>(first + count) + 1
+                                       : std::exchange(cells[key_column], Cell()).integer();
     }
+    visit(std::span(ids).first(count), std::span(batch).first(count * width));
   }
 }
 
@@ -172,10 +198,13 @@ using IndexEntry = std::array<int64_t, 3>;  // The columns, then the row id.
 
 Column<IndexEntry> sorted_entries(const Table& table, const IndexSpec& index) {
   Column<IndexEntry> entries(table.rows);
-  read_rows(table, 0, table.rows, [&](size_t row, int64_t id, std::span<const Cell> cells) {
-    entries[row][index.columns.size()] = id;
-    for (size_t part = 0; part < index.columns.size(); ++part) {
-      entries[row][part] = cells[index.columns[part]].integer();
+  auto entry = entries.begin();
+  read_rows(table, 0, table.rows, [&](std::span<const int64_t> ids, std::span<const Cell> cells) {
+    for (size_t row = 0; row < ids.size(); ++row, ++entry) {
+      (*entry)[index.columns.size()] = ids[row];
+      for (size_t part = 0; part < index.columns.size(); ++part) {
+        (*entry)[part] = cells[row * table.columns.size() + index.columns[part]].integer();
+      }
     }
   });
   sort_nearly_sorted(entries);
@@ -188,9 +217,7 @@ PageNumber write_table_tree(const Table& table, PageFile& file, Progress& progre
   std::vector<Child> leaves;
   const auto pack = [&](size_t begin, size_t end, LeafChunk& chunk) {
     LeafPacker packer(chunk);
-    read_rows(table, begin, end, [&](size_t /*row*/, int64_t id, std::span<const Cell> cells) {
-      packer.add(id, cells);
-    });
+    read_rows(table, begin, end, std::bind_front(&LeafPacker::add_rows, &packer));
     packer.finish_leaf();
   };
   const auto store = [&](LeafChunk& chunk) {
