@@ -17,6 +17,10 @@ void sort_nearly_sorted(Column<T>& items, Less less = {}) {
   Column<T> strays;
   size_t sorted = 0;
   for (size_t next = 0; next < items.size(); ++next) {
+    if (sorted == next && next > 0 && !less(items[next], items[next - 1])) {
+      ++sorted;
+      continue;
+    }
     const T item = items[next];
     size_t at = sorted;
     if (at > 0 && less(item, items[at - 1])) {

@@ -1,13 +1,15 @@
 #include <utility>
-#include "base/distinct.h"
-#include "base/sort.h"
 
+#include "base/distinct.h"
+#include "base/recent.h"
+#include "base/sort.h"
 #include "decode/host_data.h"
 
 namespace npuprof {
 
 void decode_api_calls(SourceReader& reader, HostData& host) {
   Distinct<CallSignature> signatures;
+  Recent<CallSignature, Row> recent;
   absl::flat_hash_map<CallSignature, uint64_t> open_events;
   host.calls.reserve(reader.most_records<ApiRecord>());
   reader.for_each<ApiRecord>([&](const ApiRecord& record) {
@@ -28,7 +30,9 @@ void decode_api_calls(SourceReader& reader, HostData& host) {
     if (!reader.wants(begin, end) && record.level != kModelLevel) return true;
     // Below the model level the field is unused, and may hold anything.
     if (record.level != kModelLevel) signature.request = 0;
-    host.calls.push_back({begin, end, signatures.add(signature)});
+    const Row row = recent.get(signature, signature.item + (uint64_t{signature.type} << 8),
+                               [&] { return signatures.add(signature); });
+    host.calls.push_back({begin, end, row});
     return true;
   });
   host.signatures = std::move(signatures).take();

@@ -1,10 +1,11 @@
 #include "decode/sources.h"
 
 #include <fmt/core.h>
-#include <tbb/parallel_for_each.h>
+#include <tbb/parallel_for.h>
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <deque>
 
 #include "base/strings.h"
@@ -249,6 +250,19 @@ void plan(const Capture& capture, const Folder& folder, std::span<const Source<D
   }
 }
 
+// So that no thread starts on a large source when the others are almost done.
+void decode_largest_first(std::deque<Job>& jobs) {
+  std::vector<Job*> order;
+  for (Job& job : jobs) {
+    if (job.decode) order.push_back(&job);
+  }
+  std::ranges::sort(order, std::greater(), [](const Job* job) { return job->summary.bytes; });
+  std::atomic<size_t> next = 0;
+  tbb::parallel_for(
+      size_t{0}, order.size(), [&](size_t /*any*/) { order[next++]->decode(); },
+      tbb::simple_partitioner());
+}
+
 void report(Job& job, Health& health) {
   const std::string cost(job.cost_of_damage);
   const auto& damage = job.reader.damage();
@@ -291,9 +305,7 @@ DecodedCapture decode_capture(const Capture& capture, Health& health, Progress& 
     plan(capture, capture.devices[index], device_sources(), device_sample_sources(),
          decoded.devices[index], decoded.device_samples[index], progress, jobs);
   }
-  tbb::parallel_for_each(jobs.begin(), jobs.end(), [](Job& job) {
-    if (job.decode) job.decode();
-  });
+  decode_largest_first(jobs);
   for (Job& job : jobs) {
     if (job.sampling) job.samples->append(job.sampling->samples);
     report(job, health);

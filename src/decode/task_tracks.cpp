@@ -1,4 +1,5 @@
 #include "base/distinct.h"
+#include "base/recent.h"
 #include "base/sort.h"
 #include "decode/host_data.h"
 
@@ -8,6 +9,7 @@ namespace {
 void decode_tracks(SourceReader& reader, bool has_wide_ids, HostData& host) {
   using Record = CompactRecord<TaskTrack>;
   Distinct<LaunchShape> shapes;
+  Recent<std::tuple<uint64_t, uint64_t, uint64_t>, Row> recent;
   host.launches.reserve(reader.most_records<Record>());
   reader.for_each<Record>([&](const Record& record) {
     if (!reader.is_plausible(record.ticks)) return false;
@@ -26,13 +28,19 @@ void decode_tracks(SourceReader& reader, bool has_wide_ids, HostData& host) {
     if (!reader.wants(record.ticks)) return true;
     const bool has_name = record.payload_bytes >= TaskTrack::kBytesWithKernelName;
     const bool has_blocks = record.payload_bytes == TaskTrack::kBytesWithBlocks;
-    const Row shape =
-        shapes.add({track.type, has_name ? track.kernel_name : 0, has_blocks,
-                    has_blocks ? track.blocks : uint16_t{0},
-                    static_cast<uint8_t>(has_blocks ? track.launch_flags & 7 : 0),
-                    has_blocks && has_wide_ids
-                        ? load<SimtDimensions>(&record.space[offsetof(TaskTrack, blocks)])
-                        : SimtDimensions{}});
+    const auto add_shape = [&] {
+      return shapes.add({track.type, has_name ? track.kernel_name : 0, has_blocks,
+                         has_blocks ? track.blocks : uint16_t{0},
+                         static_cast<uint8_t>(has_blocks ? track.launch_flags & 7 : 0),
+                         has_blocks && has_wide_ids
+                             ? load<SimtDimensions>(&record.space[offsetof(TaskTrack, blocks)])
+                             : SimtDimensions{}});
+    };
+    const uint64_t form =
+        uint64_t{record.payload_bytes} << 32 | uint64_t{track.blocks} << 16 | track.launch_flags;
+    const Row shape = has_wide_ids ? add_shape()
+                                   : recent.get({track.type, track.kernel_name, form},
+                                                track.kernel_name + track.type + form, add_shape);
     host.launches.push_back({record.ticks, record.thread, shape, track.device, track.stream,
                              track.task, track.flip_number});
     return true;

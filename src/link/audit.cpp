@@ -65,9 +65,10 @@ void note_kernels_that_lack_records(const Capture& capture, const DeviceFolder& 
   for (Row row = device.first_task; row < device.end_task; ++row) {
     const bool lacks_operator = tasks.op[row] == kNoRow;
     if (!lacks_operator && !(expects_counters && tasks.counters[row] == kNoRow)) continue;
+    if (tasks.wraps_subtasks(row)) continue;
     const Row run = row - device.first_task;
     const std::string_view core = core_type_of(runs.runs[run], runs.types[run], runs.scheduler);
-    if (core.empty() || core == "AI_CPU" || tasks.wraps_subtasks(row)) continue;
+    if (core.empty() || core == "AI_CPU") continue;
     ++(lacks_operator ? unnamed : uncounted);
   }
   if (unnamed > 0) {

@@ -7,17 +7,26 @@
 namespace npuprof {
 
 BatchCounter::BatchCounter(const Column<Flip>& flips) {
-  for (const Flip& flip : flips) streams_[flip.stream].flips.push_back(flip);
+  for (const Flip& flip : flips) {
+    const auto [entry, is_new] = rows_.try_emplace(flip.stream, static_cast<Row>(streams_.size()));
+    if (is_new) streams_.emplace_back();
+    streams_[entry->second].flips.push_back(flip);
+  }
+}
+
+Row BatchCounter::row_of(uint16_t stream) const {
+  const auto found = rows_.find(stream);
+  return found == rows_.end() ? kNoRow : found->second;
 }
 
 void BatchCounter::assign(Row row, uint16_t stream_id, uint16_t task, uint64_t ticks,
                           Column<uint32_t>& batches) {
-  const auto found = streams_.find(stream_id);
-  if (found == streams_.end()) {
+  const Row found = recent_rows_.get(stream_id, stream_id, [&] { return row_of(stream_id); });
+  if (found == kNoRow) {
     batches[row] = 0;
     return;
   }
-  Stream& stream = found->second;
+  Stream& stream = streams_[found];
   while (stream.passed < stream.flips.size() && stream.flips[stream.passed].ticks < ticks) {
     ++stream.passed;
     for (const Row overtaker : stream.overtakers) batches[overtaker] = stream.passed;
@@ -37,8 +46,8 @@ void BatchCounter::assign(Row row, uint16_t stream_id, uint16_t task, uint64_t t
 bool BatchCounter::agrees_with(const BatchCounter& other, uint16_t stream) const {
   static const Stream no_flips;
   const auto side = [&](const BatchCounter& counter) -> const Stream& {
-    const auto found = counter.streams_.find(stream);
-    return found == counter.streams_.end() ? no_flips : found->second;
+    const Row row = counter.row_of(stream);
+    return row == kNoRow ? no_flips : counter.streams_[row];
   };
   const Stream& ours = side(*this);
   const Stream& theirs = side(other);

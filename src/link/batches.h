@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/column.h"
+#include "base/recent.h"
 #include "decode/flip.h"
 
 namespace npuprof {
@@ -30,7 +31,11 @@ class BatchCounter {
     std::vector<Row> overtakers;  // The latest tasks, while their ids are below the next flip's.
   };
 
-  absl::flat_hash_map<uint16_t, Stream> streams_;
+  Row row_of(uint16_t stream) const;
+
+  std::vector<Stream> streams_;  // Those with flips.
+  absl::flat_hash_map<uint16_t, Row> rows_;
+  Recent<uint16_t, Row, 4> recent_rows_;
 };
 
 }  // namespace npuprof

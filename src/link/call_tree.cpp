@@ -46,7 +46,14 @@ CallTree::CallTree(const HostData& host) : host_(host) {
   });
 }
 
-void CallTree::add_call(Row call, Thread& thread) {
+CallTree::Thread* CallTree::find_thread(uint32_t id) {
+  return recent_threads_.get(id, id, [&] {
+    const auto found = thread_index_.find(id);
+    return found == thread_index_.end() ? nullptr : &threads_[found->second];
+  });
+}
+
+inline void CallTree::add_call(Row call, Thread& thread) {
   const uint64_t begin = begin_of(call);
   const uint64_t end = end_of(call);
   const uint16_t level = host_.signatures[host_.calls[call].signature].level;
@@ -79,12 +86,12 @@ void CallTree::attach(const Records& records, bool prefers_inner_node, Attach at
   };
   std::vector<Cursor> cursors(threads_.size());
   for (Row row = 0; row < records.size(); ++row) {
-    const auto found = thread_index_.find(records[row].thread);
-    if (found == thread_index_.end()) continue;
-    Thread& thread = threads_[found->second];
+    Thread* const found = find_thread(records[row].thread);
+    if (found == nullptr) continue;
+    Thread& thread = *found;
     const Column<Row>& nodes = thread.nodes;
     const uint64_t ticks = records[row].ticks;
-    auto& [outer, inner] = cursors[found->second];
+    auto& [outer, inner] = cursors[static_cast<size_t>(found - threads_.data())];
     while (outer < nodes.size() && end_of(nodes[outer]) < ticks) ++outer;
     if (outer == nodes.size() || begin_of(nodes[outer]) >= ticks) continue;
     inner = std::max(inner, outer + 1);
@@ -98,9 +105,9 @@ void CallTree::attach(const Records& records, bool prefers_inner_node, Attach at
 
 CallPath CallTree::advance_to(uint32_t thread_id, uint64_t ticks) {
   CallPath result;
-  const auto found = thread_index_.find(thread_id);
-  if (found == thread_index_.end()) return result;
-  Thread& thread = threads_[found->second];
+  Thread* const found = find_thread(thread_id);
+  if (found == nullptr) return result;
+  Thread& thread = *found;
   const Column<Entry>& entries = thread.entries;
   while (!thread.path.empty() && end_of(entries[thread.path.back()].call) < ticks) {
     thread.next = entries[thread.path.back()].subtree_end;

@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "base/recent.h"
 #include "decode/host_data.h"
 
 namespace npuprof {
@@ -49,6 +50,7 @@ class CallTree {
     std::array<uint64_t, 3> busy_until{};  // For the ACL, model and communication levels.
   };
 
+  Thread* find_thread(uint32_t id);
   void add_call(Row call, Thread& thread);
   template <class Records, class Attach>
   void attach(const Records& records, bool prefers_inner_node, Attach attach_to);
@@ -58,6 +60,7 @@ class CallTree {
   const HostData& host_;
   absl::flat_hash_map<uint32_t, size_t> thread_index_;
   std::vector<Thread> threads_;
+  Recent<uint32_t, Thread*, 4> recent_threads_;
 };
 
 }  // namespace npuprof

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/recent.h"
 #include "decode/sources.h"
 #include "format/names.h"
 #include "link/graphs.h"
@@ -117,12 +118,17 @@ class LaunchLinker {
     const CallPath& path;
   };
 
+  DeviceLaunches& device_of(const RawLaunch& launch) {
+    return *recent_devices_.get(launch.device, launch.device,
+                                [&] { return &index_.devices[launch.device]; });
+  }
+
   Column<uint32_t> count_batches() {
     Column<uint32_t> batches(host_.launches.size());
     if (has_wide_ids_) {
       std::fill(batches.begin(), batches.end(), 0);
       for (const RawLaunch& launch : host_.launches) {
-        index_.devices[launch.device].streams.try_emplace(launch.wide_task(), launch.stream);
+        device_of(launch).streams.try_emplace(launch.wide_task(), launch.stream);
       }
       return batches;
     }
@@ -133,8 +139,7 @@ class LaunchLinker {
     }
     for (Row row = 0; row < batches.size(); ++row) {
       const RawLaunch& launch = host_.launches[row];
-      index_.devices[launch.device].batches.assign(row, launch.stream, launch.task, launch.ticks,
-                                                   batches);
+      device_of(launch).batches.assign(row, launch.stream, launch.task, launch.ticks, batches);
       if (!capture_.reports_flips) batches[row] = launch.batch;
     }
     return batches;
@@ -151,7 +156,7 @@ class LaunchLinker {
 
   void add(const Pending& pending, uint32_t context, Row call, Row op) {
     const RawLaunch& launch = pending.launch;
-    if (op != kNoRow && serving_streams_.contains(launch.stream)) {
+    if (op != kNoRow && !serving_streams_.empty() && serving_streams_.contains(launch.stream)) {
       Operator serving = operators_[op];
       serving.serves_collectives = true;
       op = operators_.add(serving);
@@ -160,7 +165,7 @@ class LaunchLinker {
     Launches& out = profile_.launches;
     const TaskIds ids =
         has_wide_ids_ ? split_id(launch.wide_task()) : TaskIds{launch.stream, launch.task};
-    index_.devices[launch.device].keys.push_back(
+    device_of(launch).keys.push_back(
         {task_key(ids.stream, ids.task, context), pending.batch, static_cast<Row>(out.size())});
     out.time_ns.push_back(capture_.host.clock.to_ns(launch.ticks));
     out.thread.push_back(launch.thread);
@@ -234,22 +239,27 @@ class LaunchLinker {
         host_.node_basics[node.basics].detail.core_type == kGraphCoreType) {
       return kNoRow;  // The record stands for a whole graph of operators.
     }
-    Operator op;
-    if (!is_level0_ && node.basics != kNoRow) {
-      op = describer_.describe(node);
-      // A collective that an AI CPU kernel carries out by itself.
-      if (traits_[pending.launch.shape].core_type == "AI_CPU" &&
-          profile_.strings.view(op.core_type) == "COMMUNICATION") {
-        op.core_type = profile_.strings.intern("AI_CPU");
-      }
-    } else if (is_level0_ || basics_are_unreliable_) {
-      op.name = names_.of_hash(operator_name(pending));
+    if (is_level0_ || node.basics == kNoRow) {
+      if (!is_level0_ && !basics_are_unreliable_) return kNoRow;
       index_.lacks_node_basics |= !is_level0_ && host_.node_basics.empty();
-    } else {
-      return kNoRow;
+      return named_operator(operator_name(pending), pending.launch.shape);
+    }
+    Operator op = describer_.describe(node);
+    // A collective that an AI CPU kernel carries out by itself.
+    if (traits_[pending.launch.shape].core_type == "AI_CPU" &&
+        profile_.strings.view(op.core_type) == "COMMUNICATION") {
+      op.core_type = profile_.strings.intern("AI_CPU");
     }
     take_blocks(pending.launch.shape, op);
     return operators_.add(op);
+  }
+
+  Row named_operator(uint64_t name, Row shape) {
+    return recent_operators_.get({name, shape}, name + shape, [&] {
+      Operator op{.name = names_.of_hash(name)};
+      take_blocks(shape, op);
+      return operators_.add(op);
+    });
   }
 
   uint64_t operator_name(const Pending& pending) const {
@@ -315,6 +325,8 @@ class LaunchLinker {
   absl::flat_hash_map<std::pair<uint32_t, uint64_t>, CopyInfo> copies_;
   absl::flat_hash_set<uint16_t> serving_streams_;
   LaunchIndex index_;
+  Recent<uint16_t, DeviceLaunches*, 4> recent_devices_;
+  Recent<std::pair<uint64_t, Row>, Row> recent_operators_;
 };
 
 }  // namespace

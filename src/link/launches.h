@@ -4,6 +4,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <cstdint>
+#include <map>
 
 #include "capture/capture.h"
 #include "decode/host_data.h"
@@ -29,7 +30,7 @@ struct DeviceLaunches {
 };
 
 struct LaunchIndex {
-  absl::flat_hash_map<uint32_t, DeviceLaunches> devices;
+  std::map<uint32_t, DeviceLaunches> devices;
   Column<LaunchedTransfer> transfers;  // By launch, up to the last one of a collective.
   bool lacks_node_basics = false;      // Though the level and the calls say that there were some.
 };

@@ -1,10 +1,12 @@
 #include "link/runs.h"
 
 #include <absl/container/flat_hash_map.h>
+#include <tbb/parallel_for.h>
 
 #include <algorithm>
 #include <bitset>
 
+#include "base/resize.h"
 #include "base/sort.h"
 #include "link/key_order.h"
 
@@ -88,6 +90,19 @@ void drop_unfinished_and_early(int64_t start_ns, DeviceRuns& device) {
   device.batches.resize(kept);
 }
 
+void convert_times(bool in_float_seconds, DeviceRuns& device) {
+  resize_together(device.runs.size(), device.start_ns, device.end_ns, device.duration_rest);
+  tbb::parallel_for(tbb::blocked_range<size_t>(0, device.runs.size(), 1 << 13), [&](auto range) {
+    for (size_t row = range.begin(); row < range.end(); ++row) {
+      const FineTime start = device.clock.task_time(device.runs[row].start_ticks, in_float_seconds);
+      const FineTime end = device.clock.task_time(device.runs[row].end_ticks, in_float_seconds);
+      device.start_ns[row] = start.ns;
+      device.end_ns[row] = end.ns;
+      device.duration_rest[row] = static_cast<float>(end.rest - start.rest);
+    }
+  });
+}
+
 }  // namespace
 
 DeviceRuns pair_logs(const Capture& capture, const DeviceFolder& folder,
@@ -112,6 +127,7 @@ DeviceRuns pair_logs(const Capture& capture, const DeviceFolder& folder,
     device.batch_counter.assign(row, run.ids.stream, run.ids.task, run.start_ticks, device.batches);
   }
   drop_unfinished_and_early(folder.session.start_ns, device);
+  convert_times(capture.dialect.device.clock_in_float_seconds, device);
   return device;
 }
 

@@ -35,6 +35,9 @@ struct DeviceRuns {
   Column<Run> runs;             // By start; none that ended before recording began.
   Column<uint8_t> types;
   Column<uint32_t> batches;
+  // Worked out while the host is linked. They move on to the profile's tasks.
+  Column<int64_t> start_ns, end_ns;
+  Column<float> duration_rest;
   BatchCounter batch_counter{{}};
   uint64_t unpaired_logs = 0;
   uint64_t first_unfinished_ticks = UINT64_MAX;  // The earliest start that has no end.

@@ -5,7 +5,9 @@
 #include <tbb/parallel_invoke.h>
 
 #include <algorithm>
+#include <atomic>
 
+#include "base/recent.h"
 #include "base/resize.h"
 #include "format/names.h"
 #include "link/key_order.h"
@@ -16,36 +18,54 @@ namespace {
 // The two clocks drift, so a task may seem to start this long before its launch.
 constexpr int64_t kClockDriftNs = 20'000'000;
 
-class LaunchMatcher {
+// The launches that a run's ids allow.
+class Candidates {
  public:
-  LaunchMatcher(const DeviceRuns& device, const DeviceLaunches& launches, const Profile& profile)
-      : device_(device), launches_(launches), profile_(profile), is_taken_(launches.keys.size()) {}
+  struct Found {
+    std::span<const LaunchKey> keys;
+    bool is_trusted;  // Otherwise host and device count the stream's batches differently.
 
-  const LaunchKey* match(Row row, int64_t start_ns) {
+    // One launch may have many runs: a model is loaded once.
+    bool is_certain() const { return keys.size() == 1 && is_trusted; }
+  };
+
+  Candidates(const DeviceRuns& device, const DeviceLaunches& launches)
+      : device_(device), launches_(launches) {}
+
+  Found of(Row row) {
     const Run& run = device_.runs[row];
-    std::span<const LaunchKey> candidates =
+    std::span<const LaunchKey> keys =
         search_.with_key(task_key(run.ids.stream, run.ids.task, run.context));
     const bool is_trusted = device_.has_wide_ids() || trusts_batches(run.ids.stream);
     if (is_trusted && device_.counts_batches) {
-      const auto [begin, end] = std::equal_range(
-          candidates.begin(), candidates.end(), LaunchKey{0, device_.batches[row], 0},
-          [](const LaunchKey& a, const LaunchKey& b) { return a.batch < b.batch; });
-      candidates = {begin, end};
+      keys = std::ranges::equal_range(keys, device_.batches[row], {}, &LaunchKey::batch);
     }
-    if (candidates.empty()) return nullptr;
-    // One launch may have many runs: a model is loaded once.
-    if (candidates.size() == 1 && is_trusted) return candidates.data();
-    return nearest(candidates, start_ns);
+    return {keys, is_trusted};
   }
 
  private:
   bool trusts_batches(uint16_t stream) {
-    const auto [entry, is_new] = trusted_streams_.try_emplace(stream);
-    if (is_new) entry->second = device_.batch_counter.agrees_with(launches_.batches, stream);
-    return entry->second;
+    return recent_streams_.get(stream, stream, [&] {
+      const auto [entry, is_new] = trusted_streams_.try_emplace(stream);
+      if (is_new) entry->second = device_.batch_counter.agrees_with(launches_.batches, stream);
+      return entry->second;
+    });
   }
 
-  const LaunchKey* nearest(std::span<const LaunchKey> candidates, int64_t start_ns) {
+  const DeviceRuns& device_;
+  const DeviceLaunches& launches_;
+  KeySearch<LaunchKey> search_{launches_.keys};
+  absl::flat_hash_map<uint16_t, bool> trusted_streams_;
+  Recent<uint16_t, bool> recent_streams_;
+};
+
+// Chooses by time where the ids leave a choice. Runs must come in order.
+class NearestLaunch {
+ public:
+  NearestLaunch(const DeviceLaunches& launches, const Profile& profile)
+      : launches_(launches), profile_(profile), is_taken_(launches.keys.size()) {}
+
+  const LaunchKey* take(std::span<const LaunchKey> candidates, int64_t start_ns) {
     const Launches& launches = profile_.launches;
     const auto distance = [&](const LaunchKey& key) {
       return launches.time_ns[key.launch] - start_ns;
@@ -65,22 +85,30 @@ class LaunchMatcher {
     return best;
   }
 
+ private:
   std::vector<bool>::reference is_taken(const LaunchKey& key) {
     return is_taken_[static_cast<size_t>(&key - launches_.keys.data())];
   }
 
-  const DeviceRuns& device_;
   const DeviceLaunches& launches_;
   const Profile& profile_;
-  KeySearch<LaunchKey> search_{launches_.keys};
   std::vector<bool> is_taken_;
-  absl::flat_hash_map<uint16_t, bool> trusted_streams_;
 };
 
-void resize(Tasks& tasks, size_t rows) {
-  resize_together(rows, tasks.start_ns, tasks.end_ns, tasks.duration_rest, tasks.device,
-                  tasks.stream, tasks.task, tasks.context, tasks.batch, tasks.device_type,
-                  tasks.family, tasks.launch, tasks.op, tasks.counters, tasks.global_id);
+template <class T>
+void move_to_end(Column<T>& from, Column<T>& to) {
+  if (to.empty()) return to.swap(from);
+  to.insert(to.end(), from.begin(), from.end());
+  release(from);
+}
+
+void add_rows(DeviceRuns& device, Tasks& tasks) {
+  move_to_end(device.start_ns, tasks.start_ns);
+  move_to_end(device.end_ns, tasks.end_ns);
+  move_to_end(device.duration_rest, tasks.duration_rest);
+  resize_together(tasks.size(), tasks.device, tasks.stream, tasks.task, tasks.context, tasks.batch,
+                  tasks.device_type, tasks.family, tasks.launch, tasks.op, tasks.counters,
+                  tasks.global_id);
 }
 
 const NumberNames& entry_names(Scheduler scheduler) {
@@ -98,26 +126,59 @@ void copy_runs(const DeviceRuns& device, uint16_t device_index, Row first, Profi
       const NumberNames& names = is_subtask ? subtask_type_names() : entry_names(device.scheduler);
       name = profile.strings.intern(names.name_or_number(device.types[row]));
     }
-    tasks.device_type[first + row] = name;
+    const Row task = first + row;
+    const ReportedIds ids = device.shown(device.runs[row].ids);
+    tasks.device_type[task] = name;
+    tasks.device[task] = device_index;
+    tasks.stream[task] = ids.stream;
+    tasks.task[task] = ids.task;
+    tasks.context[task] = device.runs[row].context;
+    tasks.counters[task] = kNoRow;
   }
-  const bool in_float_seconds = profile.dialect.device.clock_in_float_seconds;
-  tbb::parallel_for(tbb::blocked_range<size_t>(0, device.runs.size(), 1 << 13), [&](auto range) {
-    for (size_t index = range.begin(); index < range.end(); ++index) {
-      const Run& run = device.runs[index];
-      const size_t row = first + index;
-      const FineTime start = device.clock.task_time(run.start_ticks, in_float_seconds);
-      const FineTime end = device.clock.task_time(run.end_ticks, in_float_seconds);
-      tasks.start_ns[row] = start.ns;
-      tasks.end_ns[row] = end.ns;
-      tasks.duration_rest[row] = static_cast<float>(end.rest - start.rest);
-      tasks.device[row] = device_index;
-      const ReportedIds ids = device.shown(run.ids);
-      tasks.stream[row] = ids.stream;
-      tasks.task[row] = ids.task;
-      tasks.context[row] = run.context;
-      tasks.counters[row] = kNoRow;
+}
+
+void set_launch(Row task, const LaunchKey& key, Profile& profile) {
+  Tasks& tasks = profile.tasks;
+  tasks.batch[task] = key.batch;
+  tasks.launch[task] = tasks.global_id[task] = key.launch;
+  tasks.op[task] = profile.launches.op[key.launch];
+}
+
+// These are nearly all, and they do not depend on each other. The others get no launch.
+void match_certain(const DeviceRuns& device, const DeviceLaunches& launches, Row first,
+                   Profile& profile) {
+  const tbb::blocked_range<Row> rows(0, static_cast<Row>(device.runs.size()), 1 << 13);
+  tbb::parallel_for(rows, [&](const auto& range) {
+    Candidates candidates(device, launches);
+    for (Row row = range.begin(); row < range.end(); ++row) {
+      if (const Candidates::Found found = candidates.of(row); found.is_certain()) {
+        set_launch(first + row, found.keys.front(), profile);
+      } else {
+        profile.tasks.launch[first + row] = profile.tasks.op[first + row] = kNoRow;
+      }
     }
   });
+}
+
+void match_others(const DeviceRuns& device, const DeviceLaunches& launches, Row first,
+                  Row& next_global_id, Profile& profile) {
+  Tasks& tasks = profile.tasks;
+  Candidates candidates(device, launches);
+  NearestLaunch nearest(launches, profile);
+  absl::flat_hash_map<std::pair<uint64_t, uint32_t>, Row> unlaunched_ids;
+  for (Row row = first; row < tasks.size(); ++row) {
+    if (tasks.launch[row] != kNoRow) continue;
+    if (const LaunchKey* key = nearest.take(candidates.of(row - first).keys, tasks.start_ns[row])) {
+      set_launch(row, *key, profile);
+      continue;
+    }
+    tasks.batch[row] = device.batches[row - first];
+    const TaskIds ids = device.runs[row - first].ids;
+    const auto [entry, is_new] = unlaunched_ids.try_emplace(
+        {task_key(ids.stream, ids.task, tasks.batch[row]), tasks.context[row]}, next_global_id);
+    if (is_new) ++next_global_id;
+    tasks.global_id[row] = entry->second;
+  }
 }
 
 uint64_t family_key(const Tasks& tasks, Row row) {
@@ -135,17 +196,23 @@ void find_families(Row first, Tasks& tasks) {
     families[family_key(tasks, row)].flags |=
         tasks.context[row] == 0 ? Tasks::kHasFirstSubtask : Tasks::kHasLaterSubtasks;
   }
-  std::vector<std::pair<Row, Family*>> members;
-  for (Row row = first; row < tasks.size(); ++row) {
-    tasks.family[row] = 0;
+  if (families.empty()) return;
+  const auto for_each_row = [&](auto visit) {
+    tbb::parallel_for(tbb::blocked_range<size_t>(first, tasks.size(), 1 << 13), [&](auto range) {
+      for (auto row = static_cast<Row>(range.begin()); row < range.end(); ++row) visit(row);
+    });
+  };
+  for_each_row([&](Row row) {
     const auto found = families.find(family_key(tasks, row));
-    if (found == families.end()) continue;
-    ++found->second.rows;
-    members.emplace_back(row, &found->second);
-  }
-  for (const auto& [row, family] : members) {
-    tasks.family[row] = family->flags | (family->rows > 1 ? Tasks::kHasSeveralRows : 0);
-  }
+    if (found == families.end()) return;
+    std::atomic_ref(found->second.rows).fetch_add(1, std::memory_order_relaxed);
+    tasks.family[row] = found->second.flags;
+  });
+  for_each_row([&](Row row) {
+    if (tasks.family[row] != 0 && families.at(family_key(tasks, row)).rows > 1) {
+      tasks.family[row] |= Tasks::kHasSeveralRows;
+    }
+  });
 }
 
 }  // namespace
@@ -163,31 +230,15 @@ std::string_view core_type_of(const Run& run, uint8_t type, Scheduler scheduler)
   return is_mixed ? subtask_type_names().find(type) : "";
 }
 
-void add_tasks(const DeviceRuns& device, uint16_t device_index, DeviceLaunches& launches,
+void add_tasks(DeviceRuns& device, uint16_t device_index, DeviceLaunches& launches,
                Row& next_global_id, Profile& profile) {
   Tasks& tasks = profile.tasks;
   const auto first = static_cast<Row>(tasks.size());
-  resize(tasks, first + device.runs.size());
+  add_rows(device, tasks);
   tbb::parallel_invoke([&] { copy_runs(device, device_index, first, profile); },
                        [&] { sort_by_key(launches.keys); });
-
-  LaunchMatcher matcher(device, launches, profile);
-  absl::flat_hash_map<std::pair<uint64_t, uint32_t>, Row> unlaunched_ids;
-  for (Row row = first; row < tasks.size(); ++row) {
-    if (const LaunchKey* key = matcher.match(row - first, tasks.start_ns[row])) {
-      tasks.batch[row] = key->batch;
-      tasks.launch[row] = tasks.global_id[row] = key->launch;
-      tasks.op[row] = profile.launches.op[key->launch];
-    } else {
-      tasks.batch[row] = device.batches[row - first];
-      tasks.launch[row] = tasks.op[row] = kNoRow;
-      const TaskIds ids = device.runs[row - first].ids;
-      const auto [entry, is_new] = unlaunched_ids.try_emplace(
-          {task_key(ids.stream, ids.task, tasks.batch[row]), tasks.context[row]}, next_global_id);
-      if (is_new) ++next_global_id;
-      tasks.global_id[row] = entry->second;
-    }
-  }
+  match_certain(device, launches, first, profile);
+  match_others(device, launches, first, next_global_id, profile);
   find_families(first, tasks);
 }
 

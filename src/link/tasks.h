@@ -18,7 +18,7 @@ std::string_view core_type_of(const Run& run, uint8_t type, Scheduler scheduler)
 
 // Appends a row to the profile's tasks for each run, in order. `next_global_id` numbers the tasks
 // that have no launch.
-void add_tasks(const DeviceRuns& device, uint16_t device_index, DeviceLaunches& launches,
+void add_tasks(DeviceRuns& device, uint16_t device_index, DeviceLaunches& launches,
                Row& next_global_id, Profile& profile);
 
 // For when launches were lost: kernels keep their place in op_summary, though they have no name.
