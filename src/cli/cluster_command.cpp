@@ -1,5 +1,4 @@
 #include <fmt/core.h>
-#include <malloc.h>
 
 #include <algorithm>
 
@@ -53,13 +52,6 @@ void write_files(const ClusterAnalysis& cluster, Spill& spill, const std::filesy
   for (const std::filesystem::path& path : outputs.publish()) tell("wrote", path.native());
 }
 
-// Each rank needs the few megabytes that the one before has freed. If they go back to the system in
-// between, an eighth of the time goes to page faults.
-void keep_freed_memory() {
-  mallopt(M_MMAP_THRESHOLD, 4 << 20);
-  mallopt(M_TRIM_THRESHOLD, 16 << 20);
-}
-
 }  // namespace
 
 ExitStatus run_cluster(const AnswerArguments& arguments) {
@@ -76,7 +68,6 @@ ExitStatus run_cluster(const AnswerArguments& arguments) {
       print_part(cache_key(input, wants_analysis(arguments)), input.path);
     return ExitStatus::kDone;
   }
-  keep_freed_memory();
   Spill spill;
   const Gathered gathered = [&] {
     ProgressBar bar("Reading");

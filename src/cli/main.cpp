@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <tbb/global_control.h>
 #include <tbb/info.h>
 #include <tbb/task_arena.h>
@@ -24,6 +25,13 @@ void add_threads_option(CLI::App& command, int& threads) {
   command.add_option("-j,--jobs", threads, "Threads to use (default: all cores)")
       ->check(CLI::Range(1, kMostThreads).description(""))
       ->type_name("N");
+}
+
+// Each file and each rank needs the few megabytes that the one before has freed. If they go back to
+// the system in between, up to an eighth of the time goes to page faults.
+void keep_freed_memory() {
+  mallopt(M_MMAP_THRESHOLD, 4 << 20);
+  mallopt(M_TRIM_THRESHOLD, 16 << 20);
 }
 
 ExitStatus run(int argc, char** argv) {
@@ -64,6 +72,7 @@ ExitStatus run(int argc, char** argv) {
   for (const WorkerArguments* workers : {&arguments.workers, &question.workers}) {
     if (workers->needs_dask()) hand_over_to_dask(*workers, argc, argv);
   }
+  keep_freed_memory();
   const tbb::global_control limit(tbb::global_control::max_allowed_parallelism,
                                   static_cast<size_t>(threads));
   GivenArchives archives;

@@ -72,14 +72,11 @@ class Decoder {
     tbb::parallel_invoke([&] { read_operators(); }, [&] { read_queue(); }, [&] { read_python(); },
                          [&] { read_memory(); }, [&] { read_collections(); });
     trace_.process = process_;
-    tbb::parallel_invoke(
-        [&] {
-          sort_nearly_sorted(trace_.operators, kOuterFirst);
-        },
-        [&] {
-          pair_queue_events(std::move(queue_), trace_);
-          replay_python(std::move(python_), trace_);
-        });
+    tbb::parallel_invoke([&] { sort_nearly_sorted(trace_.operators, kOuterFirst); },
+                         [&] {
+                           pair_queue_events(std::move(queue_), trace_);
+                           replay_python(std::move(python_), trace_);
+                         });
     return std::move(trace_);
   }
 
@@ -266,8 +263,7 @@ class Decoder {
            record.event, record.component == MemoryRecord::kWorkspace, record.is_external != 0});
       return true;
     });
-    sort_nearly_sorted(trace_.memory,
-                       kByTime);
+    sort_nearly_sorted(trace_.memory, kByTime);
   }
 
   void read_collections() {

@@ -24,7 +24,8 @@ class Buffer {
 
  private:
   void grow(size_t needed) {
-    capacity_ = std::max({needed, capacity_ * 2, size_t{1} << 16});
+    // Most chunks fit, and pages that stay untouched cost nothing.
+    capacity_ = std::max({needed, capacity_ * 2, size_t{1} << 19});
     auto larger = std::make_unique_for_overwrite<char[]>(capacity_);  // NOLINT(*-c-arrays)
     std::copy_n(data_.get(), size_, larger.get());
     data_ = std::move(larger);

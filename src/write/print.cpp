@@ -23,6 +23,18 @@ size_t count_plain_json_bytes(uint64_t word) {
 
 }  // namespace
 
+char* digits::print_over_eight(char* out, uint64_t value) {
+  if (value == UINT32_MAX) return print(out, "4294967295");  // The vendor's "none".
+  const uint64_t high = value / kEight;
+  const auto low = static_cast<uint32_t>(value % kEight);
+  if (high < kEight) {
+    out = print_up_to_eight(out, static_cast<uint32_t>(high));
+    return print_all_eight(out, low);
+  }
+  out = print_up_to_four(out, static_cast<uint32_t>(high / kEight));
+  return print_all_eight(print_all_eight(out, static_cast<uint32_t>(high % kEight)), low);
+}
+
 char* print_real(char* out, Real real) {
   const double value = real.value;
   if (value == 0 || !std::isfinite(value)) return print(out, "0.0");

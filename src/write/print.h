@@ -88,17 +88,7 @@ inline constexpr auto kGroups = [] {
 
 inline constexpr uint64_t kEight = 100'000'000;
 
-inline char* print_over_eight(char* out, uint64_t value) {
-  if (value == UINT32_MAX) return print(out, "4294967295");  // The vendor's "none".
-  const uint64_t high = value / kEight;
-  if (high < kEight) {
-    out = print_up_to_eight(out, static_cast<uint32_t>(high));
-  } else {
-    out = print_up_to_four(out, static_cast<uint32_t>(high / kEight));
-    out = print_all_eight(out, static_cast<uint32_t>(high % kEight));
-  }
-  return print_all_eight(out, static_cast<uint32_t>(value % kEight));
-}
+char* print_over_eight(char* out, uint64_t value);
 
 [[gnu::always_inline]] inline char* print_three_decimals(char* out, uint64_t value) {
   const uint32_t decimals = (kGroups[value] & ~0xFFU) | '.';
