@@ -137,7 +137,9 @@ def test_a_part_far_from_both_ends_is_as_in_the_whole(kind, tmp_path, out):
     whole = export(truth["capture"], tmp_path / "whole", "--format", "csv,db")
     origin_ns, end_ns = whole.query("SELECT * FROM SESSION_TIME_INFO")[0]
     starts = sorted(map(nanoseconds, whole.column("op_summary", START)))
-    first_ns, last_ns = (starts[len(starts) * step // steps] for step in (steps // 2, steps // 2 + 2))
+    first_ns, last_ns = (
+        starts[len(starts) * step // steps] for step in (steps // 2, steps // 2 + 2)
+    )
     assert min(first_ns - origin_ns, end_ns - last_ns) > 1e9
     seconds = "-".join(f"{(ns - origin_ns) / 1e9:.9f}" for ns in (first_ns, last_ns))
     ours = export(truth["capture"], out, "--time", seconds)

@@ -57,6 +57,25 @@ Table random_table(const std::string& name, size_t count, Dice& dice) {
   return table;
 }
 
+// Each column holds a null, one value, or values of about one size for a run of rows.
+Table table_of_runs(size_t width, Dice& dice) {
+  std::vector<ColumnSpec> columns;
+  Rows rows(600, std::vector<Cell>(width));
+  for (size_t column = 0; column < width; ++column) {
+    columns.push_back({fmt::format("c{}", column)});
+    for (size_t row = 0; row < rows.size();) {
+      const size_t end = std::min(rows.size(), row + 1 + dice.below(100 * width));
+      const bool is_null = dice.one_in(8);
+      const int64_t usual = dice.integer();
+      const uint64_t varying = dice.one_in(3) ? 0 : UINT64_MAX >> dice.below(64);
+      for (; row < end; ++row) {
+        if (!is_null) rows[row][column] = usual ^ static_cast<int64_t>(dice.bits() & varying);
+      }
+    }
+  }
+  return table_of_rows(fmt::format("runs{}", width), columns, std::move(rows));
+}
+
 class Database : public testing::Test {
  protected:
   LibraryDatabase write(const std::vector<Table>& tables) const {
@@ -119,6 +138,12 @@ TEST_F(Database, RandomTablesMatchTheLibrary) {
     Dice dice(seed);
     expect_as_library(random_tables(3, 2000, dice));
   }
+}
+
+TEST_F(Database, IntegerRowsThatShareALayoutMatchTheLibrary) {
+  Dice dice(1);
+  // Around 22 columns, such rows outgrow a short record.
+  for (size_t width = 1; width < 32; ++width) expect_as_library({table_of_runs(width, dice)});
 }
 
 TEST_F(Database, HoldsNoTablesEmptyTablesAndManyTables) {
