@@ -38,7 +38,9 @@ class Candidates {
         search_.with_key(task_key(run.ids.stream, run.ids.task, run.context));
     const bool is_trusted = device_.has_wide_ids() || trusts_batches(run.ids.stream);
     if (is_trusted && device_.counts_batches) {
-      keys = std::ranges::equal_range(keys, device_.batches[row], {}, &LaunchKey::batch);
+      // Clang 14 cannot compile the subrange that equal_range returns.
+      keys = {std::ranges::lower_bound(keys, device_.batches[row], {}, &LaunchKey::batch),
+              std::ranges::upper_bound(keys, device_.batches[row], {}, &LaunchKey::batch)};
     }
     return {keys, is_trusted};
   }
