@@ -57,17 +57,22 @@ class Unpacker {
  public:
   explicit Unpacker(std::string_view bytes) : rest_(bytes) {}
   void operator()(auto&... values) { (read(values), ...); }
+  bool is_at_end() const { return rest_.empty(); }
 
  private:
-  std::string_view take(size_t size) {
+  void expect(size_t size) const {
     if (size > rest_.size()) throw InputError("a cached summary is cut short");
+  }
+  std::string_view take(size_t size) {
+    expect(size);
     rest_.remove_prefix(size);
     return {rest_.data() - size, size};
   }
   size_t read_count() {
     size_t count = 0;
     read(count);
-    return std::min(count, rest_.size());
+    expect(count);
+    return count;
   }
 
   template <class T>
@@ -110,7 +115,13 @@ std::optional<InputSummary> unpack_summary(std::string_view bytes) {
       bytes.substr(0, bytes.size() - std::min(bytes.size(), seal_of("").size()));
   if (body.empty() || bytes.substr(body.size()) != seal_of(body)) return std::nullopt;
   InputSummary summary;
-  Unpacker{body}(summary);
+  Unpacker unpacker(body);
+  try {
+    unpacker(summary);
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+  if (!unpacker.is_at_end()) return std::nullopt;
   return summary;
 }
 

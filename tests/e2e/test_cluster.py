@@ -5,6 +5,8 @@ import random
 import re
 import shutil
 import sqlite3
+import sys
+import zlib
 from contextlib import closing
 
 import pytest
@@ -194,6 +196,19 @@ def test_the_merged_trace_is_on_one_clock(tmp_path, out):
     assert len(ends[0]) == 12 and all(abs(a - b) < 100_000 for a, b in zip(*ends, strict=True))
     arrows = [flow for each in trace.slices for flow in each.flows_in]
     assert len(set(arrows)) > len(arrows) / 2
+
+
+@pytest.mark.parametrize("change", [lambda body: body[:100], lambda body: body + b"more"])
+def test_a_summary_of_another_shape_is_made_anew_though_its_checksum_holds(tmp_path, change):
+    simulate(tmp_path / "job", "--ranks 4 --layers 1")
+    command = ("cluster", tmp_path / "job", "--cache", tmp_path / "cache", "--json")
+    first = npuprof(*command)
+    file = min((tmp_path / "cache").iterdir())
+    sound = file.read_bytes()
+    body, version = change(sound[:-8]), sound[-8:-4]
+    file.write_bytes(body + version + zlib.crc32(body).to_bytes(4, sys.byteorder))
+    again = npuprof(*command)
+    assert again.stdout == first.stdout and "3 ranks came from the cache" in again.stderr
 
 
 def test_a_bad_rank_is_skipped_and_finished_ones_are_reused(tmp_path):

@@ -8,6 +8,7 @@
 #include <fstream>
 #include <stdexcept>
 
+#include "analysis/selection.h"
 #include "base/error.h"
 #include "export/export.h"
 #include "link/load.h"
@@ -52,10 +53,17 @@ void unpack(std::string_view input, const fs::path& capture) {
   }
 }
 
-std::optional<Profile> try_to_load(const fs::path& capture) {
+// The input's size says whether all is wanted, a step, or a stretch of time.
+std::optional<Profile> try_to_load(const fs::path& capture, size_t size) {
   try {
     Progress progress;
-    return load_profile(capture, progress);
+    if (size % 3 == 0) return load_profile(capture, progress);
+    const auto from_ns = static_cast<int64_t>(size % 7) * 500'000'000;
+    const Selection selection = size % 3 == 1 ? Selection(IterationRange{1, 1, std::nullopt})
+                                              : TimeRange{from_ns, from_ns + 500'000'000};
+    Profile profile = load_profile_around(capture, std::bind_front(window_of, selection), progress);
+    narrow(profile, selection);
+    return profile;
   } catch (const InputError&) {
     return std::nullopt;
   }
@@ -84,7 +92,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   static const tbb::global_control threads(tbb::global_control::max_allowed_parallelism, 1);
   const TemporaryFolder capture;
   unpack({reinterpret_cast<const char*>(data), size}, capture.path());
-  std::optional<Profile> profile = try_to_load(capture.path());
+  std::optional<Profile> profile = try_to_load(capture.path(), size);
   if (!profile) return 0;
   if (std::any_of(profile->devices.begin(), profile->devices.end(), has_long_counters)) {
     profile->dialect.timeline.fills_counters_every_ms = false;

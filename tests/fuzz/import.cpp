@@ -6,7 +6,6 @@
 #include "base/error.h"
 #include "cluster/cluster.h"
 #include "cluster/files.h"
-#include "cluster/packing.h"
 #include "tests/support/temporary_folder.h"
 
 namespace npuprof {
@@ -46,7 +45,6 @@ void answer(const Input& input, const std::filesystem::path& folder) {
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   if (size == 0) return 0;
   const std::string_view bytes(reinterpret_cast<const char*>(data) + 1, size - 1);
-  unpack_summary(bytes);
   const TemporaryFolder folder;
   const size_t kind = data[0] % kNames.size();
   // Files that have no events of their own need some beside them.
