@@ -151,7 +151,7 @@ constexpr auto kDeviceSamples = std::to_array<Source<Sampling>>({
     {"roce.data", "RoCE ports", kSamplesLost, decode_roce},
     {"stars_soc_profile.data", "accelerators, and links between dies and chips", kSamplesLost,
      decode_soc_profile},
-    {"socpmu.data", "address translation and page faults",
+    {kSocCountersStem, "address translation and page faults",
      "those rows of soc_pmu and page_fault are lost", decode_soc_counters},
     {"dvpp.data", "media engines", kSamplesLost, decode_media_engines},
     {kCountersStem, "samples of core counters", kSamplesLost, decode_core_samples, samples_cores},

@@ -28,6 +28,7 @@ inline constexpr std::string_view kSchedulerTrackStem = "ts_track.data";
 inline constexpr std::string_view kCoreCountersStem = "aicore.data";
 inline constexpr std::string_view kCountersStem = "ffts_profile.data";
 inline constexpr std::string_view kL2CacheStem = "l2_cache.data";
+inline constexpr std::string_view kSocCountersStem = "socpmu.data";
 
 // Decoders run side by side, so each writes only its own members of `Data`.
 template <class Data>

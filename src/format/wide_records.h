@@ -13,6 +13,7 @@ namespace npuprof {
 // Queue entry types that the 950 numbers in its own way.
 inline constexpr uint8_t kWideVectorEntry = 1;
 inline constexpr uint8_t kWideFusionEntry = 2;
+inline constexpr uint8_t kWideHostCpuEntry = 4;
 inline constexpr uint8_t kWideCpuEntry = 5;
 inline constexpr uint8_t kWideCcuEntry = 16;
 

@@ -3,24 +3,37 @@
 #include <cmath>
 
 #include "base/sort.h"
+#include "format/wide_records.h"
 
 namespace npuprof {
 namespace {
+
+constexpr uint16_t kOnAiCpu = 0, kElsewhere = 1;
+
+// A kernel's record has room for only the lower half of a 32-bit id, which the tasks that it drives
+// may share. So in place of a stream, each run says whether it can be such a kernel's.
+Column<Run> with_short_ids(const DeviceRuns& runs) {
+  Column<Run> shortened = runs.runs;
+  for (Row row = 0; row < shortened.size(); ++row) {
+    const uint8_t type = runs.types[row];
+    const bool is_on_cpu =
+        type == kWideCpuEntry || type == kWideHostCpuEntry || type == kWideFusionEntry;
+    shortened[row].ids = {is_on_cpu ? kOnAiCpu : kElsewhere, shortened[row].ids.stream};
+  }
+  return shortened;
+}
 
 Column<CpuKernel> link_kernels(const DeviceRuns& runs, const RawAiCpu& raw, Row first_task,
                                const Tasks& tasks) {
   Column<CpuKernel> kernels;
   if (raw.kernels.empty() && raw.old_kernels.empty()) return kernels;
   kernels.reserve(raw.kernels.size() + raw.old_kernels.size());
-  // These records have room for only the lower half of a 32-bit id.
-  Column<Run> by_lower_half;
-  if (runs.has_wide_ids()) by_lower_half = runs.runs;
-  for (Run& run : by_lower_half) run.ids = {0, run.ids.stream};
+  const Column<Run> by_lower_half = runs.has_wide_ids() ? with_short_ids(runs) : Column<Run>{};
   const RunFinder finder(runs.has_wide_ids() ? by_lower_half : runs.runs);
   const Clock& clock = runs.clock;
   const auto add = [&](const RawCpuKernel& kernel, TaskIds ids) {
     // A kernel runs inside its task, which tells apart the tasks that share an id.
-    const Row run = finder.find(runs.has_wide_ids() ? TaskIds{0, ids.task} : ids, kNoContext,
+    const Row run = finder.find(runs.has_wide_ids() ? TaskIds{kOnAiCpu, ids.task} : ids, kNoContext,
                                 kernel.end_ticks, false);
     kernels.push_back({.time_ns = clock.to_ns(kernel.ticks),
                        .run_ns = std::llround(clock.duration_ns(kernel.end_ticks - kernel.ticks)),

@@ -116,8 +116,8 @@ void audit_device(const Capture& capture, size_t device_index, const DeviceRuns&
     }
     if (!options.l2_cache_events.empty() && chip.is_known() &&
         profile.devices[device_index].l2_cache.empty()) {
-      expect_source(health, folder.name, kL2CacheStem, "it was asked for and kernels ran",
-                    "there is no l2_cache table");
+      expect_source(health, folder.name, chip.has_wide_ids() ? kSocCountersStem : kL2CacheStem,
+                    "it was asked for and kernels ran", "there is no l2_cache table");
     }
   }
   // The rest is what the edges of a part look like too.

@@ -24,6 +24,7 @@ struct Drive {
   Row collective = kNoRow;
   StringId group_hash = StringId::kNotAvailable;
   bool is_fused = false;
+  std::optional<uint16_t> main_stream = std::nullopt;  // Where none of its tasks tells.
 };
 
 // The drives of one group, and where its tasks have run so far.
@@ -275,7 +276,7 @@ class DriveLinker {
     return records;
   }
 
-  const Drive* drive_of(Row task, StringId group_hash) const {
+  Drive* drive_of(Row task, StringId group_hash) {
     const auto group = groups_.find(group_hash);
     if (group == groups_.end()) return nullptr;
     const auto& windows = group->second.windows;
@@ -287,14 +288,14 @@ class DriveLinker {
     return &drives_[window->drive];
   }
 
-  const Drive* find_drive(Row task, Row detail) const {
+  Drive* find_drive(Row task, Row detail) {
     if (detail != kNoRow) {
-      if (const Drive* drive = drive_of(task, described_.kinds[detail].group_hash)) return drive;
+      if (Drive* drive = drive_of(task, described_.kinds[detail].group_hash)) return drive;
     }
     const auto stream = descriptions_.groups_of_task_stream.find(tasks_.stream[task]);
     if (stream == descriptions_.groups_of_task_stream.end()) return nullptr;
     for (const StringId group_hash : stream->second) {
-      if (const Drive* drive = drive_of(task, group_hash)) return drive;
+      if (Drive* drive = drive_of(task, group_hash)) return drive;
     }
     return nullptr;
   }
@@ -320,6 +321,14 @@ class DriveLinker {
     // Planes are numbered as their first tasks end.
     std::stable_sort(candidates.begin(), candidates.end(),
                      [&](Row a, Row b) { return tasks_.end_ns[a] < tasks_.end_ns[b]; });
+    // The HWTS has no entry for signals to a kernel. The main stream waits for the others, so it
+    // ends last.
+    if (runs_.scheduler == Scheduler::kHwts) {
+      for (const Row task : candidates) {
+        Drive* drive = find_drive(task, detail_of(task));
+        if (drive != nullptr && drive->is_fused) drive->main_stream = tasks_.stream[task];
+      }
+    }
     for (const Row task : candidates) {
       if (const Drive* drive = find_drive(task, detail_of(task))) {
         add_transfer(task, detail_of(task), *drive);
@@ -333,6 +342,7 @@ class DriveLinker {
     const bool opens =
         first_tasks_.contains(task) || (tasks_.context[task] == kNoContext &&
                                         runs_.types[task - device_.first_task] == kCoreSignalEntry);
+    if (drive.main_stream) group.main_stream = drive.main_stream;
     if (opens) group.main_stream = stream;
     const bool is_on_main_stream = group.main_stream == stream;
     int32_t plane = TransferKind::kNoPlane;

@@ -15,7 +15,7 @@ namespace {
 constexpr int64_t kPartMarginNs = 1'000'000'000;
 
 constexpr auto kReadOnlyWhole = std::to_array<std::string_view>(
-    {kGroupStreamsStem, kL2CacheStem, "socpmu.data", "ccu0.instr", "ccu1.instr"});
+    {kGroupStreamsStem, kL2CacheStem, kSocCountersStem, "ccu0.instr", "ccu1.instr"});
 
 bool has_source_read_only_whole(const CaptureFolder& folder) {
   return std::ranges::any_of(kReadOnlyWhole,

@@ -14,10 +14,10 @@ Column<TurnPhase> place_turn_phases(const DeviceRuns& runs, const Column<RawTurn
   phases.reserve(raw.size());
   for (const RawTurnPhase& each : raw) {
     const bool is_of_cores = each.phase >= TurnPhase::kFirstOfCores;
-    const TaskIds ids = runs.ids_of(each.ids, is_of_cores ? kCoreEntry : kCpuEntry);
+    const ReportedIds ids = runs.shown(runs.ids_of(each.ids, is_of_cores ? kCoreEntry : kCpuEntry));
     phases.push_back({runs.clock.to_ns(each.ticks),
-                      std::llround(runs.clock.duration_ns(each.end_ticks - each.ticks)), ids.stream,
-                      ids.task, each.turn, each.phase});
+                      std::llround(runs.clock.duration_ns(each.end_ticks - each.ticks)), ids.task,
+                      ids.stream, each.turn, each.phase});
   }
   return phases;
 }

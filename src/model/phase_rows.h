@@ -16,7 +16,8 @@ struct TurnPhase {
   static constexpr uint8_t kFirstOfCores = 6;
 
   int64_t time_ns, duration_ns;
-  uint16_t stream, task;
+  uint32_t task;
+  uint16_t stream;
   uint8_t turn, phase;
 };
 

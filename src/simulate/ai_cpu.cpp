@@ -71,7 +71,7 @@ void report_cpu_kernel(Recorder& recorder, TaskIds ids, Span task) {
     record.times = times;
     return recorder.on_device("DATA_PREPROCESS.AICPU", record);
   }
-  if (recorder.chip().has_wide_ids()) ids.task = static_cast<uint16_t>(recorder.wide_id(ids));
+  ids.task = static_cast<uint16_t>(recorder.task_field(ids));
   report_on_ai_cpu(recorder, done_ns, CpuKernelInfo{ids, 0, times});
 }
 
@@ -81,7 +81,7 @@ void report_turn(Recorder& recorder, const FusedTurn& turn) {
   const auto report = [&](auto info, TaskIds ids, std::initializer_list<int64_t> times) {
     std::transform(times.begin(), times.end(), info.ticks.begin(),
                    [&](int64_t ns) { return machine.device_ticks(ns); });
-    info.ids = ids;
+    info.ids = recorder.id_fields(ids);
     info.turns = turn.turns;
     info.turn = turn.turn;
     report_on_ai_cpu(recorder, *std::rbegin(times), info);

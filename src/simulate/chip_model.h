@@ -32,6 +32,7 @@ enum Part : uint32_t {
   kStreamCaptures = 1U << 18,
   kFirmwareCopies = 1U << 19,
   kFirmwareModels = 1U << 20,  // The firmware starts a model itself, unseen by the HWTS.
+  kDrivenCollectives = 1U << 21,
 };
 
 struct ChipModel {

@@ -88,7 +88,10 @@ class Driver {
   }
 
   void report_boundary(const Ticket& kernel, BoundaryTaskInfo::End end) {
-    report_on_ai_cpu(rank_.recorder, ns_, BoundaryTaskInfo{kernel.ids, last_local_.ids, end});
+    Recorder& recorder = rank_.recorder;
+    report_on_ai_cpu(
+        recorder, ns_,
+        BoundaryTaskInfo{recorder.id_fields(kernel.ids), recorder.id_fields(last_local_.ids), end});
   }
 
   void flush() {
@@ -108,7 +111,7 @@ class Driver {
                               .ticks = rank_.recorder.machine().device_ticks(ns_),
                               .estimated_us = info.estimated_us,
                               .bytes = info.bytes,
-                              .task = ids.task,
+                              .task = rank_.recorder.task_field(ids),
                               .stream = ids.stream,
                               .plane = static_cast<uint16_t>(info.plane),
                               .data_type = static_cast<uint8_t>(info.data_type),
@@ -198,9 +201,10 @@ void run_on_ai_cpu(const CollectivePlan& plan, uint16_t stream) {
     signal_start_ns.push_back(signal.start_ns);
     kernel_start_ns.push_back(std::max(rank.start_of(side.driver), signal.end_ns));
     Driver& driver = drivers.emplace_back(plan, member, kernel_start_ns.back());
-    report_on_ai_cpu(rank.recorder, driver.ns(),
-                     DrivenCollectiveInfo{plan.describe(member), plan.ranks_in_group(),
-                                          side.driver.ids.stream, side.driver.ids.task});
+    report_on_ai_cpu(
+        rank.recorder, driver.ns(),
+        DrivenCollectiveInfo{plan.describe(member), plan.ranks_in_group(), side.driver.ids.stream,
+                             rank.recorder.task_field(side.driver.ids)});
     ready_ns.push_back(driver.wait(kNotifyWaitEntry, signal.end_ns).end_ns);
     driver.report_boundary(side.driver, BoundaryTaskInfo::kFirst);
   }
@@ -243,11 +247,15 @@ void run_fused(const Kernel& kernel, const CollectivePlan& tile) {
     drivers.emplace_back(tile, member, side.server_start_ns);
   }
   std::vector<int64_t> ready_ns(tile.size());
+  // The HWTS has no entry of its own for signals to and from a running kernel.
+  const bool has_stars = tile.rank(0).job().chip->has_stars();
+  const uint8_t wait_entry = has_stars ? kCoreSignalEntry : kNotifyWaitEntry;
+  const uint8_t signal_entry = has_stars ? kCoreSignalEntry : kNotifyRecordEntry;
   for (uint32_t done = 1; done <= kFusedTiles; ++done) {
     for (uint32_t member = 0; member < tile.size(); ++member) {
       Side& side = sides[member];
       const Span wait =
-          drivers[member].wait(kCoreSignalEntry, side.kernel_start_ns + done * side.tile_ns);
+          drivers[member].wait(wait_entry, side.kernel_start_ns + done * side.tile_ns);
       if (done == 1) side.tasks.start_ns = wait.start_ns;
       ready_ns[member] = wait.end_ns;
     }
@@ -255,7 +263,7 @@ void run_fused(const Kernel& kernel, const CollectivePlan& tile) {
     exchange(tile, drivers, ready_ns);
     for (uint32_t member = 0; member < tile.size(); ++member) {
       Side& side = sides[member];
-      side.tasks.end_ns = drivers[member].signal(kCoreSignalEntry, ready_ns[member]).end_ns;
+      side.tasks.end_ns = drivers[member].signal(signal_entry, ready_ns[member]).end_ns;
       if (!tile.rank(member).job().records_everything) continue;
       const int64_t product_end_ns = side.kernel_start_ns + done * side.tile_ns;
       report_turn(tile.rank(member).recorder, {side.kernel.ids,

@@ -23,7 +23,8 @@ enum class Collectives : uint8_t {
   kFused,  // The host, except where a matrix product and its all-reduce can be one kernel.
 };
 
-// The form of what the AI CPU reports, and of captured operators.
+// The form of what the AI CPU reports, and of captured operators. The older ones also lack
+// voltages, and the sizes in launches.
 enum class Records : uint8_t {
   kCurrent,
   kOld,     // A file for each kind of the AI CPU's records, and captured operators of one size.

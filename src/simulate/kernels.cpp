@@ -82,8 +82,9 @@ class KernelRun {
     rank_.occupy(ticket, entry_type(), task);
     if (has_subtask_) log_subtask(recorder_, ticket.ids, 0, kMixedCubeSubtask, span);
     if (is_tiled_on_device()) {
+      const TaskIds ids = recorder_.id_fields(ticket.ids);
       log_block_count(recorder_, span.start_ns + kTickNs,
-                      {ticket.ids.stream, ticket.ids.task, blocks(), partner_ratio()});
+                      {ids.stream, ids.task, blocks(), partner_ratio()});
     }
     if (entry_type() == kFusionEntry) log_fusion_parts(recorder_, ticket.ids, span);
     if (is_detailed_ && core_ != Core::kCpu)
@@ -111,7 +112,12 @@ class KernelRun {
     const Job& job = rank_.job();
     return job.records_everything && job.execution == Execution::kStaticGraph &&
            rank_.is_in_graph() && kernel_.core == Core::kMixed &&
-           chip_.scheduler == Scheduler::kStars;
+           chip_.scheduler != Scheduler::kFirmware;
+  }
+  uint16_t launched_blocks() const { return is_tiled_on_device() ? kUnknownBlocks : blocks(); }
+  // The 950 can run a kernel as a grid of threads, which suits scattered reads.
+  bool is_simt() const {
+    return rank_.job().records_everything && chip_.has_wide_ids() && kernel_.type == "GatherV2";
   }
   // 0 unless they are recorded.
   uint64_t attributes() {
@@ -130,11 +136,18 @@ class KernelRun {
   }
 
   Ticket launch_task() {
-    const RecordType& type = is_mixed_                ? kMixedKernelTask
-                             : core_ == Core::kCube   ? kCubeKernelTask
-                             : core_ == Core::kVector ? kVectorKernelTask
-                                                      : kCpuKernelTask;
-    return rank_.launch(stream_, type, recorder_.hash(kernel_.type + "_kernel"));
+    constexpr uint16_t kArgumentBytes = 64;
+    const uint64_t name = recorder_.hash(kernel_.type + "_kernel");
+    if (core_ == Core::kCpu) return rank_.launch(stream_, kCpuKernelTask, {name});
+    if (is_simt()) {
+      return rank_.launch(stream_, kSimtKernelTask,
+                          {name, {blocks(), 1, 1, 256, 4, 2, kArgumentBytes}});
+    }
+    const RecordType& type = is_mixed_              ? kMixedKernelTask
+                             : core_ == Core::kCube ? kCubeKernelTask
+                                                    : kVectorKernelTask;
+    return rank_.launch(stream_, type,
+                        {name, {launched_blocks(), kArgumentBytes, partner_ratio()}});
   }
 
   void report_node() {
@@ -144,7 +157,7 @@ class KernelRun {
     recorder_.compact(
         kNodeBasics, ns,
         NodeBasicInfo{name_, static_cast<uint32_t>(core_), recorder_.hash(kernel_.type),
-                      is_tiled_on_device() ? kUnknownBlocks : blocks(), partner_ratio(), 0});
+                      launched_blocks(), partner_ratio(), 0});
     if (const uint64_t text = attributes(); text != 0) {
       recorder_.compact(kNodeAttributes, ns, NodeAttributes{name_, 0, text});
     }
@@ -163,18 +176,17 @@ class KernelRun {
     const bool is_old = rank_.job().records != Records::kCurrent;
     std::vector<TensorLayout> layouts = layouts_of(kernel_);
     if (is_old && layouts.size() > kMostOldTensors) layouts.resize(kMostOldTensors);
-    const CapturedOperator op{
-        .model = kModelId,
-        .device = recorder_.machine().device(),
-        .stream = ticket.ids.stream,
-        .task = chip_.has_wide_ids() ? recorder_.wide_id(ticket.ids) : ticket.ids.task,
-        .core_type = static_cast<uint32_t>(core_),
-        .blocks = blocks(),
-        .partner_ratio = partner_ratio(),
-        .op_name = name_,
-        .op_type = recorder_.hash(kernel_.type),
-        .attributes = attributes(),
-        .tensor_count = static_cast<uint32_t>(layouts.size())};
+    const CapturedOperator op{.model = kModelId,
+                              .device = recorder_.machine().device(),
+                              .stream = ticket.ids.stream,
+                              .task = recorder_.task_field(ticket.ids),
+                              .core_type = static_cast<uint32_t>(core_),
+                              .blocks = blocks(),
+                              .partner_ratio = partner_ratio(),
+                              .op_name = name_,
+                              .op_type = recorder_.hash(kernel_.type),
+                              .attributes = attributes(),
+                              .tensor_count = static_cast<uint32_t>(layouts.size())};
     if (is_old) {
       ShortCapturedOperator record{op, {}};
       std::copy(layouts.begin(), layouts.end(), record.tensors.begin());

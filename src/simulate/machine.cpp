@@ -74,9 +74,11 @@ std::string Machine::system_options() const {
   add(true, "ai_ctrl_cpu_profiling_events", "0x11,0x8");
   add(chip().has(kSchedulerCpu), "ts_cpu_profiling_events", "0x11,0x8");
   if (job_.records_everything) {
-    add(!chip().l2_cache_events.empty(), "l2CacheTaskProfilingEvents", chip().l2_cache_events);
-    add(chip().has(kTranslationCounters), "npuEvents", "SMMU:0x2,0x8a,0x8b,0x8c,0x8d");
-    add(chip().has(kSeparateCores), "taskBlock", "on");
+    const bool counts = job_.level > 0;
+    add(counts && !chip().l2_cache_events.empty(), "l2CacheTaskProfilingEvents",
+        chip().l2_cache_events);
+    add(counts && chip().has(kTranslationCounters), "npuEvents", "SMMU:0x2,0x8a,0x8b,0x8c,0x8d");
+    add(counts && chip().has(kSeparateCores), "taskBlock", "on");
     if (chip().scheduler == Scheduler::kStars) {
       options += fmt::format(R"("instrProfilingFreq":{},)", kPipeSampleCycles);
     }

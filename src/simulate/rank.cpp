@@ -68,26 +68,36 @@ void Rank::stall(int64_t ns) {
   host_ns_ += ns;
 }
 
-void Rank::track(TaskIds ids, uint16_t flips, const RecordType& type, uint64_t kernel_name) {
+void Rank::track(TaskIds ids, uint16_t flips, const RecordType& type,
+                 const LaunchedKernel& kernel) {
   struct ShortTrack {
     uint16_t device;
     TaskIds ids;
     uint16_t flips;
     uint64_t type, kernel_name;
   };
+  struct LongTrack {
+    ShortTrack track;
+    std::array<uint16_t, 8> sizes;
+  };
   static_assert(sizeof(ShortTrack) == TaskTrack::kBytesWithKernelName);
+  static_assert(sizeof(LongTrack) == TaskTrack::kBytesWithBlocks);
   if (job_.chip->has_wide_ids()) {
     if (type.number == kFlipTask.number) return;
     const uint32_t task = recorder.assign_wide_id(ids);
     ids.task = static_cast<uint16_t>(task);
     flips = static_cast<uint16_t>(task >> 16);
   }
-  recorder.compact(
-      kTaskTrack, spend(500),
-      ShortTrack{recorder.machine().device(), ids, flips, recorder.number_of(type), kernel_name});
+  const ShortTrack record{recorder.machine().device(), ids, flips, recorder.number_of(type),
+                          kernel.name};
+  if (job_.records_everything && job_.records == Records::kCurrent) {
+    recorder.compact(kTaskTrack, spend(500), LongTrack{record, kernel.sizes});
+  } else {
+    recorder.compact(kTaskTrack, spend(500), record);
+  }
 }
 
-Ticket Rank::launch(uint16_t stream_index, const RecordType& type, uint64_t kernel_name) {
+Ticket Rank::launch(uint16_t stream_index, const RecordType& type, const LaunchedKernel& kernel) {
   if (pass_ == Pass::kRunOnly) {
     Ticket ticket = model_.at(next_in_model_++);
     ticket.launched_ns = model_start_ns_;
@@ -107,11 +117,11 @@ Ticket Rank::launch(uint16_t stream_index, const RecordType& type, uint64_t kern
     if (pass_ == Pass::kLaunchOnly) {
       throw UsageError("the model has more tasks than a stream holds; lower --layers");
     }
-    track({number, 0}, ++stream.flips, kFlipTask, 0);
+    track({number, 0}, ++stream.flips, kFlipTask, {});
     stream.next_task = 1;
   }
   const TaskIds ids{number, stream.next_task++};
-  track(ids, stream.flips, type, kernel_name);
+  track(ids, stream.flips, type, kernel);
   const Ticket ticket{ids, host_ns_, wraps, stream.flips};
   if (pass_ == Pass::kLaunchOnly) model_.push_back(ticket);
   return ticket;
@@ -125,7 +135,10 @@ Ticket Rank::queue_on_device(uint16_t stream_index, int64_t ns) {
     ++stream.flips;
     stream.next_task = 1;
   }
-  return {{number, stream.next_task++}, ns, wraps, stream.flips};
+  const TaskIds ids{number, stream.next_task++};
+  if (!job_.chip->has_wide_ids()) return {ids, ns, wraps, stream.flips};
+  recorder.assign_driven_id(ids);
+  return {ids, ns};
 }
 
 int64_t Rank::start_of(const Ticket& ticket) {

@@ -3,6 +3,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -32,6 +33,13 @@ struct Ticket {
   int64_t launched_ns;
   bool follows_flip = false;
   uint16_t flips = 0;
+};
+
+// What a launch says of its kernel.
+struct LaunchedKernel {
+  uint64_t name = 0;
+  // Only in the longer records: blocks, argument bytes and partner ratio, or SimtDimensions.
+  std::array<uint16_t, 8> sizes{};
 };
 
 // What really happened, counted as it is simulated.
@@ -87,7 +95,7 @@ class Rank {
   }
 
   // In a pass that only runs, this gives the ticket of the same launch in the model.
-  Ticket launch(uint16_t stream, const RecordType& type, uint64_t kernel_name = 0);
+  Ticket launch(uint16_t stream, const RecordType& type, const LaunchedKernel& kernel = {});
   // The AI CPU hands a task over at that time, unknown to the host.
   Ticket queue_on_device(uint16_t stream, int64_t ns);
   // When the task can start. The stream is then taken until `occupy` says.
@@ -119,7 +127,7 @@ class Rank {
     int64_t free_ns = 0;
   };
 
-  void track(TaskIds ids, uint16_t flips, const RecordType& type, uint64_t kernel_name);
+  void track(TaskIds ids, uint16_t flips, const RecordType& type, const LaunchedKernel& kernel);
 
   const Job& job_;
   std::mt19937_64 random_;

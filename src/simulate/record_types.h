@@ -22,6 +22,7 @@ inline constexpr RecordType kGraphTask{kRuntimeLevel, 52, "FFTS_PLUS"};
 inline constexpr RecordType kVectorKernelTask{kRuntimeLevel, 66, "KERNEL_AIVEC"};
 inline constexpr RecordType kFlipTask{kRuntimeLevel, TaskTrack::kFlipType, "FLIP_TASK"};
 inline constexpr RecordType kMixedKernelTask{kRuntimeLevel, 108, "KERNEL_MIX_AIC"};
+inline constexpr RecordType kSimtKernelTask{kRuntimeLevel, 600, "KERNEL_SIMT"};
 
 inline constexpr RecordType kCopyInfo{kRuntimeLevel, 801, "memcpy_info"};
 inline constexpr RecordType kTaskTrack{kRuntimeLevel, 802, "task_track"};

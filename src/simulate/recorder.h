@@ -72,9 +72,15 @@ class Recorder {
 
   // HWTS numbers the records of each file, so that a loss shows.
   uint32_t next_number(std::string_view stem) { return record_numbers_[std::string(stem)]++; }
-  // The 950 numbers the tasks of all streams in one series.
+  // The 950 numbers the tasks of all streams in one series, and those of the AI CPU in another.
   uint32_t assign_wide_id(TaskIds ids) { return wide_ids_[join_id(ids)] = next_wide_id_++; }
+  void assign_driven_id(TaskIds ids) { wide_ids_[join_id(ids)] = next_driven_id_++; }
   uint32_t wide_id(TaskIds ids) const { return wide_ids_.at(join_id(ids)); }
+  // A task's id for a field of 32 bits, and both ids for two fields of 16.
+  uint32_t task_field(TaskIds ids) const { return chip().has_wide_ids() ? wide_id(ids) : ids.task; }
+  TaskIds id_fields(TaskIds ids) const {
+    return chip().has_wide_ids() ? split_id(wide_id(ids)) : ids;
+  }
   SchedulerRecord scheduler_record(SchedulerRecord::Tag tag, int64_t ns) const;
   template <class Record>
   void on_device(std::string_view stem, const Record& record) {
@@ -99,7 +105,7 @@ class Recorder {
   absl::flat_hash_map<std::string, uint32_t> acl_numbers_, record_numbers_;
   absl::flat_hash_set<std::pair<uint16_t, uint32_t>> named_types_;
   absl::flat_hash_map<uint32_t, uint32_t> wide_ids_;
-  uint32_t next_wide_id_ = 0;
+  uint32_t next_wide_id_ = 0, next_driven_id_ = 1U << 31;
 };
 
 }  // namespace npuprof::simulate

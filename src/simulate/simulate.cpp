@@ -30,8 +30,8 @@ void complete(Job& job) {
     require(job.ranks <= job.ranks_per_host || job.ranks_per_host % job.tensor_parallel == 0,
             "--collectives fused: each tensor group must be on one host; change --ranks-per-host");
   }
-  require(job.collectives == Collectives::kOnHost || job.chip->has(kSubtasks),
-          "--collectives: aicpu and fused need --chip 910b or a3");
+  require(job.collectives == Collectives::kOnHost || job.chip->has(kDrivenCollectives),
+          "--collectives: aicpu and fused need --chip 910b, a3, 310p or 950");
   require(job.execution != Execution::kReplay || job.chip->has(kStreamCaptures),
           fmt::format("--execution replay: the {} cannot capture a stream", job.chip->name));
   if (job.records != Records::kCurrent) {

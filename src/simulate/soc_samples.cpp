@@ -110,11 +110,12 @@ void sample_power(Sampler& at) {
   const auto log = [&](std::string_view stem, PowerRecord::Quantity quantity, uint32_t value) {
     at.rank.recorder.on_device(stem, PowerRecord{1, quantity, {{{at.ticks(), value, 0}}}});
   };
-  if (at.chip().has(kFrequencyLog)) log("lpmFreqConv.data", PowerRecord::kCoreMhz, mhz);
-  if (at.chip().has(kVoltageLog)) {
+  if (at.chip().has(kVoltageLog) && at.rank.job().records == Records::kCurrent) {
     log("lpmInfoConv.data", PowerRecord::kCoreMhz, mhz);
     log("lpmInfoConv.data", PowerRecord::kCoreMillivolts, 800 + level(at, 90));
     log("lpmInfoConv.data", PowerRecord::kBusMillivolts, 750 + level(at, 40));
+  } else if (at.chip().has(kFrequencyLog)) {
+    log("lpmFreqConv.data", PowerRecord::kCoreMhz, mhz);
   }
   for (uint8_t die = 0; at.chip().has_wide_ids() && die < kDies; ++die) {
     std::array<uint32_t, 10> words{};

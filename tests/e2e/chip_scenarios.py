@@ -16,7 +16,7 @@ TWICE_ALONE = "--ranks 1 --layers 1 --steps 2"
 SOURCES = {
     "310": ("ddr nic dvpp llc_bandwidth", ""),
     "310b": ("ddr nic dvpp llc_read_write l2_cache", "DDR NIC LLC ACC_PMU NETDEV_STATS"),
-    "310p": ("ddr pcie hccs llc_read_write l2_cache", "DDR PCIE HCCS LLC NETDEV_STATS"),
+    "310p": ("hbm ddr pcie hccs llc_read_write l2_cache", "HBM DDR PCIE HCCS LLC NETDEV_STATS"),
     "910a": (
         "hbm ddr pcie hccs nic roce dvpp llc_read_write l2_cache",
         "HBM DDR PCIE HCCS NIC ROCE LLC NETDEV_STATS",
@@ -58,36 +58,39 @@ def must_write(chip, *names):
     return tuple(name for name in names if not name.startswith(LACKS.get(chip, ())))
 
 
-def on_chip(chip, options, names, wrong=None, **settings):
+def on_chip(chip, options, names, wrong=None, errors=(), **settings):
     if "--all-sources" in options and chip in ("310", "310p", "910a"):
         wrong = COPY_TIMES | (wrong or {})
     return job(
         f"--chip {chip} {options}",
         must_write(chip, *names),
         vendor_is_wrong=SAMPLES_DIFFER | ONLY_OURS | DIFFERS.get(chip, {}) | (wrong or {}),
-        vendor_errors=BLOCK_ERRORS,
+        vendor_errors=(*BLOCK_ERRORS, *errors),
         **settings,
     )
 
 
-def drop_pipe_samples(capture):
-    """On the 910B the vendor's timeline fails on these, and on the 310B it has empty tracks."""
-    for path in capture.rglob("instr.group_*"):
-        path.unlink()
+def drop_sources(stems, capture):
+    for stem in stems.split():
+        for path in capture.rglob(f"{stem}*"):
+            path.unlink()
 
 
 def keep_counters_of(kept, capture):
     """Of a 310P that has the counters of both kinds of core, the vendor exports only one."""
     dropped, prefix = ("aiVectorCore", "aiv") if kept == "cube" else ("aicore", "ai_core")
-    for path in capture.rglob(f"{dropped}.data*"):
-        path.unlink()
+    drop_sources(f"{dropped}.data", capture)
     for path in capture.rglob("sample.json"):
         options = json.loads(path.read_text()) | {f"{prefix}_profiling": "off"}
         rewrite(path, [json.dumps(options).encode()])
 
 
-UNCOMPARED = dict.fromkeys(("310b", "910b", "a3"), drop_pipe_samples) | {
-    "310p": partial(keep_counters_of, "cube")
+UNCOMPARED = {
+    # The vendor's timeline fails on the first, and it gives each change in the second twice.
+    **dict.fromkeys(("910b", "a3"), partial(drop_sources, "instr.group_ lpmFreqConv")),
+    "310b": partial(drop_sources, "instr.group_"),  # It gives empty tracks.
+    "310p": partial(keep_counters_of, "cube"),
+    "950": partial(drop_sources, "hccs.data"),  # It does not read them.
 }
 
 # The file, a record's size, and the place and number of its counts.
@@ -196,8 +199,8 @@ for execution, names in (
     )
 for chip in ("310p", "950"):
     ON_CHIPS[f"{chip}-replay"] = on_chip(chip, "--job serve --layers 1 --execution replay", EAGER)
-ON_CHIPS["910b-turns"] = on_chip(
-    "910b", "--collectives fused --all-sources --layers 1 --steps 1", EAGER, edit=drop_pipe_samples
+ON_CHIPS["950-all-level-0"] = on_chip(
+    "950", f"--all-sources --level 0 {TWICE_ALONE}", ("op_summary.csv",), edit=UNCOMPARED["950"]
 )
 ON_CHIPS["950-level-0"] = on_chip("950", f"--level 0 {SMALL}", ("op_summary.csv",))
 ON_CHIPS["310p-copies"] = {

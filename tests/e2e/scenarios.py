@@ -26,6 +26,7 @@ from capture_builder import (
     Tensor,
 )
 from chip_scenarios import ON_CHIPS
+from driven_scenarios import DRIVEN
 from sample_scenarios import CORES, SAMPLED, cores
 from simulated_scenarios import SIMULATED
 
@@ -57,7 +58,7 @@ class Scenario:
 
 SCENARIOS = {f"simulated-{name}": Scenario(**settings) for name, settings in SIMULATED.items()}
 SCENARIOS |= {f"samples-{name}": Scenario(**settings) for name, settings in SAMPLED.items()}
-SCENARIOS |= {f"chip-{name}": Scenario(**settings) for name, settings in ON_CHIPS.items()}
+SCENARIOS |= {f"chip-{name}": Scenario(**settings) for name, settings in (ON_CHIPS | DRIVEN).items()}
 
 
 def add(name, build, *arguments, **settings):

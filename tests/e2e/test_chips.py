@@ -150,6 +150,13 @@ def test_turns_of_a_fused_kernel(run):
     ]
 
 
+def test_hccs_of_the_950(run):
+    capture = running_950()
+    for turn in range(3):
+        capture.hccs(turn * STEP, turn * 64 * MIB, turn * 16 * MIB)
+    assert cells(run(capture), "hccs") == [["Tx (MB/s)", *[2000] * 3], ["Rx (MB/s)", *[500] * 3]]
+
+
 def test_page_faults(run):
     capture = running_950()
     for task, faults in ((2, 17), (70_000, 0)):

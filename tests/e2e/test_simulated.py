@@ -99,31 +99,6 @@ def test_task_ids_may_wrap_in_a_long_job(tmp_path, out):
     assert names.total() > 65536
 
 
-def test_task_ids_may_wrap_on_the_streams_of_the_ai_cpu(tmp_path, out):
-    flags = "--collectives aicpu --layers 32 --steps 40"
-    truth = simulate(tmp_path / "job", flags)["ranks"][0]
-    ours = export(truth["capture"], out, "--format", "db")
-    ((tasks, moved),) = ours.query("""SELECT count(*), sum(size * (srcRank != dstRank))
-        FROM COMMUNICATION_TASK_INFO WHERE planeId = 1""")
-    assert tasks > 65536 and moved == truth["transferred_bytes"]["1"]
-
-
-def test_rdma_of_the_ai_cpu_has_the_links_bandwidth(run_job):
-    _, ours = run_job("--collectives aicpu --ranks-per-host 1 --layers 1")[0]
-    rates = ours.query("SELECT bandwidth / 1e9 FROM COMMUNICATION_TASK_INFO WHERE rdmaType = 1")
-    assert rates and all(21 < rate < 23 for (rate,) in rates)
-
-
-def test_fused_collectives_hide_behind_their_kernels(run_job):
-    for truth, ours in run_job("--collectives fused --job serve --layers 2"):
-        rows = ours.query("""SELECT value, count(*), sum(endNs - startNs) FROM COMMUNICATION_OP
-            JOIN STRING_IDS ON id = opType GROUP BY value""")
-        found = {name: {"count": count, "ns": ns} for name, count, ns in rows}
-        assert found == truth["fused_collectives"] != {}
-        exposed = ours.query("SELECT total(endNs - startNs) FROM OVERLAP_ANALYSIS WHERE type = 2")
-        assert exposed[0][0] < rows[0][2] / 10
-
-
 def test_overlap_accounts_for_all_of_the_time(run_job):
     _, ours = run_job("--ranks 4 --layers 2")[0]
     rows = ours.query("SELECT type, startNs, endNs FROM OVERLAP_ANALYSIS ORDER BY startNs")
@@ -231,7 +206,7 @@ def test_the_seed_decides_the_bytes(tmp_path):
         ("--collectives aicpu --ranks 1", "no collectives"),
         ("--collectives fused --tensor-parallel 1", "2 or more"),
         ("--collectives fused --ranks-per-host 1", "one host"),
-        ("--chip 950 --collectives aicpu", "910b or a3"),
+        ("--chip 910a --collectives aicpu", "910b, a3, 310p or 950"),
         ("--chip 910a --execution replay", "cannot capture"),
         ("--chip 950 --records old", "only the current"),
         ("--collectives fused --records oldest", "need --records current"),

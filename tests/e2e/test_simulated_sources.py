@@ -13,6 +13,7 @@ from simulated_scenarios import simulate
 CHIPS = set(SOURCES)
 WITH_SUBTASKS = {"910b", "a3"}
 WITH_REPLAY = WITH_SUBTASKS | {"310p", "950"}
+WITH_DRIVEN = WITH_SUBTASKS | {"310p", "950"}
 WITH_STARS = WITH_SUBTASKS | {"310b", "950"}
 BEFORE_950 = CHIPS - {"950"}
 
@@ -23,12 +24,14 @@ JOBS = {
     "--execution dynamic-graph --records old": BEFORE_950,
     "--execution replay": WITH_REPLAY,
     "--execution replay --records old": WITH_REPLAY - {"950"},
-    "--collectives aicpu": WITH_SUBTASKS,
-    "--collectives fused": WITH_SUBTASKS,
+    "--collectives aicpu": WITH_DRIVEN,
+    "--collectives fused": WITH_DRIVEN,
 }
-# A source that is not named here has to be simulated on every chip.
+# A source that is not named here has to be simulated on every chip. docs/simulate.md says how the
+# chips of each were chosen.
 ONLY_ON = {
-    "additional.context_id_info additional.mc2_comm_info compact.expand_stream_spec": WITH_SUBTASKS,
+    "additional.context_id_info compact.expand_stream_spec": WITH_SUBTASKS,
+    "additional.mc2_comm_info": WITH_DRIVEN,
     "lpmInfoConv.data qos.data": WITH_SUBTASKS,
     "compact.capture_stream_info variable.capture_op_info": WITH_REPLAY,
     "additional.capture_op_info": WITH_REPLAY - {"950"},
@@ -37,19 +40,17 @@ ONLY_ON = {
     "aicore.data": CHIPS - WITH_STARS,
     "hwts.data": {"310p", "910a"},
     "hwts.aiv_data aiVectorCore.data": {"310p"},
-    "compact.memcpy_info tscpu.data": BEFORE_950,
+    "compact.memcpy_info tscpu.data netdev_stats.data": BEFORE_950,
     "DATA_PREPROCESS.AICPU DATA_PREPROCESS.DP": BEFORE_950,
     "additional.ccu_group_info additional.ccu_wait_signal_info additional.dpu_hccl_info": {"950"},
     "ccu0.instr ccu1.instr ccu0.stat ccu1.stat compact.dpu_track": {"950"},
     "instr.biu_perf_group* ub.data": {"950"},
-    "DATA_PREPROCESS.AICPU_MODEL l2_cache.data netdev_stats.data": BEFORE_950 - {"310"},
-    "lpmFreqConv.data": {"310b", "950"},
+    "DATA_PREPROCESS.AICPU_MODEL l2_cache.data": BEFORE_950 - {"310"},
+    "lpmFreqConv.data": WITH_STARS,
     "npu_module_mem.data": CHIPS - {"310"},
     "socpmu.data": WITH_SUBTASKS | {"950"},
-    "hbm.data": WITH_SUBTASKS | {"910a", "950"},
+    "hbm.data hccs.data pcie.data": CHIPS - {"310", "310b"},
     "ddr.data": {"310", "310b", "310p", "910a"},
-    "pcie.data": CHIPS - {"310", "310b"},
-    "hccs.data": WITH_SUBTASKS | {"310p", "910a"},
     "nic.data": BEFORE_950 - {"310p"},
     "roce.data": WITH_SUBTASKS | {"910a"},
     "dvpp.data": CHIPS - {"310p"},
@@ -58,12 +59,11 @@ ONLY_ON = {
 # which test_simulated.py has.
 KINDS_ONLY_ON = {
     "FirmwareTaskRecord": {"310"},
-    "ModelMarkInfo": CHIPS - {"310"},
+    "ModelMarkInfo BlockCount": CHIPS - {"310"},
     "CopyState": BEFORE_950 - {"310b"},
     "TaskState": {"310p", "910a"},
-    "BlockCount": WITH_STARS - {"950"},
-    "ServerTurnInfo CoreTurnInfo DrivenCollectiveInfo BoundaryTaskInfo": WITH_SUBTASKS,
-    "DrivenTransferPair": WITH_SUBTASKS,
+    "ServerTurnInfo CoreTurnInfo DrivenCollectiveInfo BoundaryTaskInfo": WITH_DRIVEN,
+    "DrivenTransferPair": WITH_DRIVEN,
     "Flip DrivenFlipInfo": set(),
 }
 
@@ -147,12 +147,35 @@ def test_older_records_of_the_ai_cpu_say_the_same(form, start, tmp_path):
         assert older.column("dp", column) == current.column("dp", column)
 
 
-@pytest.mark.parametrize("chip", ["910b", "310b"])
+@pytest.mark.parametrize("chip", ["910b", "310b", "310p", "910a", "950"])
 def test_block_counts_that_the_device_chose_replace_the_hosts(chip, tmp_path):
     def attention(name, flags):
         rank = first_rank(tmp_path / name, f"--chip {chip} --ranks 1 --execution graph {flags}")
         rows = export(rank["capture"], tmp_path / name / "out").rows("op_summary")
         columns = ("Block Num", "Mix Block Num")
-        return [[row[key] for key in columns] for row in rows if "Attention" in row["OP Type"]]
+        return [[row.get(key) for key in columns] for row in rows if "Attention" in row["OP Type"]]
 
     assert attention("device", "--all-sources") == attention("host", "") != []
+
+
+@pytest.mark.parametrize("chip", SOURCES)
+def test_level_0_asks_for_no_source_that_it_lacks(chip, tmp_path, out):
+    capture = first_rank(tmp_path / "job", f"--chip {chip} --all-sources --level 0")["capture"]
+    assert export(capture, out).stderr == ""
+
+
+def test_a_950_without_its_cache_counters_names_their_file(tmp_path, out):
+    capture = first_rank(tmp_path / "job", "--chip 950 --all-sources")["capture"]
+    for path in capture.rglob("socpmu.data*"):
+        path.unlink()
+    assert "socpmu.data*: is missing" in export(capture, out, status=3).stderr
+
+
+def test_a_simt_kernel_has_the_dimensions_of_its_launch(tmp_path, out):
+    ours = export(first_rank(tmp_path / "job", "--chip 950 --all-sources")["capture"], out)
+    grids = {
+        (event["name"], event["args"]["Grid Dim"], event["args"]["Block Dim"])
+        for event in ours.events()
+        if "Grid Dim" in event.get("args", ())
+    }
+    assert grids == {("aclnnGatherV2_GatherV2", "64,1,1", "256,4,2")}
