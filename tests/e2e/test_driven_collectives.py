@@ -46,6 +46,18 @@ def test_a_job_may_have_more_tasks_than_16_bits_count(chip, first_rank):
     assert tasks > 65536 and moved == truth["transferred_bytes"]["1"]
 
 
+def test_kernels_of_a_950_keep_their_names_and_ids_past_16_bits(first_rank):
+    flags = "--chip 950 --collectives aicpu --layers 32 --steps 42"
+    _, ours = first_rank(flags, "--format", "csv", "--only", "aicpu,task_time")
+    tasks = {(row["stream_id"], row["task_id"]): row for row in ours.rows("task_time")}
+    late = [row for row in ours.rows("aicpu") if int(row["Task ID"]) > 65535]
+    assert len(late) > 500
+    for row in late:
+        task = tasks[row["Stream ID"], row["Task ID"]]
+        assert task["kernel_name"].removesuffix("_kernel") in row["Node"]
+        assert 0 < nanoseconds(row["Timestamp(us)"]) - nanoseconds(task["task_start(us)"]) < 20_000
+
+
 @on_each_chip
 def test_rdma_has_the_links_bandwidth(chip, first_rank):
     _, ours = first_rank(f"--chip {chip} --collectives aicpu --ranks-per-host 1 --layers 1")
