@@ -109,7 +109,8 @@ def test_host_metrics_have_the_jobs_values(tmp_path):
     longest = {}
     for row in results.rows("os_runtime_statistic"):
         longest[row["Name"]] = max(longest.get(row["Name"], 0), float(row["Max(us)"]))
-    assert "fsync" in longest and longest["clock_nanosleep"] >= 200_000
+    # Python sleeps until a deadline that it sets beforehand, so the call may be shorter.
+    assert "fsync" in longest and longest["clock_nanosleep"] > 100_000
     assert longest["sem_wait"] > 100_000
     cpu = Export(capture).query("SELECT max(usage) FROM CPU_USAGE")
     assert cpu[0][0] > 20
