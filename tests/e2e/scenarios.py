@@ -58,7 +58,9 @@ class Scenario:
 
 SCENARIOS = {f"simulated-{name}": Scenario(**settings) for name, settings in SIMULATED.items()}
 SCENARIOS |= {f"samples-{name}": Scenario(**settings) for name, settings in SAMPLED.items()}
-SCENARIOS |= {f"chip-{name}": Scenario(**settings) for name, settings in (ON_CHIPS | DRIVEN).items()}
+SCENARIOS |= {
+    f"chip-{name}": Scenario(**settings) for name, settings in (ON_CHIPS | DRIVEN).items()
+}
 
 
 def add(name, build, *arguments, **settings):
