@@ -21,7 +21,7 @@ GROWN = {
 FRAMEWORK_JOB = ["--layers", "32", "--steps", "111"]
 FRAMEWORK_OF = {"framework": "pt", "torch": "pt", "mindspore": "ms"}
 # About 100 MiB, nearly all of it system samples.
-SAMPLED_JOB = ["--system", "--sample-us", "10", "--ranks", "1", "--layers", "2", "--steps", "6"]
+SAMPLED_JOB = ["--system", "--sample-us", "10", "--ranks", "1", "--layers", "2", "--steps", "7"]
 WORKLOADS = [*GROWN, "training", "samples", *FRAMEWORK_OF, "open"]
 
 
