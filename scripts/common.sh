@@ -5,6 +5,9 @@ set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # shellcheck disable=SC2034
 npuprof=$root/build/bin/npuprof
+# What another checkout can reuse: installed tools, and the results of lint.
+# shellcheck disable=SC2034
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/npuprof-build
 
 if [[ -z ${NPUPROF_TEST_DATA:-} && -d $root/../shared/captures ]]; then
   NPUPROF_TEST_DATA=$(cd "$root/../shared" && pwd)
@@ -41,21 +44,21 @@ install_packages() {
 }
 
 libraries=(libabsl-dev libarchive-dev libcli11-dev libcpp-httplib-dev libcsv-dev libfmt-dev
-  libprotozero-dev libsimdjson-dev libsqlite3-dev libtbb-dev nlohmann-json3-dev rapidjson-dev
-  zlib1g-dev)
+  libprotozero-dev libsimdjson-dev libsqlite3-dev libtbb-dev libutfcpp-dev nlohmann-json3-dev
+  rapidjson-dev zlib1g-dev)
 
 # What npuprof needs, and any more packages given.
 install_for_build() {
   # A Node.js from elsewhere has its own npm, and conflicts with Debian's.
   command -v npm >/dev/null || set -- nodejs npm "$@"
-  install_packages g++ cmake ninja-build pkgconf pybind11-dev python3-dev "${libraries[@]}" "$@"
+  install_packages g++ ccache cmake ninja-build pkgconf pybind11-dev python3-dev "${libraries[@]}" "$@"
 }
 
 install_for_tests() {
   install_for_build libgtest-dev librapidcheck-dev "$@"
 }
 
-install_for_sanitizers() { install_for_tests clang libclang-rt-dev llvm; }
+install_for_sanitizers() { install_for_tests clang libclang-rt-dev lld llvm; }
 
 # usage: configure PRESET [CMAKE_OPTION...]
 configure() {
