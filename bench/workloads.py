@@ -40,7 +40,7 @@ def add_path_options(parser: argparse.ArgumentParser) -> None:
         "--data",
         type=Path,
         default=os.environ.get("NPUPROF_TEST_DATA") or ROOT.parent / "shared",
-        help="holds captures/ and tools/grow ($NPUPROF_TEST_DATA, or ../shared)",
+        help="holds captures/ ($NPUPROF_TEST_DATA, or ../shared)",
     )
 
 
@@ -84,7 +84,7 @@ class Workloads:
             # Under another name until it is whole, so that an interrupted run is not reused.
             partial = self.work / f"{name}.partial"
             shutil.rmtree(partial, ignore_errors=True)
-            capture, grow = capture_under(real), self.data / "tools/grow"
+            capture, grow = capture_under(real), ROOT / "tools/grow"
             capture = capture.parent if with_parent else capture
             run([sys.executable, grow, capture, partial / capture.name, str(times)])
             partial.rename(folder)

@@ -17,7 +17,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from vendor_check import run
+from vendor_check import COMPARE, run
 
 # The test helpers have no type annotations.
 scenarios: Any = importlib.import_module("cluster_scenarios")
@@ -47,19 +47,14 @@ def check(name: str, analyser: list[str], data: Path, work: Path) -> Any:
     run(*analyser, "cluster", "-m", "all", "--force", "-d", work / "job", "-o", work / "vendor")
     sort_groups(work)
     print(f"== {name}", flush=True)
-    compare: list[str | Path] = [
-        sys.executable,
-        data / "tools/compare",
-        work / "vendor",
-        work / "ours",
-    ]
+    compare: list[str | Path] = [sys.executable, COMPARE, work / "vendor", work / "ours"]
     return digests if subprocess.run(compare, check=False).returncode == 0 else None
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("analyser", type=shlex.split, help="the command msprof-analyze")
-    parser.add_argument("data", type=Path, help="the folder with exports/ and tools/compare")
+    parser.add_argument("data", type=Path, help="the folder with exports/")
     parser.add_argument("--record", action="store_true")
     arguments = parser.parse_args()
     record = {}

@@ -33,7 +33,7 @@ def analyse_with_vendor(analyser: list[str], folder: Path, work: Path) -> Path:
     return results
 
 
-def check(name: str, analyser: list[str], compare: Path, work: Path) -> Outcome:
+def check(name: str, analyser: list[str], work: Path) -> Outcome:
     scenario = scenarios.SCENARIOS[name]
     shutil.rmtree(work, ignore_errors=True)
     folder = scenario.write(work / "raw")
@@ -49,7 +49,7 @@ def check(name: str, analyser: list[str], compare: Path, work: Path) -> Outcome:
             path.unlink()
     if not vendors.files():
         return Outcome("the analyser wrote nothing:\n" + (work / "vendor.log").read_text())
-    return confirm(scenario, folder, vendors, ours, compare)
+    return confirm(scenario, folder, vendors, ours)
 
 
 def main() -> int:
@@ -68,7 +68,7 @@ def main() -> int:
         parser,
         arguments,
         [name for name in scenarios.SCENARIOS if name.startswith(f"{arguments.framework}-")],
-        lambda name, work: check(name, arguments.analyser, arguments.compare, work),
+        lambda name, work: check(name, arguments.analyser, work),
         scenarios.RECORD_PATH,
         scenarios.SCENARIOS,
     )

@@ -29,6 +29,7 @@ digests: Any = importlib.import_module("digests")
 harness: Any = importlib.import_module("harness")
 scenarios: Any = importlib.import_module("scenarios")
 
+COMPARE = Path(__file__).resolve().with_name("compare")
 ANALYSES = "communication,communication_matrix"
 ANALYSIS_DATABASE = "communication_analyzer.db/CommAnalyzerBandwidth"
 ANALYSIS_FILES = ("communication.json", "communication_matrix.json")
@@ -82,7 +83,7 @@ def export_with_vendor(msprof: Path, scenario: Any, raw: Path, work: Path) -> Pa
     return results
 
 
-def check(name: str, msprof: Path, compare: Path, work: Path) -> Outcome:
+def check(name: str, msprof: Path, work: Path) -> Outcome:
     scenario = scenarios.SCENARIOS[name]
     shutil.rmtree(work, ignore_errors=True)
     raw = work / "raw"
@@ -113,7 +114,7 @@ def check(name: str, msprof: Path, compare: Path, work: Path) -> Outcome:
     # Its export of a model's iterations logs a faulty query of its own, and goes on.
     if errors and scenario.must_write and not scenario.chooses_iterations:
         return Outcome("\n".join(["the vendor reported errors:", *errors[:10]]))
-    return confirm(scenario, raw, vendors, ours, compare)
+    return confirm(scenario, raw, vendors, ours)
 
 
 def blank_columns(export: Any, wrong: dict[str, str]) -> None:
@@ -124,13 +125,13 @@ def blank_columns(export: Any, wrong: dict[str, str]) -> None:
                 database.execute(f"UPDATE {found[2]} SET {found[3]} = -1")
 
 
-def confirm(scenario: Any, raw: Path, vendors: Any, ours: Any, compare: Path) -> Outcome:
+def confirm(scenario: Any, raw: Path, vendors: Any, ours: Any) -> Outcome:
     wrong: dict[str, str] = scenario.vendor_is_wrong
     files = [file for file in vendors.files() if file not in wrong]
     skips = [f"--skip={column}" for column in wrong if ":" in column]
     for side in (vendors, ours):
         blank_columns(side, wrong)
-    comparison = run(sys.executable, compare, vendors.folder, ours.folder, *files, *skips)
+    comparison = run(sys.executable, COMPARE, vendors.folder, ours.folder, *files, *skips)
     if comparison.returncode != 0:
         return Outcome(comparison.stdout)
     # `compare` allows extra files, but one that the vendor lacks would go unchecked.
@@ -150,7 +151,6 @@ def update_record(outcomes: dict[str, Outcome], path: Path, known: Container[str
 
 
 def add_common_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("compare", type=Path, help="the `compare` script from the test data")
     parser.add_argument("patterns", nargs="*", default=["*"], help="scenarios, such as '*-graph'")
     parser.add_argument("--binary", type=Path, help="default: $NPUPROF_BINARY or build/bin/npuprof")
     parser.add_argument("--record", action="store_true", help="record the scenarios that match")
@@ -169,9 +169,8 @@ def check_all(
     """Checks the offered scenarios that the arguments choose. The record keeps all known ones."""
     if arguments.binary:
         os.environ["NPUPROF_BINARY"] = str(arguments.binary)
-    for path in (arguments.compare, harness.binary()):
-        if not path.is_file():
-            parser.error(f"{path} is not a file")
+    if not harness.binary().is_file():
+        parser.error(f"{harness.binary()} is not a file")
     names = [
         name
         for name in offered
@@ -206,7 +205,7 @@ def main() -> int:
         parser,
         arguments,
         list(scenarios.SCENARIOS),
-        lambda name, work: check(name, arguments.msprof.resolve(), arguments.compare, work),
+        lambda name, work: check(name, arguments.msprof.resolve(), work),
         digests.RECORD_PATH,
         scenarios.SCENARIOS,
     )

@@ -1,6 +1,4 @@
 import os
-import subprocess
-import sys
 from functools import cache
 from pathlib import Path
 
@@ -10,7 +8,7 @@ pytest.register_assert_rewrite("harness")
 
 
 class SharedData:
-    """The real captures and tools under NPUPROF_TEST_DATA."""
+    """The real captures and exports under NPUPROF_TEST_DATA."""
 
     def __init__(self, root):
         self.root = root
@@ -20,12 +18,6 @@ class SharedData:
 
     def expected(self, name):
         return self.root / "captures" / name / "expected"
-
-    def run_tool(self, name, *arguments):
-        command = [sys.executable, self.root / "tools" / name, *map(str, arguments)]
-        result = subprocess.run(command, capture_output=True, text=True, check=False)
-        assert result.returncode == 0, result.stdout + result.stderr
-        return result.stdout
 
 
 @pytest.fixture(scope="session")

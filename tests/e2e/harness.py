@@ -7,6 +7,7 @@ import re
 import shutil
 import sqlite3
 import subprocess
+import sys
 from contextlib import closing
 from dataclasses import dataclass
 from decimal import Decimal
@@ -35,6 +36,14 @@ def npuprof(*arguments, status=0, prefix=(), **options):
     # A sanitizer's own exit status is 1, which some tests expect.
     assert not re.search("Sanitizer|runtime error:", result.stderr), result.stderr
     return result
+
+
+def run_tool(name, *arguments, status=0):
+    """Runs one of the project's tools, checks its exit status, and returns what it printed."""
+    command = [sys.executable, PROJECT / "tools" / name, *map(str, arguments)]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert result.returncode == status, result.stdout + result.stderr
+    return result.stdout
 
 
 def plain_name(path):

@@ -14,7 +14,7 @@ import zipfile
 import zlib
 
 import pytest
-from harness import Export, binary, export, npuprof
+from harness import Export, binary, export, npuprof, run_tool
 
 
 @pytest.fixture(autouse=True)
@@ -51,7 +51,7 @@ def add_member(tar, name, data=b"", **fields):
 def test_a_packed_real_capture_gives_the_vendors_results(name, shared, tmp_path, out):
     archive = pack(shared.capture("910b-level1"), tmp_path / name)
     export(archive, out)
-    shared.run_tool("compare", shared.expected("910b-level1"), out)
+    run_tool("compare", shared.expected("910b-level1"), out)
 
 
 def test_without_an_output_the_files_go_beside_the_archive(capture, tmp_path, out):

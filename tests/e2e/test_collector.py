@@ -24,7 +24,7 @@ from collector_harness import (
     run,
     source_bytes,
 )
-from harness import export
+from harness import export, run_tool
 
 MODE, OPTIONS, JOB_ID = "ge.exec.profilingMode", "ge.exec.profilingOptions", "ge.exec.jobId"
 IS_THREAD_SANITIZED = BUILD.name == "tsan"
@@ -39,7 +39,7 @@ def test_a_replay_gives_the_vendors_tables(shared, folder, out):
     real = shared.capture("910b-level1")
     printed = replay(real, folder).stdout
     capture = only_capture(folder)
-    shared.run_tool("compare", shared.expected("910b-level1"), export(capture, out).folder)
+    run_tool("compare", shared.expected("910b-level1"), export(capture, out).folder)
     for stem in CHANNELS:
         assert source_bytes(capture, f"{stem}.data.0") == source_bytes(real, f"{stem}.data.0")
     for name in ("host/host_start.log", "device_0/host_start.log.0", "device_0/dev_start.log.0"):

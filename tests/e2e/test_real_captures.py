@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import pytest
 from digests import database_tables
-from harness import Export, export, nanoseconds
+from harness import Export, export, nanoseconds, run_tool
 
 WITH_RESULTS = [
     "310b-level1",
@@ -27,7 +27,7 @@ def test_every_capture_with_results_is_compared(shared):
 @pytest.mark.parametrize("name", WITH_RESULTS)
 def test_export_matches_the_vendors(name, shared, exported):
     ours, vendors = exported(name), Export(shared.expected(name))
-    shared.run_tool("compare", vendors.folder, ours.folder, *SKIPS.get(name, []))
+    run_tool("compare", vendors.folder, ours.folder, *SKIPS.get(name, []))
     assert ours.files().keys() == vendors.files().keys()
 
 
@@ -80,7 +80,7 @@ def test_wait_times_are_the_gaps_between_the_vendors_own_task_times(shared, expo
 
 def test_every_kernel_keeps_its_name_when_task_ids_wrap(shared, tmp_path, out):
     repeats = 18
-    shared.run_tool("grow", shared.capture("910b-qwen"), tmp_path / "PROF_grown", repeats)
+    run_tool("grow", shared.capture("910b-qwen"), tmp_path / "PROF_grown", repeats)
     rows = export(tmp_path / "PROF_grown", out, "--only", "op_summary").rows("op_summary")
     source = Export(shared.expected("910b-qwen")).column("op_summary", "Op Name")
     assert [row["Op Name"] for row in rows] == source * repeats

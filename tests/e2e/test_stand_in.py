@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from harness import PROJECT, Export, binary, export, snapshot, writable_copy
+from harness import PROJECT, Export, binary, export, run_tool, snapshot, writable_copy
 from simulated_scenarios import simulate
 
 INSTALL = (sys.executable, PROJECT / "python/npuprof/stand_in/install.py", "--npuprof", binary())
@@ -53,7 +53,7 @@ def test_an_export_has_the_vendors_results(msprof, shared, tmp_path):
     folder = writable_copy(shared.capture("910b-qwen").parent, tmp_path / "run_ascend_pt")
     msprof("--export=on", f"--output={folder}")
     (capture,) = folder.glob("PROF_*")
-    shared.run_tool("compare", shared.expected("910b-qwen"), capture, "op_*", "*.db")
+    run_tool("compare", shared.expected("910b-qwen"), capture, "op_*", "*.db")
     assert not (folder / "ASCEND_PROFILER_OUTPUT").exists()
 
 
