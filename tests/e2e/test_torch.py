@@ -225,6 +225,23 @@ def test_memory_records_of_releases_before_7_1_are_read(handmade, out):
     assert nanoseconds(row["Allocation Time(us)"]) == WALL_NS + 200
 
 
+@pytest.mark.parametrize(
+    "name",
+    [
+        "矩阵".encode() + b"\xff" + "乘法".encode(),
+        "矩阵乘法".encode()[:-1],
+        "矩阵".encode()[:-1] + "乘法 2".encode(),
+    ],
+)
+def test_a_bad_byte_costs_a_name_only_one_character(name, handmade, out):
+    handmade.operator(name, 0, 5)
+    ours = export(handmade.path, out)
+    expected = name.decode(errors="replace")
+    assert expected.count("\ufffd") == 1
+    assert [e["name"] for e in slices(ours, "cpu_op")] == [expected]
+    assert ours.column("operator_details", "Name") == [expected]
+
+
 def test_the_programs_text_stays_text(handmade, out):
     names = ["=cmd()", 'a "b",\\c\n\t\x01 and eight more', "模型"]
     for number, name in enumerate([*names, b"\xff\xfe"]):
