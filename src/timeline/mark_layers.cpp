@@ -24,6 +24,16 @@ std::vector<Track> tracks_of(std::span<const Mark> marks, Field Mark::*field,
   return tracks;
 }
 
+// A captured graph runs a mark again with each replay. The vendor's arrows then share one id, which
+// viewers can follow only once. With FlowStyle::kPerTask, each run has an id of its own.
+uint64_t flow_to(const DeviceMark& mark, size_t run, FlowStyle style) {
+  return mark_connection_id(style == FlowStyle::kPerTask ? run : mark.id);
+}
+
+std::span<const DeviceMark> shown_marks(const Device& device) {
+  return since(device.marks, device.session.start_ns);
+}
+
 class HostMarkEvents {
  public:
   HostMarkEvents(const Profile& profile, const TimelineDialect& dialect,
@@ -31,7 +41,15 @@ class HostMarkEvents {
       : text_(profile.strings),
         marks_(marks),
         shift_ns_(shift_ns(dialect, profile.session)),
-        binds_starts_(dialect.binds_starts_of_mark_flows) {
+        binds_starts_(dialect.binds_starts_of_mark_flows),
+        style_(dialect.flows) {
+    size_t run = 0;
+    for (const Device& device : profile.devices) {
+      if (style_ != FlowStyle::kPerTask) break;
+      for (const DeviceMark& mark : shown_marks(device)) {
+        flows_of_mark_[mark.id].push_back(flow_to(mark, run++, style_));
+      }
+    }
     for (const HostMark& mark : marks) {
       if (mark.is_stamp && !categories_.contains(mark.category)) {
         categories_[mark.category] = numbers_[numbers_.intern(std::to_string(mark.category))];
@@ -53,35 +71,44 @@ class HostMarkEvents {
                                      {"event_type", name_of(mark.kind)}}),
             {});
       } else {
-        const uint64_t flow = mark_connection_id(mark.id);
+        uint64_t flow = 0;
         add(std::to_array<Argument>(
                 {{"event_type", name_of(mark.kind)}, {"domain", text_[mark.domain]}}),
-            {.outgoing = {&flow, 1}, .is_of_mark = true, .binds_start = binds_starts_});
+            {.outgoing = flows_from(mark, flow), .is_of_mark = true, .binds_start = binds_starts_});
       }
     }
   }
 
  private:
+  // The result may refer to `scratch`.
+  std::span<const uint64_t> flows_from(const HostMark& mark, uint64_t& scratch) const {
+    if (style_ != FlowStyle::kPerTask) return {&(scratch = mark_connection_id(mark.id)), 1};
+    const auto found = flows_of_mark_.find(mark.id);
+    return found == flows_of_mark_.end() ? std::span<const uint64_t>() : found->second;
+  }
+
   const StringPool& text_;
   std::span<const HostMark> marks_;
   int64_t shift_ns_;
   bool binds_starts_;
+  FlowStyle style_;
+  absl::flat_hash_map<uint64_t, std::vector<uint64_t>> flows_of_mark_;  // For kPerTask.
   // Readers expect a category as text.
   StringPool numbers_;
   absl::flat_hash_map<uint32_t, Text> categories_;
 };
 
-EventSource device_events(const StringPool& text, std::span<const DeviceMark> marks,
-                          int64_t shift) {
-  return {marks.size(), [&text, marks, shift](size_t begin, size_t end, EventSink& sink) {
-            for (const DeviceMark& mark : marks.subspan(begin, end - begin)) {
-              const std::array<Argument, 2> arguments = {
-                  {{"Physic Stream Id", mark.stream}, {"Task Id", mark.task}}};
-              sink.slice({mark.stream, text[mark.message], mark.time_ns + shift,
-                          mark.end_ns - mark.time_ns, arguments,
-                          Flows{.incoming = mark_connection_id(mark.id), .is_of_mark = true}});
-            }
-          }};
+// `first_run` counts the marks of the devices before this one.
+EventSource device_events(const StringPool& text, std::span<const DeviceMark> marks, int64_t shift,
+                          size_t first_run, FlowStyle style) {
+  return source_of(marks.size(), [=, &text](Row row, EventSink& sink) {
+    const DeviceMark& mark = marks[row];
+    const std::array<Argument, 2> arguments = {
+        {{"Physic Stream Id", mark.stream}, {"Task Id", mark.task}}};
+    sink.slice({mark.stream, text[mark.message], mark.time_ns + shift, mark.end_ns - mark.time_ns,
+                arguments,
+                Flows{.incoming = flow_to(mark, first_run + row, style), .is_of_mark = true}});
+  });
 }
 
 }  // namespace
@@ -96,15 +123,17 @@ Layers mark_layers(const Profile& profile, const TimelineDialect& dialect) {
                                        std::make_shared<HostMarkEvents>(profile, dialect, marks))});
     layers.push_back(std::move(layer));
   }
+  size_t first_run = 0;
   for (const Device& device : profile.devices) {
-    const auto marks = since(device.marks, device.session.start_ns);
+    const auto marks = shown_marks(device);
     if (marks.empty()) continue;
     Layer layer = make_layer(profile, &device,
                              dialect.sets_device_marks_apart ? "Device Marks" : "Ascend Hardware",
                              kDeviceSortIndex);
     layer.tracks = tracks_of(marks, &DeviceMark::stream, "Stream");
-    layer.sources.push_back(
-        device_events(profile.strings, marks, shift_ns(dialect, device.session)));
+    layer.sources.push_back(device_events(profile.strings, marks, shift_ns(dialect, device.session),
+                                          first_run, dialect.flows));
+    first_run += marks.size();
     layers.push_back(std::move(layer));
   }
   return layers;

@@ -1,8 +1,17 @@
+// Each layer becomes a process, and each of its tracks a thread.
+//
+// Perfetto reads events in time order, and drops the end of a flow that has not begun yet. A
+// device's clock may be tens of microseconds behind the host's, so that a task seems to start
+// before its launch. Both ends of an arrow therefore carry the same plain flow id, and Perfetto
+// joins them in whichever order it meets them. Such a flow is never closed, so no id may serve two
+// arrows.
 #include "write/perfetto.h"
 
 #include <absl/container/flat_hash_map.h>
+#include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <protozero/pbf_writer.hpp>
 #include <string>
 
@@ -19,13 +28,15 @@ constexpr uint32_t kSequenceFlags = 13, kTrackDescriptor = 60;
 constexpr uint32_t kStateCleared = 1, kNeedsState = 2;
 }  // namespace packet
 namespace descriptor {
-constexpr uint32_t kUuid = 1, kName = 2, kParentUuid = 5, kCounter = 8, kChildOrdering = 11;
-constexpr uint32_t kSiblingRank = 12, kCounterUnitName = 6;
+constexpr uint32_t kUuid = 1, kName = 2, kProcess = 3, kThread = 4, kParentUuid = 5, kCounter = 8;
+constexpr uint32_t kChildOrdering = 11, kSiblingRank = 12;
 constexpr int32_t kExplicitOrder = 3;
+// Inside kProcess, kThread and kCounter.
+constexpr uint32_t kPid = 1, kProcessName = 6, kTid = 2, kThreadName = 5, kCounterUnitName = 6;
 }  // namespace descriptor
 namespace event {
 constexpr uint32_t kAnnotations = 4, kType = 9, kNameId = 10, kTrackUuid = 11, kCounterValue = 30;
-constexpr uint32_t kRealCounterValue = 44, kFlowIds = 47, kTerminatingFlowIds = 48;
+constexpr uint32_t kRealCounterValue = 44, kFlowIds = 47;
 constexpr int32_t kSliceBegin = 1, kSliceEnd = 2, kInstant = 3, kCounter = 4;
 }  // namespace event
 namespace annotation {
@@ -39,10 +50,13 @@ constexpr uint32_t kId = 1, kText = 2;
 constexpr size_t kItemsPerSequence = 4096;
 // Past this many, slices share the last lane; it bounds the work per slice.
 constexpr size_t kMostLanes = 256;
+// Processes are numbered anew, because layers' own pids repeat between ranks in containers.
+constexpr uint32_t kPidsPerPart = 1000;
 
 class PerfettoSink final : public EventSink {
  public:
-  explicit PerfettoSink(PerfettoPart part) : part_(part), last_uuid_(uint64_t{part.number} << 32) {
+  explicit PerfettoSink(PerfettoPart part)
+      : part_(part), last_uuid_(uint64_t{part.number} << 32), pid_(part.number * kPidsPerPart) {
     pbf_writer packet(trace_, kTracePacket);
     packet.add_uint32(packet::kSequenceId, part_.number + 1);
     packet.add_uint32(packet::kSequenceFlags, packet::kStateCleared);
@@ -51,9 +65,9 @@ class PerfettoSink final : public EventSink {
   void begin_layer(const Layer& layer) {
     tracks_.clear();
     counters_.clear();
-    layer_uuid_ = 0;
-    layer_uuid_ =
-        add_track(layer.name + " (" + layer.label + ")", part_.number << 8 | layer.sort_index);
+    const std::string name =
+        layer.label.empty() ? layer.name : fmt::format("{} ({})", layer.name, layer.label);
+    layer_uuid_ = add_process(name, part_.number << 8 | layer.sort_index);
     for (const Track& track : layer.tracks) tracks_[track.id].name = track.name;
   }
 
@@ -64,16 +78,14 @@ class PerfettoSink final : public EventSink {
       event.add_uint64(event::kNameId, intern(interned::kEventNames, slice.name));
       for (const Argument& argument : slice.arguments) annotate(event, argument);
       for (const uint64_t id : slice.flows.outgoing) event.add_fixed64(event::kFlowIds, own(id));
-      if (slice.flows.incoming != 0) {
-        event.add_fixed64(event::kTerminatingFlowIds, own(slice.flows.incoming));
-      }
+      if (slice.flows.incoming != 0) event.add_fixed64(event::kFlowIds, own(slice.flows.incoming));
     });
     add_event(uuid, end_ns, event::kSliceEnd, [](pbf_writer& /*event*/) {});
   }
 
   void counter(Text name, Text unit, int64_t time_ns, Cell value) override {
     uint64_t& uuid = counters_[{name.view(), {}}];
-    if (uuid == 0) uuid = add_track(name.view(), static_cast<uint32_t>(counters_.size()), &unit);
+    if (uuid == 0) uuid = add_counter_track(name.view(), unit.view());
     add_value(uuid, time_ns, value);
   }
 
@@ -82,9 +94,7 @@ class PerfettoSink final : public EventSink {
     for (const Argument& each : values) {
       uint64_t& uuid = counters_[{name.view(), each.name.view()}];
       if (uuid == 0) {
-        const Text no_unit;
-        uuid = add_track(std::string(name.view()).append(": ").append(each.name.view()),
-                         static_cast<uint32_t>(counters_.size()), &no_unit);
+        uuid = add_counter_track(fmt::format("{}: {}", name.view(), each.name.view()), "");
       }
       add_value(uuid, time_ns, each.value);
     }
@@ -98,10 +108,13 @@ class PerfettoSink final : public EventSink {
   void arrow_end(const ArrowEnd& end) override {
     // Each category numbers its own arrows.
     const uint64_t id = std::hash<std::string_view>()(end.category.view()) ^ end.id;
+    // Frameworks repeat ids, as for two kernels that start together. The nth start of an id then
+    // belongs to its nth end.
+    const uint64_t use = arrow_ends_seen_[id][end.is_start ? 0 : 1]++;
     const uint64_t uuid = find_lane(end.track, end.time_ns, end.time_ns);
     add_event(uuid, end.time_ns, event::kInstant, [&](pbf_writer& event) {
       event.add_uint64(event::kNameId, intern(interned::kEventNames, end.name));
-      event.add_fixed64(end.is_start ? event::kFlowIds : event::kTerminatingFlowIds, own(id));
+      event.add_fixed64(event::kFlowIds, own(id + (use << 40)));
     });
   }
 
@@ -132,23 +145,50 @@ class PerfettoSink final : public EventSink {
     });
   }
 
-  uint64_t add_track(std::string_view name, uint32_t rank, const Text* counter_unit = nullptr) {
+  template <class AddFields>
+  uint64_t add_track(std::string_view name, size_t rank, AddFields add_fields) {
     pbf_writer packet(trace_, kTracePacket);
     packet.add_uint32(packet::kSequenceId, part_.number + 1);
     pbf_writer track(packet, packet::kTrackDescriptor);
     track.add_uint64(descriptor::kUuid, ++last_uuid_);
     track.add_string(descriptor::kName, name.data(), name.size());
     track.add_int32(descriptor::kSiblingRank, static_cast<int32_t>(rank));
-    if (layer_uuid_ == 0) {
-      track.add_enum(descriptor::kChildOrdering, descriptor::kExplicitOrder);
-    } else {
-      track.add_uint64(descriptor::kParentUuid, layer_uuid_);
-    }
-    if (counter_unit != nullptr) {
-      pbf_writer counter(track, descriptor::kCounter);
-      counter.add_string(descriptor::kCounterUnitName, std::string(counter_unit->view()));
-    }
+    add_fields(track);
     return last_uuid_;
+  }
+
+  uint64_t add_process(const std::string& name, uint32_t rank) {
+    return add_track(name, rank, [&](pbf_writer& track) {
+      track.add_enum(descriptor::kChildOrdering, descriptor::kExplicitOrder);
+      pbf_writer process(track, descriptor::kProcess);
+      process.add_uint32(descriptor::kPid, ++pid_);
+      process.add_string(descriptor::kProcessName, name);
+    });
+  }
+
+  uint64_t add_thread(const std::string& name, uint32_t tid) {
+    return add_track(name, tid, [&](pbf_writer& track) {
+      track.add_uint64(descriptor::kParentUuid, layer_uuid_);
+      pbf_writer thread(track, descriptor::kThread);
+      thread.add_uint32(descriptor::kPid, pid_);
+      thread.add_int32(descriptor::kTid, static_cast<int32_t>(tid));
+      thread.add_string(descriptor::kThreadName, name);
+    });
+  }
+
+  // A second descriptor of the same thread would tell Perfetto that its id was reused.
+  uint64_t add_lane(const std::string& name, uint64_t thread_uuid) {
+    return add_track(name, 0, [&](pbf_writer& track) {
+      track.add_uint64(descriptor::kParentUuid, thread_uuid);
+    });
+  }
+
+  uint64_t add_counter_track(std::string_view name, std::string_view unit) {
+    return add_track(name, counters_.size(), [&](pbf_writer& track) {
+      track.add_uint64(descriptor::kParentUuid, layer_uuid_);
+      pbf_writer counter(track, descriptor::kCounter);
+      counter.add_string(descriptor::kCounterUnitName, std::string(unit));
+    });
   }
 
   // Slices on a Perfetto track have to nest, so one that only partly overlaps another goes to a
@@ -163,7 +203,10 @@ class PerfettoSink final : public EventSink {
         return lane.uuid;
       }
     }
-    if (lanes.size() < kMostLanes) lanes.push_back({add_track(name, track), {end_ns}});
+    if (lanes.size() < kMostLanes) {
+      const uint64_t uuid = lanes.empty() ? add_thread(name, track) : add_lane(name, lanes[0].uuid);
+      lanes.push_back({uuid, {end_ns}});
+    }
     return lanes.back().uuid;
   }
 
@@ -214,6 +257,8 @@ class PerfettoSink final : public EventSink {
   std::string bytes_, new_strings_;
   pbf_writer trace_{bytes_};
   uint64_t last_uuid_, layer_uuid_ = 0;
+  uint32_t pid_;                                                            // Of the current layer.
+  absl::flat_hash_map<uint64_t, std::array<uint32_t, 2>> arrow_ends_seen_;  // Starts and ends.
   absl::flat_hash_map<uint32_t, Lanes> tracks_;
   absl::flat_hash_map<std::pair<std::string_view, std::string_view>, uint64_t> counters_;
   absl::flat_hash_map<std::pair<const void*, size_t>, uint64_t> ids_;

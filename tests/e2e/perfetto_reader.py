@@ -1,6 +1,7 @@
 """Reads a Perfetto trace from the protobuf wire format, and checks its structure on the way.
 
-Field numbers are those of Perfetto's protos/perfetto/trace/perfetto_trace.proto.
+Field numbers are those of Perfetto's protos/perfetto/trace/perfetto_trace.proto. Slices and
+flows are put together as Perfetto's trace processor does it, with the events in time order.
 """
 
 import struct
@@ -45,24 +46,26 @@ class Track:
     name: str
     parent: "Track | None"
     is_counter: bool
+    pid: int | None = None
+    tid: int | None = None
     events: list = field(default_factory=list)
 
 
-@dataclass
+@dataclass(eq=False)
 class Slice:
     track: Track
     name: str
     start: int
     arguments: dict
-    flows_out: list
-    flows_in: list
+    flow_ids: list
+    terminating_flow_ids: list
     end: int | None = None
 
 
 class Trace:
     def __init__(self, data):
         self.tracks, self.slices, self.counters = {}, [], defaultdict(list)
-        self.interned = defaultdict(dict)
+        self.interned, self.described = defaultdict(dict), set()
         packets = [parse(packet) for packet in parse(data)[1]]
         assert one(packets[0], 13) & 1, "the first packet must clear the incremental state"
         for packet in packets:
@@ -76,6 +79,7 @@ class Trace:
                 self._add_event(one(packet, 8), parse(one(packet, 11)))
         for track in self.tracks.values():
             self._pair_slices(track)
+        self.flows = list(self._join_flows())
 
     def _intern(self, tables):
         for table, entries in tables.items():
@@ -86,7 +90,25 @@ class Trace:
     def _add_track(self, fields):
         assert one(fields, 1) not in self.tracks
         parent = self.tracks[one(fields, 5)] if 5 in fields else None
-        self.tracks[one(fields, 1)] = Track(one(fields, 2).decode(), parent, 8 in fields)
+        track = Track(one(fields, 2).decode(), parent, 8 in fields)
+        if 3 in fields:
+            process = parse(one(fields, 3))
+            track.name, track.pid = one(process, 6).decode(), one(process, 1)
+        elif 4 in fields:
+            thread = parse(one(fields, 4))
+            track.name, track.pid, track.tid = (
+                one(thread, 5).decode(),
+                one(thread, 1),
+                one(thread, 2),
+            )
+            assert track.pid == parent.pid
+        elif parent and parent.tid is not None:
+            # A thread's further lanes are shown beside it, in the same process.
+            track.parent, track.pid, track.tid = parent.parent, parent.pid, parent.tid
+        if 3 in fields or 4 in fields:
+            assert (track.pid, track.tid) not in self.described, "Perfetto takes it for a reused id"
+            self.described.add((track.pid, track.tid))
+        self.tracks[one(fields, 1)] = track
 
     def _add_event(self, time, fields):
         track, kind = self.tracks[one(fields, 11)], one(fields, 9)
@@ -97,7 +119,7 @@ class Trace:
         elif kind == SLICE_END:
             track.events.append((time, None))
         else:
-            name = self.interned[EVENT_NAMES][one(fields, 10)] if kind == SLICE_BEGIN else ""
+            name = self.interned[EVENT_NAMES][one(fields, 10)] if 10 in fields else ""
             arguments = dict(self._annotation(parse(note)) for note in fields.get(4, []))
             self.slices.append(
                 Slice(track, name, time, arguments, fields.get(47, []), fields.get(48, []))
@@ -113,6 +135,18 @@ class Trace:
         if 5 in fields:
             return name, struct.unpack("<d", one(fields, 5))[0]
         return name, one(fields, 4)
+
+    def _join_flows(self):
+        """Yields each flow's two slices, the earlier first. An end without a beginning is lost."""
+        active = {}
+        for each in sorted(self.slices, key=lambda each: each.start):
+            for flow in each.flow_ids:
+                if flow in active:
+                    yield active[flow], each
+                active[flow] = each
+            for flow in each.terminating_flow_ids:
+                if flow in active:
+                    yield active.pop(flow), each
 
     @staticmethod
     def _pair_slices(track):

@@ -194,8 +194,8 @@ def test_the_merged_trace_is_on_one_clock(tmp_path, out):
     runs = [each for each in trace.slices if each.name.startswith("hcom_allReduce__")]
     ends = [[e.end for e in runs if e.track.parent.name.startswith(f"Rank {r}:")] for r in (0, 1)]
     assert len(ends[0]) == 12 and all(abs(a - b) < 100_000 for a, b in zip(*ends, strict=True))
-    arrows = [flow for each in trace.slices for flow in each.flows_in]
-    assert len(set(arrows)) > len(arrows) / 2
+    ranks = [[end.track.parent.name.split(":")[0] for end in flow] for flow in trace.flows]
+    assert {tuple(pair) for pair in ranks} == {("Rank 0", "Rank 0"), ("Rank 1", "Rank 1")}
 
 
 @pytest.mark.parametrize("change", [lambda body: body[:100], lambda body: body + b"more"])

@@ -68,7 +68,7 @@ def test_kernels_a_tenth_of_a_microsecond_apart_keep_their_places_and_arrows(tmp
     starts = [builder.kernel(f"k{n}", duration=19_900, step=20 * US)[1] for n in range(50)]
     ours = export(builder.write(tmp_path / CAPTURE_NAME), out, "--format", "json,perfetto")
     trace = Trace(ours.files()["msprof.pftrace"].read_bytes())
-    kernels = [each for each in trace.slices if each.flows_in]
+    kernels = [kernel for _, kernel in trace.flows]
     assert [(each.start - WALL_START_NS, each.end - each.start) for each in kernels] == [
         (start, 19_900) for start in starts
     ]

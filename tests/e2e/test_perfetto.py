@@ -5,9 +5,11 @@ from collections import Counter
 import pytest
 import scenarios
 from capture_builder import ACL, ASCEND_910B, MS, THREAD, US, WALL_START_NS
-from harness import export, nanoseconds
+from capture_edits import only_slice, records, rewrite
+from harness import Export, export, nanoseconds
 from perfetto_reader import EVENT_NAMES, Trace
 from scenarios import CAPTURE_NAME
+from simulated_scenarios import simulate
 
 
 def export_trace(capture, out):
@@ -66,14 +68,51 @@ def test_slices_that_overlap_touch_or_have_no_length_keep_their_ends(tmp_path, o
 
 def test_a_flow_leads_from_each_launch_to_its_kernel(tmp_path, out):
     trace, _ = export_trace(scenarios.wrap_and_reuse().write(tmp_path / CAPTURE_NAME), out)
-    starts = {flow: each for each in trace.slices for flow in each.flows_out}
-    kernels = [each for each in trace.slices if each.name.startswith("kernel_")]
-    assert len(kernels) == len(starts) == 24
-    for kernel in kernels:
-        (flow,) = kernel.flows_in
-        launch = starts.pop(flow)
+    assert len({kernel for _, kernel in trace.flows}) == len(trace.flows) == 24
+    for launch, kernel in trace.flows:
         assert launch.arguments["item_id"] == kernel.name
         assert launch.track.name == f"Thread {THREAD + kernel.arguments['Physic Stream Id']}"
+
+
+def test_tasks_that_seem_to_start_before_their_launch_keep_their_flows(shared, out):
+    ours = export(shared.capture("910b-qwen"), out, "--format", "perfetto")
+    trace = Trace(ours.files()["msprof.pftrace"].read_bytes())
+    vendors = Export(shared.expected("910b-qwen"))
+    # The vendor's database ties each task to its call.
+    expected = vendors.query(
+        "SELECT DISTINCT streamId, taskId, call.startNs "
+        "FROM TASK JOIN CANN_API call USING (connectionId)"
+    )
+    found = []
+    for ends in trace.flows:
+        call, task = sorted(ends, key=lambda end: "Task Id" in end.arguments)
+        found.append((task.arguments["Physic Stream Id"], task.arguments["Task Id"], call.start))
+    assert len(found) == 4173
+    assert sorted(found) == sorted(expected)
+    assert sum("Task Id" in earlier.arguments for earlier, _ in trace.flows) > 4000
+
+
+def test_each_replay_of_a_mark_has_a_flow_from_the_host(tmp_path, out):
+    capture = simulate(tmp_path / "job", "--ranks 1 --layers 1 --steps 3")["ranks"][0]["capture"]
+    # As in a captured graph, the device passes the first step's mark in each later step.
+    track = only_slice(capture, "ts_track")
+    steps = records(track, 40)
+    marks = [record for record in steps if record[1] == 10 and record[36] == 11]
+    for mark in marks:
+        mark[16:24] = marks[0][16:24]
+    rewrite(track, steps)
+    trace, _ = export_trace(capture, out)
+    runs = [each for each in trace.slices if each.track.parent.name.startswith("Device Marks")]
+    sources = {target: source for source, target in trace.flows}
+    assert len({sources[run] for run in runs}) < len(runs)
+    assert all(sources[run].name == run.name and "domain" in sources[run].arguments for run in runs)
+
+
+def test_layers_are_processes_and_tracks_are_threads(tmp_path, out):
+    trace, events = export_trace(scenarios.two_devices().write(tmp_path / CAPTURE_NAME), out)
+    threads = {(e["args"]["name"], e["tid"]) for e in events if e["name"] == "thread_name"}
+    assert {(each.track.name, each.track.tid) for each in trace.slices} <= threads
+    assert all(each.track.parent.pid > 0 for each in trace.slices)
 
 
 def test_counters_hold_each_change(tmp_path, out):

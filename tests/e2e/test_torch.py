@@ -150,8 +150,7 @@ def test_perfetto_has_the_same_operators_and_leads_from_each_to_its_kernel(sound
         events = slices(sound[1], category)
         assert events
         assert {(e["name"], nanoseconds(e["ts"]), nanoseconds(e["dur"])) for e in events} <= found
-    starts = {flow: s.start for s in trace.slices for flow in s.flows_out}
-    arrows = {(starts[flow], s.start) for s in trace.slices for flow in s.flows_in}
+    arrows = {(source.start, target.start) for source, target in trace.flows}
     launches = [e for e in slices(sound[1], "async_npu") if e["ph"] == "s"]
     assert launches and {(nanoseconds(e["ts"]), e["id"]) for e in launches} <= arrows
 
