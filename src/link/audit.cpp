@@ -24,11 +24,6 @@ void expect_source(Health& health, std::string_view folder, std::string_view ste
                   fmt::format("is missing or empty, though {}", evidence), std::move(effect));
 }
 
-std::string_view task_log_stem(const Chip& chip) {
-  if (chip.has_stars()) return kTaskLogStem;
-  return chip.scheduler == Scheduler::kHwts ? kHwtsLogStem : kSchedulerTrackStem;
-}
-
 bool ran_core_kernels(const DeviceRuns& device) {
   for (size_t row = 0; row < device.runs.size(); ++row) {
     if (device.runs[row].context == kNoContext && device.types[row] == kCoreEntry) return true;
@@ -87,6 +82,11 @@ void note_kernels_that_lack_records(const Capture& capture, const DeviceFolder& 
 
 }  // namespace
 
+std::string_view task_log_stem(const Chip& chip) {
+  if (chip.has_stars()) return kTaskLogStem;
+  return chip.scheduler == Scheduler::kHwts ? kHwtsLogStem : kSchedulerTrackStem;
+}
+
 bool launches_were_lost(const Health& health) {
   return is_absent(health, kHostFolder, kTaskTrackStem) ||
          health.is_damaged(kHostFolder, kTaskTrackStem);
@@ -120,6 +120,12 @@ void audit_device(const Capture& capture, size_t device_index, const DeviceRuns&
                     "it was asked for and kernels ran", "there is no l2_cache table");
     }
   }
+  // A driver without this channel records nothing, so its absence is no proof of damage.
+  if (chip.reports_frequency && folder.recording_settings.text("ai_core_lpm") == "on" &&
+      !folder.files.contains("lpmInfoConv.data") && !folder.files.contains("lpmFreqConv.data")) {
+    health.add_note(folder.name + "/data/lpm*", "is absent, though it was asked for",
+                    "the cores are taken to run at their nominal frequency");
+  }
   // The rest is what the edges of a part look like too.
   if (!folder.wanted.is_all()) return;
   if (runs.unpaired_logs > 0) {
@@ -138,6 +144,13 @@ void audit_device(const Capture& capture, size_t device_index, const DeviceRuns&
 void audit_host(const Capture& capture, const LaunchIndex& index, size_t unknown_names,
                 Profile& profile) {
   Health& health = profile.health;
+  const auto is_blank = [](const SourceSummary& each) {
+    return each.bytes == 0 && !each.is_damaged;
+  };
+  if (std::ranges::all_of(health.sources, is_blank)) {
+    health.add_loss("*/data", "is missing or empty, as after an export that cleared the raw data",
+                    "there are no kernels, runtime calls or collectives");
+  }
   if (!capture.has_host_folder) {
     health.add_loss(std::string(kHostFolder), "is missing",
                     "there are no API calls, and tasks are exported without operator names");

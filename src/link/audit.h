@@ -8,6 +8,9 @@
 
 namespace npuprof {
 
+// The source that has the times of a chip's tasks.
+std::string_view task_log_stem(const Chip& chip);
+
 // Whether the host's account of its launches is known to have holes.
 bool launches_were_lost(const Health& health);
 

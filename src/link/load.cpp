@@ -19,6 +19,7 @@
 #include "link/launches.h"
 #include "link/marks.h"
 #include "link/memory.h"
+#include "link/missing_slices.h"
 #include "link/offload.h"
 #include "link/part.h"
 #include "link/phases.h"
@@ -53,6 +54,11 @@ class Linker {
     find_last_event();
     part_.check_collectives(launches_.transfers, !driven_.groups.empty());
     return part_.shortfall();
+  }
+
+  // After link().
+  std::vector<MissingSlice> missing_slices() const {
+    return find_missing_slices(capture_, launches_, device_records_, profile_);
   }
 
  private:
@@ -105,6 +111,7 @@ class Linker {
     DeviceData data = std::move(decoded_.devices[index]);
     Device& device = profile_.devices[index];
     DeviceLaunches& launches = launches_.devices[device.id];
+    device_records_.emplace_back(runs.clock, data);
     runs.streams = std::move(launches.streams);
     for (const RawDrivenTransfer& each : data.ai_cpu.driven.transfers) {
       if (runs.has_wide_ids()) runs.streams.try_emplace(each.task.task, each.task.stream);
@@ -171,6 +178,7 @@ class Linker {
   Column<DpuTask> dpu_tasks_;
   size_t unknown_names_ = 0;
   std::vector<DeviceRuns> runs_;
+  std::vector<DeviceRecords> device_records_;
 };
 
 Profile load_outline(const Capture& capture, Progress& progress) {
@@ -179,13 +187,32 @@ Profile load_outline(const Capture& capture, Progress& progress) {
   return outline;
 }
 
+// A slice that left no file behind shows only once all is linked. The joins can save more if they
+// know of the loss, so such a capture is loaded a second time.
+Profile load_whole(Capture capture, const Health& of_metadata, Progress& progress) {
+  std::vector<MissingSlice> missing;
+  {
+    Profile profile;
+    profile.health = of_metadata;
+    Linker linker(capture, progress, profile);
+    linker.link();
+    missing = linker.missing_slices();
+    if (missing.empty()) return profile;
+  }
+  list_as_missing(missing, capture);
+  Profile profile;
+  profile.health = of_metadata;
+  Linker(capture, progress, profile).link();
+  add_evidence(missing, profile.health);
+  return profile;
+}
+
 }  // namespace
 
 Profile load_profile(const std::filesystem::path& capture_path, Progress& progress, Extent extent) {
-  Profile profile;
-  const Capture capture = open_capture(capture_path, profile.health, extent);
-  Linker(capture, progress, profile).link();
-  return profile;
+  Health of_metadata;
+  Capture capture = open_capture(capture_path, of_metadata, extent);
+  return load_whole(std::move(capture), of_metadata, progress);
 }
 
 Profile load_profile_around(const std::filesystem::path& capture_path, const ChooseWindow& choose,
@@ -199,10 +226,21 @@ Profile load_profile_around(const std::filesystem::path& capture_path, const Cho
     if (window.start_ns < window.end_ns) want_around(window, so_far, capture);
     Profile profile;
     profile.health = of_metadata;
-    const Shortfall shortfall = Linker(capture, progress, profile, window).link();
-    if (!shortfall.is_before && !shortfall.is_after) return profile;
+    Linker linker(capture, progress, profile, window);
+    const Shortfall shortfall = linker.link();
+    if (!shortfall.is_before && !shortfall.is_after) {
+      // Every source seems to end where reading stopped, which is after the window.
+      const auto costs_window = [&](const MissingSlice& each) {
+        return each.since_ns < window.end_ns;
+      };
+      if (std::ranges::none_of(linker.missing_slices(), costs_window)) return profile;
+      break;
+    }
     so_far = {so_far.is_before || shortfall.is_before, so_far.is_after || shortfall.is_after};
   }
+  // The edge of a part can look like a missing slice. Only the whole capture tells them apart.
+  want_around(window, {.is_before = true, .is_after = true}, capture);
+  return load_whole(std::move(capture), of_metadata, progress);
 }
 
 }  // namespace npuprof

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <new>
 
 #include "base/error.h"
@@ -12,6 +13,30 @@
 namespace npuprof {
 
 namespace fs = std::filesystem;
+
+namespace {
+
+// The analysers go by the activities that profiler_info lists. Results that only FRAMEWORK's files
+// can give prove that there were such files, whatever that list says.
+void audit_framework_data(const FrameworkFolder& folder, Health& health) {
+  const bool has_data = std::ranges::any_of(health.sources, [](const SourceSummary& source) {
+    return source.folder == kFrameworkDataFolder && source.bytes > 0;
+  });
+  const bool is_told = std::ranges::any_of(health.findings, [](const Finding& finding) {
+    return finding.is_loss && finding.path.starts_with(kFrameworkDataFolder);
+  });
+  if (has_data || is_told) return;
+  for (const char* result : {"operator_details.csv", "operator_memory.csv", "dataset.csv"}) {
+    std::error_code ignored;
+    if (!fs::exists(folder.path / kFrameworkOutputFolder / result, ignored)) continue;
+    health.add_loss(std::string(kFrameworkDataFolder),
+                    fmt::format("is missing or empty, though {} was made from it", result),
+                    "there are no operators or allocations, and kernels have no steps");
+    return;
+  }
+}
+
+}  // namespace
 
 Recording::Recording(Found found, const LoadOptions& options, Progress& progress)
     : found_(std::move(found)) {
@@ -62,7 +87,6 @@ void Recording::load_framework(const LoadOptions& options, Progress& progress) {
           load_profile(folder.capture, progress, is_partial ? Extent::kIterations : Extent::kWhole);
       health_ = profile_->health;
       for (Finding& finding : health_.findings) finding.path = capture_name / finding.path;
-      if (health_.sources.empty()) health_.add_loss(capture_name, "has no data files", kEffect);
     } catch (const InputError& error) {
       health_.add_loss(capture_name, fmt::format("cannot be read ({})", error.what()), kEffect);
     }
@@ -71,6 +95,7 @@ void Recording::load_framework(const LoadOptions& options, Progress& progress) {
                             health_};
   analyser_ = folder.framework == Framework::kTorch ? torch::analyse(input, progress)
                                                     : mindspore::analyse(input, progress);
+  audit_framework_data(folder, health_);
 }
 
 }  // namespace npuprof

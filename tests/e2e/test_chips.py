@@ -263,7 +263,8 @@ BLOCKS = [(0, 5, 1, 7), (1, 6, 2, 5), (2, 7, 3, 6), (3, 5, 8, 14)]
 def test_blocks_and_their_imbalance(run, source):
     capture = Sampled() if source == "910b" else running_950()
     capture.options["taskBlock"] = "on"
-    capture.capture.count(PIPES)
+    if source != "log":
+        capture.capture.count(PIPES)
     for number, core, *micros in BLOCKS:
         span = [STARTS[1] + each * US for each in micros]
         if source == "counters":

@@ -53,6 +53,8 @@ def test_ranks_that_never_marked_a_step(tmp_path, out):
     captures = captures_of(tmp_path, "--ranks 4")
     for capture in captures[2:]:
         remove_all(capture, "ts_track*")
+        (options,) = capture.glob("device_*/sample.json")
+        options.write_text(json.dumps(json.loads(options.read_text()) | {"ts_keypoint": "off"}))
     export(tmp_path / "job", out)
     assert len({len(Export(folder).rows("op_summary")) for folder in out.iterdir()}) == 1
     ranks = json.loads(npuprof("report", tmp_path / "job", "--json").stdout)["ranks"]

@@ -93,19 +93,12 @@ def outcome_of(capture, out, *, reads_files):
     return Outcome(result.returncode, set(result.stderr.splitlines()), rows)
 
 
-def is_last_of_several_slices(path):
-    stem, _, number = path.name.rpartition(".slice_")
-    return int(number or 0) > 0 and not path.with_name(f"{stem}.slice_{int(number) + 1}").exists()
-
-
 def fault_of(damage, path, ours, sound):
     told = "\n".join(ours.messages - sound.messages)
     is_slice = path.parent.name == "data"
     is_missed = done_file(path).exists() if is_slice else path.name not in UNREAD
     if damage in (cut, delete, empty) and is_missed:
         return "" if ours.status != 0 and path.name in told else "the file is not named"
-    if damage is delete and is_slice and is_last_of_several_slices(path):
-        return ""  # Nothing is left to say that it was there.
     lost = [table for table in COUNTED if ours.rows[table] < sound.rows[table]]
     return f"{lost} lost rows in silence" if lost and not told else ""
 
