@@ -8,7 +8,7 @@ from decimal import Decimal
 
 import pytest
 from framework_scenario import FrameworkScenario
-from harness import Export, export, nanoseconds, npuprof, snapshot, writable_copy
+from harness import Export, export, nanoseconds, npuprof, run_tool, snapshot, writable_copy
 from perfetto_reader import Trace
 from torch_builder import DATA_TYPES, SHAPES, STACK, WALL_NS, TorchFolder
 from torch_scenarios import MEMORY, OPERATORS, QUEUE, edit_records, item, keep_cpu, read_records
@@ -57,7 +57,7 @@ def slices(result, category):
 def test_qwen_is_as_torch_npu_exports_it(shared, out):
     export(shared.capture("910b-qwen").parent, out)
     expected = shared.root / "captures/910b-qwen/expected-torch"
-    assert "6 of 6 files match" in shared.run_tool("compare", expected, out)
+    assert "6 of 6 files match" in run_tool("compare", expected, out)
 
 
 def test_operators_of_a_real_run_nest_and_pair_as_in_its_results(shared, tmp_path, out):
