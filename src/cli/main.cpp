@@ -1,13 +1,14 @@
 #include <malloc.h>
-#include <tbb/global_control.h>
-#include <tbb/info.h>
-#include <tbb/task_arena.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 
+#include "base/cpu_quota.h"
 #include "base/error.h"
+#include "base/threads.h"
 #include "cli/answer_options.h"
 #include "cli/archives.h"
 #include "cli/command_line.h"
@@ -21,10 +22,22 @@ namespace {
 
 constexpr int kMostThreads = 1024;
 
-void add_threads_option(CLI::App& command, int& threads) {
-  command.add_option("-j,--jobs", threads, "Threads to use (default: all cores)")
+struct ThreadArguments {
+  int jobs = 0;
+  int sharing_tasks = 1;  // How many of Dask's tasks run on this machine at once.
+
+  int count() const { return jobs > 0 ? jobs : std::max(1, usable_cores() / sharing_tasks); }
+};
+
+void add_threads_option(CLI::App& command, ThreadArguments& threads) {
+  command
+      .add_option("-j,--jobs", threads.jobs,
+                  "Threads to use (default: all cores, within the CPU quota)")
       ->check(CLI::Range(1, kMostThreads).description(""))
       ->type_name("N");
+  command.add_option("--sharing-tasks", threads.sharing_tasks)
+      ->check(CLI::PositiveNumber)
+      ->group("");
 }
 
 // Each file and each rank needs the few megabytes that the one before has freed. If they go back to
@@ -34,6 +47,13 @@ void keep_freed_memory() {
   mallopt(M_TRIM_THRESHOLD, 16 << 20);
 }
 
+// The launcher of a wheel or a bundle hides LD_PRELOAD from our loader. A recorded job needs it.
+void restore_preloads() {
+  constexpr const char* kHidden = "NPUPROF_HIDDEN_LD_PRELOAD";
+  if (const char* preloads = std::getenv(kHidden)) setenv("LD_PRELOAD", preloads, 1);
+  unsetenv(kHidden);
+}
+
 ExitStatus run(int argc, char** argv) {
   CLI::App app("A profiler for Huawei Ascend NPUs: reads raw captures with no vendor software.",
                "npuprof");
@@ -41,7 +61,7 @@ ExitStatus run(int argc, char** argv) {
   app.require_subcommand(0, 1);
   app.footer(std::string("`npuprof COMMAND --help` explains a command.\n") + kExitHelp);
 
-  int threads = tbb::info::default_concurrency();
+  ThreadArguments threads;
   bool as_json = false;
   ExportArguments arguments;
   CLI::App* exporting = add_export(app, arguments);
@@ -73,10 +93,8 @@ ExitStatus run(int argc, char** argv) {
     if (workers->needs_dask()) hand_over_to_dask(*workers, argc, argv);
   }
   keep_freed_memory();
-  const tbb::global_control limit(tbb::global_control::max_allowed_parallelism,
-                                  static_cast<size_t>(threads));
   GivenArchives archives;
-  return archives.final_status(tbb::task_arena(threads).execute([&] {
+  return archives.final_status(ThreadPool(threads.count()).run([&] {
     if (exporting->parsed()) return run_export(arguments);
     if (checking->parsed()) {
       return run_check(archives.open(arguments.path), arguments.captures_only, as_json);
@@ -116,5 +134,7 @@ ExitStatus run_and_report(int argc, char** argv) {
 int main(int argc, char** argv) {
   // A limit on file size then fails the write, as a full disk does, instead of killing us.
   (void)std::signal(SIGXFSZ, SIG_IGN);
+  npuprof::restore_preloads();
+  npuprof::configure_threads();
   return static_cast<int>(npuprof::run_and_report(argc, argv));
 }

@@ -4,7 +4,9 @@
 
 #include <CLI/CLI.hpp>
 
+#include "base/cpu_quota.h"
 #include "base/error.h"
+#include "base/threads.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
 #include "collector/files.h"
@@ -160,7 +162,8 @@ int run_record(const RecordArguments& arguments) {
     return outcome.status;
   }
   record::remove_leftovers(arguments.output, outcome.process, earlier);
-  const int export_status = export_new_folders(arguments, earlier);
+  const int export_status =
+      ThreadPool(usable_cores()).run([&] { return export_new_folders(arguments, earlier); });
   return outcome.status != 0 ? outcome.status : export_status;
 }
 

@@ -7,6 +7,7 @@
 #include <cstdio>
 
 #include "base/strings.h"
+#include "base/threads.h"
 
 namespace npuprof {
 namespace {
@@ -34,7 +35,7 @@ void tell_unreadable(const std::vector<std::string>& folders) {
 }
 
 ProgressBar::ProgressBar(std::string label) : label_(std::move(label)) {
-  if (isatty(STDERR_FILENO) != 0) painter_ = std::thread([this] { draw_until_done(); });
+  if (isatty(STDERR_FILENO) != 0) painter_ = try_start_thread([this] { draw_until_done(); });
 }
 
 ProgressBar::~ProgressBar() {

@@ -9,7 +9,9 @@
 #include <cstdlib>
 #include <thread>
 
+#include "base/cpu_quota.h"
 #include "base/error.h"
+#include "base/threads.h"
 #include "cli/archives.h"
 #include "cli/terminal.h"
 #include "server/http.h"
@@ -28,9 +30,10 @@ struct ViewArguments {
 void open_browser(const std::string& url) {
   if (std::getenv("DISPLAY") == nullptr && std::getenv("WAYLAND_DISPLAY") == nullptr) return;
   const std::string command = fmt::format("setsid xdg-open '{}' </dev/null >/dev/null 2>&1", url);
-  std::thread([command] {
+  std::thread opener = try_start_thread([command] {
     if (std::system(command.c_str()) != 0) tell("note", "no browser could be opened");
-  }).detach();
+  });
+  opener.joinable() ? opener.detach() : tell("note", "no browser could be opened");
 }
 
 void run_view(const ViewArguments& arguments) {
@@ -47,10 +50,11 @@ void run_view(const ViewArguments& arguments) {
       tell("warning", fault);
     }
   }
-  server::Shelf shelf(std::move(jobs), arguments.budget_bytes);
+  ThreadPool pool(usable_cores(), server::kConnectionThreads + 1);
+  server::Shelf shelf(std::move(jobs), arguments.budget_bytes, pool);
   // Nothing is being written, so there is no reason to wait for a load or a query.
   for (const int signal : {SIGINT, SIGTERM}) (void)std::signal(signal, [](int) { _exit(0); });
-  server::serve(shelf, arguments.port, [&](const std::string& url, int port) {
+  server::serve(shelf, pool, arguments.port, [&](const std::string& url, int port) {
     fmt::print("{}\n", url);
     (void)std::fflush(stdout);
     if (std::getenv("SSH_CONNECTION") != nullptr) {

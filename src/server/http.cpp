@@ -5,9 +5,11 @@
 #include <sys/random.h>
 
 #include <array>
+#include <memory>
 
 #include "page/document.h"
 #include "server/api.h"
+#include "server/connection_threads.h"
 #include "write/json_text.h"
 
 namespace npuprof::server {
@@ -21,8 +23,6 @@ constexpr std::string_view kPageScript, kPageStyle;
 #endif
 
 constexpr const char* kAddress = "127.0.0.1";
-// A browser keeps six connections for a page, and each holds a thread while it waits.
-constexpr size_t kThreads = 32;
 constexpr size_t kMostBodyBytes = size_t{1} << 20;
 
 std::string random_word() {
@@ -59,14 +59,16 @@ void reply(httplib::Response& response, int status, const char* type, std::strin
       });
 }
 
-void answer(Api& api, const Route& route, const httplib::Request& request,
+void answer(Api& api, ThreadPool& pool, const Route& route, const httplib::Request& request,
             httplib::Response& response) {
   constexpr const char* kJson = "application/json";
   const auto refuse = [&](int status, std::string_view message) {
     reply(response, status, kJson, json_object({{"error", json_string(message)}}));
   };
   try {
-    reply(response, 200, kJson, route.answer(api, {request.params, request.body}));
+    reply(response, 200, kJson, pool.run([&] {
+      return route.answer(api, {request.params, request.body});
+    }));
   } catch (const UsageError& error) {
     refuse(400, error.what());
   } catch (const NotOpen& error) {
@@ -110,19 +112,21 @@ const char* fault_of(const httplib::Request& request, std::string_view token) {
 
 bool has_page() { return !kPageScript.empty(); }
 
-void serve(Shelf& shelf, uint16_t port, const Ready& ready) {
+void serve(Shelf& shelf, ThreadPool& pool, uint16_t port, const Ready& ready) {
   using Verdict = httplib::Server::HandlerResponse;
   const std::string token = random_word();
   Api api{shelf};
   httplib::Server server;
-  server.new_task_queue = [] { return new httplib::ThreadPool(kThreads); };
+  auto threads = std::make_unique<ConnectionThreads>(kConnectionThreads);
+  // Where threads are short, an idle connection must not keep one from the others.
+  server.set_keep_alive_max_count(threads->size() == kConnectionThreads ? 1000 : 1);
+  server.new_task_queue = [&threads] { return threads.release(); };
   // By default the library shares its port with any other process that asks for it.
   server.set_socket_options([](int socket) {
     const int yes = 1;
     setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
   });
-  server.set_tcp_nodelay(true).set_keep_alive_max_count(1000).set_payload_max_length(
-      kMostBodyBytes);
+  server.set_tcp_nodelay(true).set_payload_max_length(kMostBodyBytes);
   server.set_default_headers({{"Cache-Control", "no-store"},
                               {"Referrer-Policy", "no-referrer"},
                               {"X-Content-Type-Options", "nosniff"}});
@@ -135,7 +139,8 @@ void serve(Shelf& shelf, uint16_t port, const Ready& ready) {
   server.Get("/", send_page);
   for (const Route& route : routes()) {
     const std::string path = fmt::format("/api/{}", route.name);
-    const httplib::Server::Handler handler = std::bind_front(answer, std::ref(api), route);
+    const httplib::Server::Handler handler =
+        std::bind_front(answer, std::ref(api), std::ref(pool), route);
     route.is_post ? server.Post(path, handler) : server.Get(path, handler);
   }
 

@@ -5,6 +5,7 @@
 #include <functional>
 #include <string>
 
+#include "base/threads.h"
 #include "server/shelf.h"
 
 namespace npuprof::server {
@@ -12,10 +13,13 @@ namespace npuprof::server {
 // Whether this binary has the page. It is built with npm.
 bool has_page();
 
+// A browser keeps six connections for a page, and each holds a thread while it waits.
+inline constexpr int kConnectionThreads = 32;
+
 using Ready = std::function<void(const std::string& url, int port)>;
 
 // Serves until the process ends. With port 0 it takes a free one. Throws an Error if it cannot
-// listen.
-void serve(Shelf& shelf, uint16_t port, const Ready& ready);
+// listen. Each connection's thread may be a caller of `pool`.
+void serve(Shelf& shelf, ThreadPool& pool, uint16_t port, const Ready& ready);
 
 }  // namespace npuprof::server

@@ -47,13 +47,13 @@ LoadOptions options_for(const Input& input, std::string_view part) {
 
 }  // namespace
 
-Shelf::Shelf(std::vector<Inputs> jobs, uint64_t budget_bytes)
-    : jobs_(std::move(jobs)), budget_bytes_(budget_bytes) {
+Shelf::Shelf(std::vector<Inputs> jobs, uint64_t budget_bytes, ThreadPool& pool)
+    : jobs_(std::move(jobs)), budget_bytes_(budget_bytes), pool_(pool) {
   for (size_t job = 0; job < jobs_.size(); ++job) {
     for (const Input& each : jobs_[job].all) entries_.push_back({&each, job});
   }
   slots_.resize(entries_.size());
-  worker_ = std::thread([this] { work(); });
+  worker_ = try_start_thread([this] { work(); });
 }
 
 Shelf::~Shelf() {
@@ -62,13 +62,13 @@ Shelf::~Shelf() {
     is_done_ = true;
   }
   wake_.notify_one();
-  worker_.join();
+  if (worker_.joinable()) worker_.join();
 }
 
 void Shelf::open(size_t input, const std::string& part) {
   options_for(*entries_[input].input, part);
   const uint64_t raw_bytes = fingerprint_of(*entries_[input].input).bytes;
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   Slot& slot = slots_[input];
   const bool is_under_way = slot.state == State::kOpen || slot.state == State::kLoading;
   if (is_under_way && (part.empty() || part == slot.part)) return;
@@ -78,6 +78,7 @@ void Shelf::open(size_t input, const std::string& part) {
           .raw_bytes = raw_bytes,
           .version = ++uses_};
   if (slot.state != State::kLoading || std::ranges::count(queue_, input) > 0) return;
+  if (!worker_.joinable()) return load(input, lock);
   queue_.push_back(input);
   wake_.notify_one();
 }
@@ -144,8 +145,9 @@ void Shelf::load(size_t input, std::unique_lock<std::mutex>& lock) {
   lock.unlock();
   const Input& source = *entries_[input].input;
   try {
-    result.rank =
-        std::make_shared<OpenRank>(source, options_for(source, result.part), *result.progress);
+    result.rank = pool_.run([&] {
+      return std::make_shared<OpenRank>(source, options_for(source, result.part), *result.progress);
+    });
   } catch (const std::bad_alloc&) {
     result.error = source.path.string() + ": does not fit in memory";
   } catch (const std::exception& error) {

@@ -13,14 +13,16 @@
 #include <thread>
 #include <vector>
 
+#include "base/threads.h"
 #include "server/open_rank.h"
 
 namespace npuprof::server {
 
 class Shelf {
  public:
-  // A job is what one path holds. Inputs are numbered through all jobs.
-  Shelf(std::vector<Inputs> jobs, uint64_t budget_bytes);
+  // A job is what one path holds. Inputs are numbered through all jobs. The thread that loads them
+  // is one caller of `pool`.
+  Shelf(std::vector<Inputs> jobs, uint64_t budget_bytes, ThreadPool& pool);
   Shelf(const Shelf&) = delete;
   Shelf& operator=(const Shelf&) = delete;
   ~Shelf();
@@ -66,6 +68,7 @@ class Shelf {
   const std::vector<Inputs> jobs_;
   std::vector<Entry> entries_;
   const uint64_t budget_bytes_;
+  ThreadPool& pool_;
   mutable std::mutex mutex_;
   std::condition_variable wake_;
   std::vector<Slot> slots_;
@@ -73,7 +76,7 @@ class Shelf {
   uint64_t uses_ = 0;
   uint64_t reserved_bytes_ = 0;  // For what is being read.
   bool is_done_ = false;
-  std::thread worker_;
+  std::thread worker_;  // If it could not be started, `open` loads the input itself.
 };
 
 // Half of the machine's memory, or of its control group's limit.

@@ -1,6 +1,9 @@
 #include "write/background_appender.h"
 
+#include <memory>
 #include <utility>
+
+#include "base/threads.h"
 
 namespace npuprof {
 namespace {
@@ -10,17 +13,20 @@ constexpr size_t kBuffers = 16;
 
 }  // namespace
 
-BackgroundAppender::BackgroundAppender(OutputFile& file) {
+BackgroundAppender::BackgroundAppender(OutputFile& file) : file_(file) {
   for (size_t count = 0; count < kBuffers; ++count) spare_.push(Buffer());
-  writing_ = std::async(std::launch::async, [this, &file] { write_until_end(file); });
+  const auto task = std::make_shared<std::packaged_task<void()>>([this] { write_until_end(); });
+  writing_ = task->get_future();
+  writer_ = try_start_thread([task] { (*task)(); });
 }
 
 BackgroundAppender::~BackgroundAppender() {
   full_.push(std::nullopt);
-  writing_.wait();
+  if (writer_.joinable()) writer_.join();
 }
 
 void BackgroundAppender::append(Buffer& bytes) {
+  if (!writer_.joinable()) return file_.append(bytes.view());
   std::optional<Buffer> spare;
   spare_.pop(spare);
   if (!spare) {
@@ -32,14 +38,14 @@ void BackgroundAppender::append(Buffer& bytes) {
 
 void BackgroundAppender::finish() {
   full_.push(std::nullopt);
-  writing_.get();
+  if (writer_.joinable()) writing_.get();
 }
 
-void BackgroundAppender::write_until_end(OutputFile& file) {
+void BackgroundAppender::write_until_end() {
   try {
     std::optional<Buffer> bytes;
     for (full_.pop(bytes); bytes; full_.pop(bytes)) {
-      file.append(bytes->view());
+      file_.append(bytes->view());
       spare_.push(std::move(bytes));
     }
   } catch (...) {

@@ -12,8 +12,8 @@ from harness import TIMEOUT_SECONDS, binary
 
 
 class Viewer:
-    def __init__(self, url):
-        self.url = url
+    def __init__(self, url, pid=None):
+        self.url, self.pid = url, pid
         self.port = urlsplit(url).port
         (self.token,) = parse_qs(urlsplit(url).query)["token"]
 
@@ -55,14 +55,14 @@ class Viewer:
 
 
 @contextmanager
-def viewing(*arguments):
-    command = [binary(), "view", *map(str, arguments), "--no-browser"]
+def viewing(*arguments, prefix=()):
+    command = [*prefix, binary(), "view", *map(str, arguments), "--no-browser"]
     pipe = subprocess.PIPE
     with subprocess.Popen(command, stdout=pipe, stderr=pipe, encoding="utf-8") as process:
         try:
             url = process.stdout.readline().strip()
             assert url, process.stderr.read()
-            yield Viewer(url)
+            yield Viewer(url, process.pid)
         finally:
             process.terminate()
             errors = process.stderr.read()

@@ -1,0 +1,92 @@
+#include "base/threads.h"
+
+#include <malloc.h>
+#include <pthread.h>
+#include <sys/resource.h>
+#include <tbb/global_control.h>
+
+#include <algorithm>
+#include <new>
+#include <system_error>
+
+namespace npuprof {
+namespace {
+
+// oneTBB assumes this size when it decides how deeply a waiting thread may nest tasks.
+constexpr size_t kStackBytes = size_t{4} << 20;
+// glibc reserves this much address space for each of malloc's arenas.
+constexpr size_t kMallocArenaBytes = size_t{64} << 20;
+// Under a limit on memory, stacks and malloc's arenas may each take one part in this many.
+constexpr size_t kPartsOfLimit = 8;
+
+std::atomic<size_t> running_threads = 0;
+
+rlim_t soft_limit(int resource) {
+  rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
+  getrlimit(resource, &limit);
+  return limit.rlim_cur;
+}
+
+}  // namespace
+
+void configure_threads() {
+  static const tbb::global_control no_workers(tbb::global_control::max_allowed_parallelism, 1);
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, kStackBytes);
+  pthread_setattr_default_np(&attributes);
+  pthread_attr_destroy(&attributes);
+  if (const rlim_t bytes = soft_limit(RLIMIT_AS); bytes != RLIM_INFINITY) {
+    const rlim_t arenas = std::clamp<rlim_t>(bytes / kPartsOfLimit / kMallocArenaBytes, 1, 1024);
+    mallopt(M_ARENA_MAX, static_cast<int>(arenas));
+  }
+}
+
+std::thread try_start_thread(std::function<void()> work) {
+  const rlim_t bytes = std::min(soft_limit(RLIMIT_AS), soft_limit(RLIMIT_DATA));
+  try {
+    if (++running_threads <= bytes / kPartsOfLimit / kStackBytes) {
+      return std::thread([work = std::move(work)] {
+        work();
+        --running_threads;
+      });
+    }
+  } catch (const std::system_error&) {
+    // The caller goes on without the thread.
+  }
+  --running_threads;
+  return {};
+}
+
+// Every slot of the arena is reserved for threads that oneTBB did not start.
+ThreadPool::ThreadPool(int threads, int callers)
+    : helpers_(threads - 1),
+      has_many_callers_(callers > 1),
+      arena_(helpers_ + callers, static_cast<unsigned>(helpers_ + callers)),
+      unfinished_task_(lifetime_.defer([] {})) {
+  arena_.initialize();
+}
+
+ThreadPool::~ThreadPool() {
+  is_ending_ = true;
+  unfinished_task_ = {};
+  if (first_helper_.joinable()) first_helper_.join();
+}
+
+// Each helper starts the next. The caller begins its work at once, and short work ends before most
+// threads of a large machine have started.
+std::thread ThreadPool::start_helpers(int count) {
+  if (count == 0 || is_ending_) return {};
+  return try_start_thread([this, count] {
+    std::thread next;
+    try {
+      next = start_helpers(count - 1);
+      arena_.execute([this] { lifetime_.wait(); });
+    } catch (const std::bad_alloc&) {
+      // There was no memory to join the arena, so the other threads do the work.
+    }
+    if (next.joinable()) next.join();
+  });
+}
+
+}  // namespace npuprof
