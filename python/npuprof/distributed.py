@@ -1,7 +1,7 @@
 """Runs `npuprof cluster` and `npuprof export` on Dask's workers, a rank to a task.
 
-Workers need this package, and must see the captures under the same paths. Only the client touches
-the cache.
+Workers need this package, and must see the captures under the same paths. The scheduler needs
+neither. Only the client touches the cache.
 """
 
 from __future__ import annotations
@@ -10,13 +10,16 @@ import hashlib
 import importlib
 import json
 import os
+import queue
 import subprocess
 import sys
 import warnings
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Union
+from urllib.parse import urlsplit
 
 from npuprof.analysis import LOST_DATA, Analysis, conclude
 from npuprof.command import PROGRAM
@@ -25,6 +28,7 @@ from npuprof.errors import DamageWarning, Error
 AnyPath = Union[str, "os.PathLike[str]"]
 
 _RETRIES = 2
+_SECONDS_BETWEEN_CHECKS = 2
 _ERROR_PREFIX = "npuprof: error: "
 
 
@@ -52,29 +56,58 @@ def _run(arguments: Sequence[str]) -> _Outcome:
     return _Outcome(done.returncode, done.stdout, done.stderr)
 
 
-def _run_part(arguments: Sequence[str], part: _Part) -> _Outcome:
-    output = [f"--part-output={part.output}"] if part.output else []
-    outcome = _run([*arguments, f"--part={part.path}", *output])
+def _count_sharing_tasks(parts: int) -> int:
+    """On a worker: how many tasks can run on its machine at once. Workers may come at any time."""
+    dask = importlib.import_module("distributed")
+    host = urlsplit(dask.get_worker().address).hostname
+    slots = dask.get_client().nthreads().items()
+    sharing: int = sum(count for address, count in slots if urlsplit(address).hostname == host)
+    return max(1, min(sharing, parts))
+
+
+def _run_part(arguments: Sequence[str], parts: int) -> tuple[int, bytes, bytes]:
+    outcome = _run([*arguments, f"--sharing-tasks={_count_sharing_tasks(parts)}"])
     # Killed, perhaps for lack of memory, so another worker may do better.
     if outcome.status < 0:
-        raise Error(f"it was ended by signal {-outcome.status}")
-    return outcome
+        raise RuntimeError(f"it was ended by signal {-outcome.status}")
+    return outcome.status, outcome.output, outcome.messages
+
+
+def _next_finished(client: Any, finished: queue.SimpleQueue[Any]) -> Any:
+    """Says so, once for each wait, if there is no worker to wait for."""
+    has_told = False
+    while True:
+        with suppress(queue.Empty):
+            return finished.get(timeout=_SECONDS_BETWEEN_CHECKS)
+        if not has_told and not client.nthreads():
+            has_told = True
+            note = f"waiting for workers: the scheduler at {client.scheduler.address} has none"
+            print(f"npuprof: note: {note}", file=sys.stderr, flush=True)
 
 
 def _run_parts(
     client: Any, arguments: Sequence[str], parts: Sequence[_Part]
 ) -> Iterator[tuple[_Part, _Outcome]]:
     """Gives each as it finishes, and lets go of it, so that memory does not grow with the parts."""
+
+    # The scheduler unpickles each task, and may lack this package. A local function is pickled as
+    # code rather than by name, and all that it takes, gives or raises is of Python's own types.
+    def npuprof_part(words: Sequence[str], count: int) -> Any:
+        return importlib.import_module("npuprof.distributed")._run_part(words, count)
+
     by_key = {}
-    finished = importlib.import_module("distributed").as_completed(loop=client.loop)
+    finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
     for part in parts:
-        future = client.submit(_run_part, tuple(arguments), part, pure=False, retries=_RETRIES)
+        output = [f"--part-output={part.output}"] if part.output else []
+        words = (*arguments, f"--part={part.path}", *output)
+        future = client.submit(npuprof_part, words, len(parts), pure=False, retries=_RETRIES)
         by_key[future.key] = part
-        finished.add(future)
-    for future in finished:
+        future.add_done_callback(finished.put)
+    while by_key:
+        future = _next_finished(client, finished)
         part = by_key.pop(future.key)
         try:
-            outcome = future.result()
+            outcome = _Outcome(*future.result())
         except Exception as error:
             message = f"{_ERROR_PREFIX}{part.path}: no worker could read it: {error}\n"
             outcome = _Outcome(1, messages=os.fsencode(message))

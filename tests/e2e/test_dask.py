@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import ExitStack
 
 import pytest
 from distributed import Client, LocalCluster
@@ -84,6 +85,57 @@ def test_export_and_the_python_functions(client, tmp_path):
     assert len(done.files) == len(first.stdout.splitlines()) and all(f.exists() for f in done.files)
     answer = package.cluster(client, job, "--ranks", "2-3", cache=tmp_path / "cache")
     assert answer == json.loads(npuprof("cluster", job, "--json", "--ranks", "2-3").stdout)
+
+
+def test_tasks_share_the_cores_of_their_machine(client, tmp_path):
+    log, wrapper = tmp_path / "log", tmp_path / "npuprof"
+    wrapper.write_text(f'#!/bin/sh\necho "$@" >>"{log}"\nexec "{binary()}" "$@"\n')
+    wrapper.chmod(0o755)
+    client.run(lambda: setattr(importlib.import_module("npuprof.distributed"), "PROGRAM", wrapper))
+    package = importlib.import_module("npuprof.distributed")
+    for ranks, sharing in ((4, 2), (1, 1)):
+        log.write_text("")
+        simulate(tmp_path / f"job{ranks}", f"--ranks {ranks} --layers 1")
+        package.export(client, tmp_path / f"job{ranks}", cache=tmp_path / "cache")
+        shares = [line.split()[-1] for line in log.read_text().splitlines()]
+        assert shares == [f"--sharing-tasks={sharing}"] * ranks
+
+
+# It cannot import npuprof, and prints any attempt.
+SCHEDULER = """
+import asyncio, sys, distributed
+sys.addaudithook(lambda event, what: event == "import" and "npuprof" in what[0] and print(what[0]))
+async def serve():
+    options = {"host": "127.0.0.1", "port": 0, "dashboard_address": "127.0.0.1:0"}
+    async with distributed.Scheduler(**options) as scheduler:
+        print(scheduler.address, flush=True)
+        await asyncio.to_thread(sys.stdin.read)
+asyncio.run(serve())
+"""
+
+
+def test_a_client_says_that_it_waits_and_the_scheduler_needs_no_npuprof(tmp_path):
+    simulate(tmp_path / "job", "--ranks 2 --layers 1")
+    pipes = {"stdout": subprocess.PIPE, "text": True, "cwd": tmp_path}
+    with ExitStack() as stack:
+
+        def start(*command, **options):
+            process = stack.enter_context(subprocess.Popen(command, **pipes, **options))
+            stack.callback(process.kill)
+            return process
+
+        bare = {name: text for name, text in os.environ.items() if name != "PYTHONPATH"}
+        scheduler = start(sys.executable, "-c", SCHEDULER, stdin=subprocess.PIPE, env=bare)
+        address = scheduler.stdout.readline().strip()
+        flags = ("--json", "--scheduler", address, "--cache", "cache")
+        job = start(binary(), "cluster", "job", *flags, stderr=subprocess.PIPE, env=ENVIRONMENT)
+        assert any(f"waiting for workers: the scheduler at {address}" in x for x in job.stderr)
+        flags = ("--no-nanny", "--no-dashboard", "--host=127.0.0.1", "--local-directory=dask")
+        worker = (sys.executable, "-m", "distributed.cli.dask_worker", address, *flags)
+        start(*worker, env=bare | {"PYTHONPATH": str(PACKAGES)})
+        printed = job.communicate(timeout=120)[0]
+        assert printed == npuprof("cluster", "job", "--json", cwd=tmp_path).stdout
+        assert scheduler.communicate(timeout=120)[0] == ""
 
 
 def test_a_missing_python_is_named(tmp_path):
