@@ -7,13 +7,14 @@ from pathlib import Path
 from measure import BenchError, Command, Cost, bytes_under, median_cost, run
 
 TIMED_OPEN = """
-import sys, time
+import os, sys, time
 sys.path.insert(0, sys.argv[1])
 import npuprof
 start = time.perf_counter()
 assert len(npuprof.open(sys.argv[2]).kernels) > 0
 seconds = time.perf_counter() - start
 print(seconds, file=open(sys.argv[3], "w"))
+os.wait()  # The peak of the table server counts only once it has been waited for.
 """
 
 

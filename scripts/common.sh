@@ -51,7 +51,7 @@ libraries=(libabsl-dev libarchive-dev libcli11-dev libcpp-httplib-dev libcsv-dev
 install_for_build() {
   # A Node.js from elsewhere has its own npm, and conflicts with Debian's.
   command -v npm >/dev/null || set -- nodejs npm "$@"
-  install_packages g++ ccache cmake ninja-build pkgconf pybind11-dev python3-dev "${libraries[@]}" "$@"
+  install_packages g++ ccache cmake ninja-build pkgconf "${libraries[@]}" "$@"
 }
 
 install_for_tests() {

@@ -3,7 +3,7 @@
 import importlib
 from typing import Any
 
-from npuprof._core import version as __version__
+from npuprof._version import __version__
 from npuprof.analysis import Analysis, DetachedAnalysis, analyse, analyse_detached
 from npuprof.errors import DamageWarning, Error, OptionError
 from npuprof.handler import tensorboard_trace_handler

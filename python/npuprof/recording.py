@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import operator
 import os
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from npuprof import _core
-from npuprof.errors import DamageWarning, Error
+from npuprof.errors import DamageWarning
 from npuprof.table import Table
+from npuprof.table_server import TableServer
 
 
 @dataclass(frozen=True)
@@ -38,17 +40,18 @@ class MarkedRange:
     device_us: float
 
 
+def _to_path(octets: list[int]) -> Path:
+    return Path(os.fsdecode(bytes(octets)))
+
+
 class Recording:
     """One capture or framework folder. `recording[name]` gives one of its `tables`."""
 
-    def __init__(
-        self, path: Path, native: _core.Recording, archive: _core.Archive | None = None
-    ) -> None:
-        self.path = path
-        self.tables = tuple(native.table_names())
-        self.findings = tuple(Finding(*fields) for fields in native.findings())
-        self._native = native
-        self._archive = archive  # Its files stay while a table may need them.
+    def __init__(self, server: TableServer, opened: dict[str, Any]) -> None:
+        self.path = _to_path(opened["path"])
+        self.tables: tuple[str, ...] = tuple(opened["tables"])
+        self.findings = tuple(Finding(**fields) for fields in opened["findings"])
+        self._server = server
         self._made: dict[str, Table] = {}
 
     def __repr__(self) -> str:
@@ -61,7 +64,8 @@ class Recording:
         if name not in self.tables:
             raise KeyError(f"{self.path} has no table {name!r}; it has {', '.join(self.tables)}")
         if name not in self._made:
-            self._made[name] = Table(name, self._native.table(self.tables.index(name)))
+            with self._server.ask("table", self.tables.index(name)) as reply:
+                self._made[name] = Table(name, reply)
         return self._made[name]
 
     @property
@@ -79,7 +83,7 @@ class Recording:
 
 def find(path: str | os.PathLike[str]) -> list[Path]:
     """The captures and framework folders at or under `path`. Raises Error if there is none."""
-    return [Path(os.fsdecode(found)) for found in _core.find(os.fsencode(path))]
+    return list(map(_to_path, TableServer(path).ask_first("find")["paths"]))
 
 
 def open(path: str | os.PathLike[str], steps: int | tuple[int, int] | None = None) -> Recording:
@@ -87,17 +91,15 @@ def open(path: str | os.PathLike[str], steps: int | tuple[int, int] | None = Non
 
     `steps` is one step, or the first and the last.
     """
-    archive = _core.unpack(os.fsencode(path))
-    found = find(os.fsdecode(archive.folder()) if archive else path)
-    if len(found) > 1:
-        advice = "unpack it, and open each" if archive else "open each of find(path)"
-        raise Error(f"{os.fspath(path)}: holds {len(found)} captures; {advice}")
-    for loss in archive.losses() if archive else ():
-        warnings.warn(loss, DamageWarning, stacklevel=2)
     span = (steps, steps) if isinstance(steps, int) else steps
     if span is not None and not 0 <= span[0] <= span[1] < 2**32:
         raise ValueError(f"steps: {steps!r} is not a step or a rising pair of steps")
-    recording = Recording(found[0], _core.open(os.fsencode(found[0]), span), archive)
+    first, last = ("", "") if span is None else map(operator.index, span)
+    server = TableServer(path)
+    opened = server.ask_first("open", first, last)
+    for loss in opened["archive_losses"]:
+        warnings.warn(loss, DamageWarning, stacklevel=2)
+    recording = Recording(server, opened)
     for finding in recording.findings:
         if finding.is_loss:
             warnings.warn(f"{recording.path}/{finding}", DamageWarning, stacklevel=2)

@@ -1,15 +1,12 @@
-// Tables as Arrow columns, handed over through Arrow's C stream interface.
+// Tables as columns in Arrow's layout, for the Python package.
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <string>
 #include <vector>
 
 #include "base/column.h"
 #include "model/table.h"
-
-struct ArrowArrayStream;
 
 namespace npuprof {
 
@@ -24,8 +21,6 @@ struct ArrowColumn {
   Column<uint8_t> validity;
   Column<int64_t> values;  // The bits of doubles for kReal; offsets into `text` for kText.
   std::string text;
-
-  bool is_valid(size_t row) const { return (validity[row / 8] >> (row % 8) & 1) != 0; }
 };
 
 // It refers neither to the table nor to its profile.
@@ -35,8 +30,5 @@ struct ArrowTable {
   size_t rows;
   std::vector<ArrowColumn> columns;
 };
-
-// One batch, whose buffers are the table's own. Readers keep the table alive.
-void export_stream(std::shared_ptr<const ArrowTable> table, ArrowArrayStream& stream);
 
 }  // namespace npuprof

@@ -4,11 +4,15 @@ import importlib
 import multiprocessing
 import os
 import shutil
+import signal
+import socket
 import subprocess
 import sys
 import threading
+import time
 import types
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 from pathlib import Path
 
@@ -33,6 +37,22 @@ def folder(tmp_path):
     return simulate(tmp_path / "job", "--framework pt --ranks 1 --layers 1")["ranks"][0][
         "capture"
     ].parent
+
+
+def wait_until(is_so):
+    deadline = time.monotonic() + 60
+    while not is_so():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def children():
+    tasks = Path("/proc/self/task").iterdir()
+    return {int(pid) for task in tasks for pid in (task / "children").read_text().split()}
+
+
+def count_descriptors():
+    return len(list(Path("/proc/self/fd").iterdir()))
 
 
 def results(folder):
@@ -114,7 +134,7 @@ def test_data_frames_share_the_columns(shared, tmp_path):
     python = os.environ.get("NPUPROF_FRAMES_PYTHON")
     if not python:
         refuse = pytest.fail if os.environ.get("CI") else pytest.skip
-        refuse("needs NPUPROF_FRAMES_PYTHON: a Python 3.11 with pyarrow, pandas, polars and duckdb")
+        refuse("needs NPUPROF_FRAMES_PYTHON: a Python with pyarrow, pandas, polars and duckdb")
     command = [python, "-c", FRAMES, shared.capture("910b-matmul"), tmp_path / "kernels.parquet"]
     printed = subprocess.check_output(command, env={"PYTHONPATH": str(PACKAGES)})
     vendors = Export(shared.expected("910b-matmul")).column("op_summary", "Task Duration(us)")
@@ -167,18 +187,17 @@ def test_open_names_what_is_wrong(npuprof, shared, tmp_path):
 
 
 def test_other_threads_run_while_a_capture_is_read(npuprof, long_capture):
-    core = importlib.import_module("npuprof._core")
     order, may_run = [], threading.Lock()
     may_run.acquire()
     other = threading.Thread(target=lambda: may_run.acquire() and order.append("other"))
     other.start()
-    path, interval = os.fsencode(long_capture), sys.getswitchinterval()
+    interval = sys.getswitchinterval()
     sys.setswitchinterval(1000)  # Now only a release of the GIL lets it run.
     try:
         may_run.release()
         for _ in range(100):
             if not order:
-                core.open(path, None)
+                npuprof.open(long_capture)
         order.append("read")
     finally:
         sys.setswitchinterval(interval)
@@ -197,6 +216,74 @@ def test_a_forked_daemon_can_read_and_analyse(npuprof, folder):
     child.start()
     child.join(100)
     assert child.exitcode == 0 and len(results(folder).rows("kernel_details")) == kernels
+
+
+def test_a_forked_child_gets_tables_after_its_parent_has_let_go(npuprof, folder):
+    recording, forking = npuprof.open(folder), multiprocessing.get_context("fork")
+    names, may_go = npuprof.open(folder).kernels.column("Name"), forking.Event()
+
+    def work(inherited):
+        assert may_go.wait(60) and inherited.kernels.column("Name") == names
+
+    child = forking.Process(target=work, args=(recording,))
+    child.start()
+    del recording
+    shutil.rmtree(folder)
+    may_go.set()
+    child.join(100)
+    assert child.exitcode == 0
+
+
+def test_threads_share_a_recording_whatever_the_timeout_of_sockets(npuprof, folder):
+    alone = npuprof.open(folder)
+    socket.setdefaulttimeout(0)
+    try:
+        recording = npuprof.open(folder)
+        with ThreadPoolExecutor(8) as pool:
+            tables = list(pool.map(recording.__getitem__, recording.tables))
+    finally:
+        socket.setdefaulttimeout(None)
+    for table in tables:
+        assert table.column(table.columns[0]) == alone[table.name].column(table.columns[0])
+
+
+def test_closed_recordings_leave_no_process_or_descriptor(npuprof, folder):
+    before, descriptors = children(), count_descriptors()
+    tables = [npuprof.open(folder).kernels for _ in range(20)]
+    wait_until(lambda: npuprof.find(folder) and len(children() - before) <= 1)
+    assert count_descriptors() <= descriptors and all(map(len, tables))
+
+
+def test_a_killed_table_server_is_named_and_costs_no_table_that_was_made(npuprof, folder):
+    before = children()
+    recording = npuprof.open(folder)
+    names = recording.kernels.column("Name")
+    (server,) = children() - before
+    os.kill(server, signal.SIGKILL)
+    with pytest.raises(npuprof.Error, match=f"{folder}: npuprof-tables .* ended"):
+        recording["op_summary"]
+    assert recording.kernels.column("Name") == names
+
+
+def test_a_table_server_that_cannot_be_run_is_named(npuprof, folder, monkeypatch):
+    monkeypatch.setattr("npuprof.table_server._SERVER", folder / "missing")
+    with pytest.raises(npuprof.Error, match="missing: cannot be run: No such file"):
+        npuprof.open(folder)
+
+
+INTERRUPTED = """
+import npuprof, os, signal, sys
+recording = npuprof.open(sys.argv[1])
+signal.signal(signal.SIGINT, signal.SIG_IGN)
+os.killpg(0, signal.SIGINT)
+print(len(recording.kernels))
+"""
+
+
+def test_ctrl_c_leaves_a_recording_open(shared):
+    command = [sys.executable, "-c", INTERRUPTED, shared.capture("910b-matmul")]
+    environment = {"PYTHONPATH": str(PACKAGES)}
+    assert subprocess.check_output(command, env=environment, start_new_session=True) == b"700\n"
 
 
 def test_analyse_takes_the_arguments_of_both_frameworks(npuprof, folder, out):
@@ -284,4 +371,4 @@ def test_an_archive_is_opened_and_its_files_go_with_the_recording(npuprof, folde
     assert recording.kernels.column("Name") == npuprof.open(folder).kernels.column("Name") != []
     unpacked = recording.path
     del recording
-    assert not unpacked.exists()
+    wait_until(lambda: not unpacked.exists())

@@ -6,7 +6,7 @@ import os
 import time
 from typing import Any
 
-from npuprof._core import version
+from npuprof._version import __version__ as version
 from npuprof.profiler import context
 from npuprof.profiler.config import Settings
 from npuprof.profiler.enums import TORCH_METRIC_WORDS, AicoreMetrics, ProfilerLevel

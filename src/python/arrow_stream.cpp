@@ -1,19 +1,16 @@
+#include "arrow_stream.h"
+
 #include <array>
 #include <cerrno>
 #include <new>
 #include <utility>
 
-#include "write/arrow.h"
-#include "write/arrow_abi.h"
-
 namespace npuprof {
 namespace {
 
-using Shared = std::shared_ptr<const ArrowTable>;
+using Shared = std::shared_ptr<const ReceivedTable>;
 
 constexpr int64_t kNullable = 2;
-// As ArrowColumn::Type.
-constexpr std::array<const char*, 4> kFormats = {"l", "g", "tsn:", "U"};
 
 // A reader may move a child out and release it later, so each node owns a share of the table.
 template <class Node>
@@ -47,26 +44,23 @@ Owner<Node>& own(const Shared& table, size_t children, Node& node) {
 void describe(const Shared& table, ArrowSchema& schema) {
   schema = {.format = "+s", .name = ""};
   ArrowSchema* child = own(table, table->columns.size(), schema).children.data();
-  for (const ArrowColumn& column : table->columns) {
-    *child = {.format = kFormats[static_cast<size_t>(column.type)],
-              .name = column.name.c_str(),
-              .flags = kNullable};
+  for (const ReceivedColumn& column : table->columns) {
+    *child = {.format = column.format.c_str(), .name = column.name.c_str(), .flags = kNullable};
     own(table, 0, *child++);
   }
 }
 
 void share(const Shared& table, ArrowArray& batch) {
-  const auto rows = static_cast<int64_t>(table->rows);
+  const int64_t rows = table->rows;
   batch = {.length = rows, .n_buffers = 1};
   Owner<ArrowArray>& whole = own(table, table->columns.size(), batch);
   batch.buffers = whole.buffers.data();
   ArrowArray* child = whole.children.data();
-  for (const ArrowColumn& column : table->columns) {
-    *child = {.length = rows,
-              .null_count = static_cast<int64_t>(column.nulls),
-              .n_buffers = column.type == ArrowColumn::Type::kText ? 3 : 2};
+  for (const ReceivedColumn& column : table->columns) {
+    *child = {
+        .length = rows, .null_count = column.nulls, .n_buffers = column.format == "U" ? 3 : 2};
     Owner<ArrowArray>& owner = own(table, 0, *child);
-    owner.buffers = {column.validity.data(), column.values.data(), column.text.data()};
+    owner.buffers = column.buffers;
     child++->buffers = owner.buffers.data();
   }
 }
