@@ -51,6 +51,7 @@ def _command(
     data_simplification: bool = True,
     export_type: ExportType | Iterable[ExportType] | None = None,
     output: str | os.PathLike[str] | None = None,
+    force: bool = False,
 ) -> list[str]:
     # An absolute path cannot be taken for an option.
     command = [str(PROGRAM), "export", str(Path(profiler_path).expanduser().absolute())]
@@ -67,6 +68,8 @@ def _command(
         command.append(f"--format={_formats(export_type)}")
     if output is not None:
         command += ["-o", str(Path(output).expanduser().absolute())]
+    if force:
+        command.append("--force")
     return command
 
 
@@ -90,17 +93,19 @@ def analyse(
     *,
     export_type: ExportType | Iterable[ExportType] | None = None,
     output: str | os.PathLike[str] | None = None,
+    force: bool = False,
 ) -> Analysis:
     """Exports each capture at or under `profiler_path`, in place or into `output`.
 
     The third argument is MindSpore's `pretty`, or else torch_npu's `export_type`.
-    `max_process_number` limits the threads. Raw data is never removed.
+    `max_process_number` limits the threads. Raw data is never removed, and earlier results that
+    cannot be made again are removed only with `force`.
     """
     if not isinstance(pretty, bool) and pretty is not None:
         export_type = pretty
     options = (max_process_number, pretty is True, step_list, data_simplification, export_type)
     done = subprocess.run(
-        _command(profiler_path, *options, output),
+        _command(profiler_path, *options, output, force),
         stdin=subprocess.DEVNULL,
         capture_output=True,
         check=False,
@@ -112,25 +117,27 @@ def analyse(
 class DetachedAnalysis:
     process: subprocess.Popen[bytes]
     log: Path
+    log_start: int = 0  # Earlier analyses keep their lines.
 
     def wait(self, timeout: float | None = None) -> Analysis:
-        return conclude(self.process.wait(timeout), self.log.read_bytes())
+        return conclude(self.process.wait(timeout), self.log.read_bytes()[self.log_start :])
 
 
 def analyse_detached(profiler_path: str | os.PathLike[str], **options: Any) -> DetachedAnalysis:
     """Starts `analyse` with those keyword arguments, to go on even after this process has ended.
 
-    What it prints goes into npuprof.log, in `output` or else in `profiler_path`.
+    What it prints is added to npuprof.log, in `output` or else in `profiler_path`.
     """
     command = _command(profiler_path, **options)
     log = Path(options.get("output") or profiler_path).expanduser().absolute() / LOG_NAME
     try:
         if options.get("output"):
             log.parent.mkdir(parents=True, exist_ok=True)
-        with log.open("wb") as file:
+        with log.open("ab") as file:
+            log_start = file.tell()
             process = subprocess.Popen(
                 command, stdin=subprocess.DEVNULL, stdout=file, stderr=file, start_new_session=True
             )
     except OSError as error:
         raise Error(f"{error.filename}: {error.strerror}") from error
-    return DetachedAnalysis(process, log)
+    return DetachedAnalysis(process, log, log_start)

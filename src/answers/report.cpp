@@ -87,7 +87,8 @@ RankReport report_rank(const Trace& trace, std::string path, bool with_details, 
           trace.collectives.size(),
           trace.steps.size(),
           trace.step_origin,
-          with_details ? std::optional(details_of(trace, given)) : std::nullopt};
+          with_details ? std::optional(details_of(trace, given)) : std::nullopt,
+          trace.part};
 }
 
 }  // namespace npuprof

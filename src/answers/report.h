@@ -41,6 +41,7 @@ struct RankReport {
   size_t kernels, collectives, steps;
   StepOrigin step_origin;
   std::optional<RankDetails> details;
+  std::string part = {};  // See Trace.
 };
 
 RankReport report_rank(const Trace& trace, std::string path, bool with_details, Peaks given = {});

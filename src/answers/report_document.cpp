@@ -215,6 +215,11 @@ Passage overview(std::span<const RankReport> ranks, Room room) {
     passage.lines = {fmt::format(
         "{} ranks; --ranks chooses among them, and `npuprof cluster` compares them", ranks.size())};
   }
+  const auto is_part = [](const RankReport& rank) { return !rank.part.empty(); };
+  if (const auto part = std::ranges::find_if(ranks, is_part); part != ranks.end()) {
+    passage.lines.push_back(
+        fmt::format("This export is only a part of its recording ({})", part->part));
+  }
   return passage;
 }
 

@@ -97,6 +97,7 @@ std::string rank_json(const RankReport& rank) {
       {"rank", json_integer(rank.rank)},
       {"device", json_integer(rank.device)},
       {"path", json_string(rank.path)},
+      {"part", json_name(rank.part)},
       {"chip", json_name(rank.chip)},
       {"kernel_count", json_integer(rank.kernels)},
       {"collective_count", json_integer(rank.collectives)},

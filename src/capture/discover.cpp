@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/strings.h"
 #include "capture/folders.h"
+#include "capture/manifest.h"
 
 namespace npuprof {
 namespace {
@@ -27,6 +28,8 @@ bool has_collector_files(const fs::path& folder) {
 
 bool is_capture(const fs::path& folder) {
   const std::vector<std::string> parts = list_capture_folders(folder);
+  std::error_code ignored;
+  if (!parts.empty() && fs::exists(folder / kManifestName, ignored)) return has_raw_files(folder);
   // A PROF folder that has lost all metadata is a damaged capture, and is reported as one.
   return std::any_of(parts.begin(), parts.end(), [&](const std::string& part) {
     return folder.filename().native().starts_with("PROF_") || has_collector_files(folder / part);
@@ -99,6 +102,16 @@ std::vector<std::string> list_capture_folders(const fs::path& capture) {
     }
   }
   return folders;
+}
+
+bool has_raw_files(const fs::path& capture) {
+  const auto is_raw = [](const fs::path& entry) {
+    const std::string name = entry.filename();
+    return name == "data" || name.starts_with("start_info") || name == "sample.json";
+  };
+  return std::ranges::any_of(list_capture_folders(capture), [&](const std::string& part) {
+    return std::ranges::any_of(sorted_entries(capture / part), is_raw);
+  });
 }
 
 Discovery find_captures(const fs::path& root, Search wanted) {

@@ -31,6 +31,9 @@ Discovery find_captures(const std::filesystem::path& root,
 // A capture's "device_N" folders in the order of their names, then "host".
 std::vector<std::string> list_capture_folders(const std::filesystem::path& capture);
 
+// False for an export that has only copies of a capture's info.json files.
+bool has_raw_files(const std::filesystem::path& capture);
+
 std::optional<uint32_t> device_number(std::string_view folder);
 
 }  // namespace npuprof

@@ -20,6 +20,7 @@ struct AnswerArguments {
   std::optional<double> fail_above;
   std::string query, format = "table";  // sql
   std::filesystem::path output;         // cluster
+  bool forces = false;
   std::vector<std::string> formats;
   std::optional<std::string> step;
   WorkerArguments workers;

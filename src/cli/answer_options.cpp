@@ -113,6 +113,7 @@ CLI::App* add_cluster(CLI::App& app, AnswerArguments& arguments) {
       ->transform(CLI::IsMember({"db", "text", "perfetto"}, CLI::ignore_case).description(""))
       ->needs(output)
       ->type_name("LIST");
+  command->add_flag("--force", arguments.forces, kForceHelp)->needs(output);
   add_worker_options(*command, arguments.workers);
   command->footer(
       "Example:\n  npuprof cluster run/ -o results --format db,perfetto --html cluster.html");

@@ -7,6 +7,9 @@
 
 namespace npuprof {
 
+inline constexpr const char* kForceHelp =
+    "Remove earlier results that this run cannot make again, and list them";
+
 struct AnswerCommand {
   CLI::App* options;
   ExitStatus (*run)(const AnswerArguments&);

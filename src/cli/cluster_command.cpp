@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/strings.h"
 #include "cli/inputs.h"
+#include "cli/published.h"
 #include "cli/terminal.h"
 #include "cli/workers.h"
 #include "cluster/files.h"
@@ -34,22 +35,51 @@ Formats choose_cluster_formats(const AnswerArguments& arguments, std::span<const
   return {!is_text, is_text};
 }
 
-void write_files(const ClusterAnalysis& cluster, Spill& spill, const std::filesystem::path& output,
-                 Formats formats) {
-  const std::filesystem::path folder = output / "cluster_analysis_output";
-  OutputSet outputs;
-  ProgressBar bar("Writing");
-  if (formats.database || formats.text) {
-    const VendorGroups groups(cluster.gathered, spill);
-    if (formats.database)
-      write_cluster_database(groups, spill,
-                             outputs.add({folder, "cluster_analysis", ".db", false}));
-    if (formats.text) write_cluster_texts(groups, folder, outputs);
+// Each rank counts as a source, so files that cover more ranks, or another job, are kept.
+Destination cluster_destination(const AnswerArguments& arguments, const Gathered& gathered) {
+  Destination destination{{arguments.output / "cluster_analysis_output"}};
+  for (const RankSummary& rank : gathered.ranks) {
+    destination.origin.signature.push_back(sign_text(
+        fmt::format("rank {}", rank.rank), fmt::format("{:20} {:20} {:20}", rank.span.start_ns,
+                                                       rank.span.end_ns, rank.split.computing_ns)));
   }
-  if (formats.perfetto)
-    write_merged_trace(cluster, outputs.add({folder, "cluster_trace", ".pftrace", false}),
-                       bar.progress());
-  for (const std::filesystem::path& path : outputs.publish()) tell("wrote", path.native());
+  destination.origin.damage = damage_checksums(gathered.findings);
+  const bool has_all_ranks = arguments.selection.ranks.empty() && gathered.skipped.empty();
+  destination.doubt_about_unlisted = [&arguments, has_all_ranks](auto files) -> std::string {
+    std::error_code ignored;
+    if (!std::filesystem::equivalent(arguments.path, arguments.output, ignored)) {
+      return "the results there may be of another job";
+    }
+    if (!has_all_ranks) return "the results there may cover more ranks";
+    const auto holds_more = [](const std::filesystem::path& file) {
+      return file.extension() == ".db" && !has_only_cluster_tables(file);
+    };
+    return std::ranges::any_of(files, holds_more) ? "the database there has other tables too" : "";
+  };
+  return destination;
+}
+
+void write_files(const ClusterAnalysis& cluster, Spill& spill, const AnswerArguments& arguments,
+                 Formats formats) {
+  const Destination destination = cluster_destination(arguments, cluster.gathered);
+  const std::filesystem::path& folder = destination.folders.front();
+  OutputSet outputs(arguments.forces ? WhenInTheWay::kRemove : WhenInTheWay::kRefuse);
+  outputs.add_destination(destination);
+  ProgressBar bar("Writing");
+  std::optional<VendorGroups> groups;
+  if (formats.database || formats.text) groups.emplace(cluster.gathered, spill);
+  if (formats.database) {
+    outputs.add({folder, "cluster_analysis", ".db", false},
+                [&](OutputFile& file) { write_cluster_database(*groups, spill, file); });
+  }
+  if (formats.text) add_cluster_texts(*groups, folder, outputs);
+  if (formats.perfetto) {
+    outputs.add({folder, "cluster_trace", ".pftrace", false},
+                [&](OutputFile& file) { write_merged_trace(cluster, file, bar.progress()); });
+  }
+  const Published published = outputs.publish();
+  for (const std::filesystem::path& path : published.written) tell("wrote", path.native());
+  tell_what_went(published);
 }
 
 }  // namespace
@@ -80,7 +110,7 @@ ExitStatus run_cluster(const AnswerArguments& arguments) {
     tell("error", cause + "; that rank is left out");
   const ClusterAnalysis cluster(gathered, arguments.step);
   if (!arguments.output.empty())
-    write_files(cluster, spill, arguments.output, choose_cluster_formats(arguments, inputs.all));
+    write_files(cluster, spill, arguments, choose_cluster_formats(arguments, inputs.all));
   give_answer(
       arguments, [&](Room room) { return cluster_document(cluster, room); },
       [&] { return cluster_json(cluster); });

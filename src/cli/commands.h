@@ -38,6 +38,7 @@ struct ExportArguments {
   SelectionArguments selection;
   bool captures_only = false;
   bool gzip = false, pretty = false, with_msprof_files = false;
+  bool forces = false, keeps_earlier = false;
   WorkerArguments workers;
 };
 

@@ -8,7 +8,9 @@
 #include "cli/archives.h"
 #include "cli/captures.h"
 #include "cli/commands.h"
+#include "cli/export_layout.h"
 #include "cli/export_options.h"
+#include "cli/published.h"
 #include "cli/selection_options.h"
 #include "cli/terminal.h"
 #include "cli/workers.h"
@@ -32,10 +34,6 @@ fs::path output_folder(const ExportArguments& arguments, const Discovery& found,
          (shares_name ? path.lexically_relative(arguments.path) : path.filename());
 }
 
-ExportFolders capture_folders(const fs::path& capture, const fs::path& output) {
-  return output.empty() ? folders_inside(capture) : ExportFolders{output, output, output};
-}
-
 // Before any long work.
 void require_writable(const Discovery& found) {
   for (const Found& folder : found.folders) {
@@ -56,24 +54,32 @@ void keep_keys_beyond(const Analyser& analyser, const FrameworkExport& request,
   });
 }
 
-std::vector<fs::path> write_framework(const Recording& recording, ChosenExports chosen,
-                                      bool with_msprof_files, const fs::path& output,
-                                      Progress& progress) {
-  const FrameworkFolder& folder = *recording.found().framework;
-  chosen.of_framework.folder = output.empty() ? folder.path / kFrameworkOutputFolder : output;
-  std::vector<fs::path> paths = recording.analyser()->write(chosen.of_framework, progress);
-  if (!with_msprof_files) {
-    keep_keys_beyond(*recording.analyser(), chosen.of_framework, chosen.of_capture);
+WhenInTheWay policy_of(const ExportArguments& arguments) {
+  if (arguments.keeps_earlier) return WhenInTheWay::kWriteBeside;
+  return arguments.forces ? WhenInTheWay::kRemove : WhenInTheWay::kRefuse;
+}
+
+Published write_recording(const Recording& recording, const ExportArguments& arguments,
+                          ChosenExports chosen, const fs::path& output, Progress& progress) {
+  const Analyser* analyser = recording.analyser();
+  if (analyser != nullptr && !arguments.with_msprof_files) {
+    keep_keys_beyond(*analyser, chosen.of_framework, chosen.of_capture);
   }
-  if (recording.profile() == nullptr || chosen.of_capture.entries.empty()) return paths;
-  // Both have a communication.json.
-  const bool sets_apart = with_msprof_files && !output.empty();
-  const std::vector<fs::path> more = export_profile(
-      *recording.profile(), chosen.of_capture,
-      capture_folders(folder.capture, sets_apart ? output / folder.capture.filename() : output),
-      progress);
-  paths.insert(paths.end(), more.begin(), more.end());
-  return paths;
+  OutputSet outputs(policy_of(arguments));
+  const ExportLayout layout(recording, arguments, output);
+  if (analyser != nullptr) chosen.of_framework.folder = layout.add_framework_folder(outputs);
+  const bool has_msprof_files = !chosen.of_capture.entries.empty();
+  if (recording.profile() != nullptr && (has_msprof_files || !layout.is_in_place())) {
+    const ExportFolders folders = layout.add_capture_folders(outputs);
+    // msprof-analyze wants it beside the database, and a copy has no raw data to add it from later.
+    chosen.of_capture.analysis_database |= chosen.of_capture.database && arguments.only.empty() &&
+                                           !layout.is_in_place() && layout.is_the_vendors();
+    if (has_msprof_files) {
+      plan_export(*recording.profile(), chosen.of_capture, folders, outputs, progress);
+    }
+  }
+  return analyser != nullptr ? analyser->write(chosen.of_framework, outputs, progress)
+                             : outputs.publish();
 }
 
 // A key also changes with the options that shape the files.
@@ -112,18 +118,14 @@ ExitStatus export_folder(const ExportArguments& arguments, const ChosenExports& 
   const auto write = [&](size_t index, const Recording& recording) {
     const fs::path& path = recording.found().path;
     tell_findings(recording);
-    const std::vector<fs::path> paths = [&] {
+    const Published published = [&] {
       ProgressBar bar(stage_label("Writing", index, found));
-      const fs::path output = output_folder(arguments, found, index);
-      if (recording.analyser() != nullptr) {
-        return write_framework(recording, chosen, arguments.with_msprof_files, output,
-                               bar.progress());
-      }
-      return export_profile(*recording.profile(), chosen.of_capture, capture_folders(path, output),
-                            bar.progress());
+      return write_recording(recording, arguments, chosen, output_folder(arguments, found, index),
+                             bar.progress());
     }();
-    for (const fs::path& written : paths) fmt::print("{}\n", printable(written.native()));
-    if (paths.empty()) {
+    for (const fs::path& file : published.written) fmt::print("{}\n", printable(file.native()));
+    tell_what_went(published);
+    if (published.written.empty() && published.skipped.empty()) {
       tell("note", path.string() +
                        ": has none of the data asked for; `npuprof check` says how to record it");
     }

@@ -66,6 +66,11 @@ CLI::App* add_export(CLI::App& app, ExportArguments& arguments) {
       ->transform(CLI::IsMember({"csv", "json"}, CLI::ignore_case).description(""))
       ->type_name("FORMAT");
   CLI::Option* gzip = command->add_flag("--gzip", arguments.gzip, "Write the timeline as .json.gz");
+  CLI::Option* force = command->add_flag("--force", arguments.forces, kForceHelp);
+  command
+      ->add_flag("--keep-earlier", arguments.keeps_earlier,
+                 "Write beside earlier results and remove none, as msprof does")
+      ->excludes(force);
   add_selection_options(*command, arguments.selection);
   command->add_flag("--pretty", arguments.pretty, "Indent MindSpore's JSON files")
       ->excludes(gzip)

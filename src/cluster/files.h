@@ -13,8 +13,11 @@ namespace npuprof {
 void write_cluster_database(const VendorGroups& groups, Spill& spill, OutputFile& file);
 
 // What the vendor writes instead for ranks that were exported as text.
-void write_cluster_texts(const VendorGroups& groups, const std::filesystem::path& folder,
-                         OutputSet& outputs);
+void add_cluster_texts(const VendorGroups& groups, const std::filesystem::path& folder,
+                       OutputSet& outputs);
+
+// Whether write_cluster_database makes every table of that file. The vendor's recipes add others.
+bool has_only_cluster_tables(const std::filesystem::path& database);
 
 // All ranks on the lowest one's clock. It reads each again; progress counts them.
 void write_merged_trace(const ClusterAnalysis& cluster, OutputFile& file, Progress& progress);

@@ -3,11 +3,13 @@
 
 #include <algorithm>
 
+#include "base/error.h"
 #include "base/strings.h"
 #include "cluster/files.h"
 #include "cluster/rank_rows.h"
 #include "export/transit_text.h"
 #include "framework/cann_tables.h"
+#include "import/database.h"
 #include "write/database.h"
 
 namespace npuprof {
@@ -208,6 +210,20 @@ void write_cluster_database(const VendorGroups& groups, Spill& spill, OutputFile
   std::erase_if(tables, [](const Table& table) { return table.rows == 0; });
   Progress uncounted;
   write_database(tables, file, uncounted);
+}
+
+bool has_only_cluster_tables(const std::filesystem::path& database) {
+  try {
+    const Database opened(database);
+    return !Query(opened,
+                  "SELECT 1 FROM file.sqlite_schema WHERE type = 'table' AND name NOT IN ("
+                  "'ClusterCommunicationTime', 'ClusterCommunicationBandwidth', "
+                  "'ClusterCommunicationMatrix', 'CommunicationGroupMapping', "
+                  "'ClusterStepTraceTime', 'HostInfo', 'RankDeviceMap', 'ClusterBaseInfo')")
+                .next();
+  } catch (const InputError&) {
+    return false;
+  }
 }
 
 }  // namespace npuprof

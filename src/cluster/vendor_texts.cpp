@@ -192,22 +192,22 @@ std::string step_times_csv(const VendorGroups& groups) {
 
 }  // namespace
 
-void write_cluster_texts(const VendorGroups& groups, const std::filesystem::path& folder,
-                         OutputSet& outputs) {
-  const auto kind = [&](const char* stem, const char* extension) {
-    FileKind file{folder, stem, extension, false};
-    outputs.replace(file);
-    return file;
-  };
-  outputs.add(kind("cluster_step_trace_time", ".csv")).append(step_times_csv(groups));
-  outputs.add(kind("communication_group", ".json")).append(groups_json(groups));
-  const FileKind times = kind("cluster_communication", ".json");
-  const FileKind matrix = kind("cluster_communication_matrix", ".json");
+void add_cluster_texts(const VendorGroups& groups, const std::filesystem::path& folder,
+                       OutputSet& outputs) {
+  const auto kind = [&](const char* name) { return FileKind{folder, name, "", false}; };
+  outputs.add(kind("cluster_step_trace_time.csv"),
+              [&groups](OutputFile& file) { file.append(step_times_csv(groups)); });
+  outputs.add(kind("communication_group.json"),
+              [&groups](OutputFile& file) { file.append(groups_json(groups)); });
   Circles circles;
   for (const VendorGroup& group : groups.groups()) circles[group.seen].insert(group.key);
-  if (circles.empty()) return;
-  write_times(groups, circles, outputs.add(times));
-  write_matrix(groups, circles, outputs.add(matrix));
+  for (const auto& [name, write] : {std::pair("cluster_communication.json", &write_times),
+                                    {"cluster_communication_matrix.json", &write_matrix}}) {
+    const OutputSet::Write job = [&groups, circles, write = write](OutputFile& file) {
+      write(groups, circles, file);
+    };
+    outputs.add(kind(name), circles.empty() ? nullptr : job);
+  }
 }
 
 }  // namespace npuprof

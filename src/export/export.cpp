@@ -1,19 +1,15 @@
 #include "export/export.h"
 
 #include <tbb/parallel_for.h>
-#include <tbb/parallel_for_each.h>
 
 #include <algorithm>
-#include <functional>
 #include <utility>
 
 #include "export/communication_database.h"
 #include "export/communication_documents.h"
-#include "export/output_set.h"
 #include "tables/database.h"
 #include "timeline/clip.h"
 #include "timeline/table_layer.h"
-#include "write/database.h"
 #include "write/perfetto.h"
 #include "write/summary.h"
 #include "write/trace_json.h"
@@ -29,38 +25,30 @@ struct Content {
   std::vector<Layer> layers, own_layers, perfetto_layers;
 };
 
-using WriteLayers = void (*)(std::span<const Layer>, OutputFile&, Progress&);
-
-class ExportRun {
+class ExportPlanner {
  public:
-  ExportRun(const Profile& profile, const ExportOptions& options, const ExportFolders& folders,
-            Progress& progress)
+  ExportPlanner(const Profile& profile, const ExportOptions& options, const ExportFolders& folders,
+                OutputSet& outputs, Progress& progress)
       : profile_(profile),
         options_(options),
         folders_(folders),
+        outputs_(outputs),
         progress_(progress),
         contents_(options.entries.size()) {}
 
-  std::vector<fs::path> run() {
+  void plan() {
     tbb::parallel_for(size_t{0}, contents_.size(),
                       [&](size_t index) { contents_[index] = prepare(options_.entries[index]); });
     // Files appear in this order. A framework takes the first CSV as the sign that all is there.
     if (options_.timeline) plan_own_timelines();
-    if (options_.timeline && options_.gzip) {
-      plan_timeline(&Content::layers, ".json.gz", write_gzipped_trace_json);
-    } else if (options_.timeline) {
-      plan_timeline(&Content::layers, ".json", write_trace_json);
-    }
-    if (options_.perfetto) plan_timeline(&Content::perfetto_layers, ".pftrace", write_perfetto);
+    if (options_.timeline) plan_timeline();
+    if (options_.perfetto) plan_perfetto();
     if (options_.timeline || options_.analysis) plan_documents();
     if (options_.analysis_database) plan_analysis_database();
     if (options_.database) plan_database();
     for (Content& content : contents_) {
       if (!content.summary.name.empty()) plan_summary(std::move(content.summary));
     }
-    tbb::parallel_for_each(jobs_.begin(), jobs_.end(),
-                           [](std::function<void()>& job) { std::exchange(job, nullptr)(); });
-    return outputs_.publish();
   }
 
  private:
@@ -109,15 +97,46 @@ class ExportRun {
                        [&](const CatalogueEntry& entry) { return entry.*form != nullptr; });
   }
 
-  void plan_timeline(std::vector<Layer> Content::*form, const std::string& extension,
-                     WriteLayers write) {
+  // The kind of a file that holds this form of every key, unless some were left out.
+  template <class Form>
+  FileKind shared_file(const fs::path& folder, const char* extension,
+                       Form CatalogueEntry::*form) const {
+    const auto has_form = [&](const CatalogueEntry& entry) {
+      return entry.*form != nullptr && !entry.is_on_request;
+    };
+    const bool has_all = std::ranges::count_if(options_.entries, has_form) ==
+                         std::ranges::count_if(catalogue(), has_form);
+    return {folder, "msprof", extension, true,
+            has_all ? ListedFile::kAllKeys : ListedFile::kSomeKeys};
+  }
+
+  std::vector<Layer> merged(std::vector<Layer> Content::*form) {
     std::vector<Layer> layers;
     for (Content& content : contents_) {
       for (Layer& layer : content.*form) add_or_merge(std::move(layer), layers);
     }
+    return layers;
+  }
+
+  OutputSet::Write sorted_timeline(std::vector<Layer> layers, WriteLayers write) const {
+    std::stable_sort(layers.begin(), layers.end(),
+                     [](const Layer& a, const Layer& b) { return a.sort_index < b.sort_index; });
+    return timeline_job(std::move(layers), write, progress_);
+  }
+
+  void plan_timeline() {
+    if (!any_entry_has(&CatalogueEntry::layers)) return;
+    outputs_.add_either_form(
+        shared_file(folders_.files, ".json", &CatalogueEntry::layers), options_.gzip,
+        sorted_timeline(merged(&Content::layers),
+                        options_.gzip ? write_gzipped_trace_json : write_trace_json));
+  }
+
+  void plan_perfetto() {
+    std::vector<Layer> layers = merged(&Content::perfetto_layers);
     if (layers.empty() && !any_entry_has(&CatalogueEntry::layers)) return;
-    if (form == &Content::layers) outputs_.replace_both_forms({folders_.files, "msprof", ".json"});
-    plan_layers({folders_.files, "msprof", extension}, std::move(layers), write);
+    outputs_.add(shared_file(folders_.files, ".pftrace", &CatalogueEntry::layers),
+                 sorted_timeline(std::move(layers), write_perfetto));
   }
 
   void plan_own_timelines() {
@@ -128,22 +147,9 @@ class ExportRun {
       const bool gives_way = options_.summaries && options_.summary_format == SummaryFormat::kJson;
       const FileKind longer{folders_.files, stem + "_timeline", ".json"};
       outputs_.replace(longer);
-      plan_layers(gives_way ? longer : FileKind{folders_.files, stem, ".json"},
-                  std::move(contents_[index].own_layers), write_trace_json);
+      outputs_.add(gives_way ? longer : FileKind{folders_.files, stem, ".json"},
+                   sorted_timeline(std::move(contents_[index].own_layers), write_trace_json));
     }
-  }
-
-  void plan_layers(const FileKind& kind, std::vector<Layer> layers, WriteLayers write) {
-    outputs_.replace(kind);
-    if (layers.empty()) return;
-    for (const Layer& layer : layers) {
-      for (const EventSource& source : layer.sources) progress_.expect(source.items);
-    }
-    std::stable_sort(layers.begin(), layers.end(),
-                     [](const Layer& a, const Layer& b) { return a.sort_index < b.sort_index; });
-    jobs_.emplace_back([this, write, layers = std::move(layers), &file = outputs_.add(kind)] {
-      write(layers, file, progress_);
-    });
   }
 
   void plan_documents() {
@@ -153,7 +159,8 @@ class ExportRun {
       const FileKind kind{folders_.documents, std::string(form.stem), ".json", false};
       outputs_.replace(kind);
       if (!form.has_content(profile_)) continue;
-      jobs_.emplace_back([this, &form, &file = outputs_.add(kind)] { form.write(profile_, file); });
+      outputs_.add(kind,
+                   [&form, &profile = profile_](OutputFile& file) { form.write(profile, file); });
     }
   }
 
@@ -161,23 +168,19 @@ class ExportRun {
     const FileKind kind{folders_.documents, "communication_analyzer", ".db", false};
     outputs_.replace(kind);
     if (!has_transit_details(profile_)) return;
-    jobs_.emplace_back([this, &file = outputs_.add(kind)] {
-      write_communication_database(profile_, file, progress_);
+    outputs_.add(kind, [&profile = profile_, &progress = progress_](OutputFile& file) {
+      write_communication_database(profile, file, progress);
     });
   }
 
   void plan_database() {
     if (!any_entry_has(&CatalogueEntry::database_table)) return;
-    const FileKind kind{folders_.database, "msprof", ".db"};
-    outputs_.replace(kind);
     std::vector<Table> tables = reference_tables(profile_);
     for (Content& content : contents_) {
       if (content.database_table.rows > 0) tables.push_back(std::move(content.database_table));
     }
-    for (const Table& table : tables) progress_.expect(table.rows);
-    jobs_.emplace_back([this, tables = std::move(tables), &file = outputs_.add(kind)] {
-      write_database(tables, file, progress_);
-    });
+    outputs_.add_database(shared_file(folders_.database, ".db", &CatalogueEntry::database_table),
+                          std::move(tables), progress_);
   }
 
   void plan_summary(Table table) {
@@ -191,27 +194,26 @@ class ExportRun {
       if (profile_.devices.size() <= 1 && !table.columns.front().is_key) {
         table = without_first_column(std::move(table));
       }
-      jobs_.emplace_back([this, table = std::move(table), &file = outputs_.add(kind)] {
-        write_json_rows(table, file, progress_);
+      outputs_.add(kind, [table = std::move(table), &progress = progress_](OutputFile& file) {
+        write_json_rows(table, file, progress);
       });
       return;
     }
     const size_t limit = options_.rows_per_csv;
     for (size_t begin = 0; begin < table.rows; begin += limit) {
-      const auto slice = table.rows > limit ? std::optional(begin / limit) : std::nullopt;
-      jobs_.emplace_back([this, table, begin, limit, &file = outputs_.add(kind, slice)] {
-        write_csv(table, begin, std::min(table.rows, begin + limit), file, progress_);
-      });
+      const auto write = [table, begin, limit, &progress = progress_](OutputFile& file) {
+        write_csv(table, begin, std::min(table.rows, begin + limit), file, progress);
+      };
+      outputs_.add(kind, write, table.rows > limit ? std::optional(begin / limit) : std::nullopt);
     }
   }
 
   const Profile& profile_;
   const ExportOptions& options_;
   const ExportFolders& folders_;
+  OutputSet& outputs_;
   Progress& progress_;
-  std::vector<Content> contents_;  // As the options' entries.
-  OutputSet outputs_;
-  std::vector<std::function<void()>> jobs_;  // One for each file.
+  std::vector<Content> contents_;  // Indexed like the options' entries.
 };
 
 }  // namespace
@@ -236,9 +238,19 @@ ExportFolders folders_inside(const fs::path& capture) {
   return {capture / "mindstudio_profiler_output", capture, capture / "analyze"};
 }
 
-std::vector<fs::path> export_profile(const Profile& profile, const ExportOptions& options,
-                                     const ExportFolders& folders, Progress& progress) {
-  return ExportRun(profile, options, folders, progress).run();
+OutputSet::Write timeline_job(std::vector<Layer> layers, WriteLayers write, Progress& progress) {
+  if (layers.empty()) return nullptr;
+  for (const Layer& layer : layers) {
+    for (const EventSource& source : layer.sources) progress.expect(source.items);
+  }
+  return [write, layers = std::move(layers), &progress](OutputFile& file) {
+    write(layers, file, progress);
+  };
+}
+
+void plan_export(const Profile& profile, const ExportOptions& options, const ExportFolders& folders,
+                 OutputSet& outputs, Progress& progress) {
+  ExportPlanner(profile, options, folders, outputs, progress).plan();
 }
 
 }  // namespace npuprof

@@ -5,6 +5,7 @@
 
 #include "base/progress.h"
 #include "export/catalogue.h"
+#include "export/output_set.h"
 #include "model/profile.h"
 
 namespace npuprof {
@@ -30,13 +31,16 @@ struct ExportFolders {
 // Several entries may put tracks into one layer, as steps do beside the streams.
 void add_or_merge(Layer layer, std::vector<Layer>& layers);
 
+using WriteLayers = void (*)(std::span<const Layer>, OutputFile&, Progress&);
+// Null without layers.
+OutputSet::Write timeline_job(std::vector<Layer> layers, WriteLayers write, Progress& progress);
+
 // Where the vendor puts them.
 ExportFolders folders_inside(const std::filesystem::path& capture);
 
-// Writes the files, replaces those of an earlier export, and returns their paths. A table without
-// rows gives no file. If it throws, earlier files are as they were.
-std::vector<std::filesystem::path> export_profile(const Profile& profile,
-                                                  const ExportOptions& options,
-                                                  const ExportFolders& folders, Progress& progress);
+// Adds the files to the set, in place of those of an earlier export. A table without rows gives no
+// file. The profile, the options and the progress have to last until the set is published.
+void plan_export(const Profile& profile, const ExportOptions& options, const ExportFolders& folders,
+                 OutputSet& outputs, Progress& progress);
 
 }  // namespace npuprof

@@ -11,6 +11,7 @@
 
 #include "base/progress.h"
 #include "capture/framework_folder.h"
+#include "export/output_set.h"
 #include "model/health.h"
 #include "model/layer.h"
 #include "model/profile.h"
@@ -72,9 +73,9 @@ class Analyser {
   virtual void visit_host(const HostVisitor& visitor) const = 0;
   // Those of framework and capture together. They refer to the analyser.
   virtual std::vector<Layer> layers() const = 0;
-  // As export_profile: all files appear together, and replace those of an earlier export.
-  virtual std::vector<std::filesystem::path> write(const FrameworkExport& request,
-                                                   Progress& progress) const = 0;
+  // Adds its files to the set, and publishes that.
+  virtual Published write(const FrameworkExport& request, OutputSet& outputs,
+                          Progress& progress) const = 0;
 };
 
 }  // namespace npuprof

@@ -13,13 +13,12 @@
 
 namespace npuprof {
 
-// The files of one framework export. They are written side by side, and appear together, in the
-// order in which they were added. Each replaces an earlier file of its name, even where it has no
-// content and so is not written.
+// Adds a framework's files to a set. Each replaces an earlier file of its name, even where it has
+// no content and so is not written.
 class FrameworkFiles {
  public:
-  FrameworkFiles(const FrameworkExport& request, Progress& progress)
-      : request_(request), progress_(progress) {}
+  FrameworkFiles(const FrameworkExport& request, OutputSet& outputs, Progress& progress)
+      : request_(request), outputs_(outputs), progress_(progress) {}
 
   // TABLE.csv
   void add_summary(Table table);
@@ -28,18 +27,14 @@ class FrameworkFiles {
   void add_perfetto(std::vector<Layer> layers);
   void add_database(const std::string& name, std::vector<Table> tables);
   // A null `write` means no content.
-  void add_file(const std::string& name, std::function<void(OutputFile&)> write);
-
-  std::vector<std::filesystem::path> publish();
+  void add_file(const std::string& name, OutputSet::Write write);
 
  private:
-  using WriteLayers = void (*)(std::span<const Layer>, OutputFile&, Progress&);
-  void add_layers(const std::string& name, std::vector<Layer> layers, WriteLayers write);
+  FileKind kind_of(const std::string& name, bool has_all_keys = true) const;
 
   const FrameworkExport& request_;
+  OutputSet& outputs_;
   Progress& progress_;
-  OutputSet outputs_;
-  std::vector<std::function<void()>> jobs_;
 };
 
 }  // namespace npuprof

@@ -4,8 +4,11 @@
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
+
+#include "capture/manifest.h"
 
 namespace npuprof {
 
@@ -18,6 +21,11 @@ struct ExportFiles {
   Paths timeline;
   std::map<std::string, Paths, std::less<>> summaries;  // By stem, such as "op_summary".
 
+  // What a manifest says of the files with events.
+  std::optional<Origin> origin;
+  std::string part;               // The selection, if they are only a part.
+  std::vector<Finding> findings;  // Of damaged manifests, with whole paths.
+
   const Paths* summary(std::string_view stem) const;
   const Paths* kernel_summary() const;
   bool has_events() const;
@@ -25,8 +33,9 @@ struct ExportFiles {
 };
 
 // Those in the folder, and in the folders of results directly under it. Of several exports it takes
-// the latest.
+// a whole one before a part, and then the latest.
 ExportFiles find_export_files(const std::filesystem::path& folder);
+ExportFiles files_of_export(std::span<const std::filesystem::path> paths);
 
 // Frameworks' databases, or else traces, that were put side by side in the folder. Each is of
 // another process. It is empty unless there are several.

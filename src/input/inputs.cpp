@@ -10,6 +10,7 @@
 #include "capture/capture.h"
 #include "capture/folders.h"
 #include "import/database.h"
+#include "input/export_match.h"
 
 namespace npuprof {
 namespace {
@@ -18,17 +19,42 @@ namespace fs = std::filesystem;
 
 constexpr int kDeepestSearch = 32;
 
-bool has_slices(const fs::path& capture) {
-  return std::ranges::any_of(list_capture_folders(capture), [&](const std::string& part) {
-    return !sorted_entries(capture / part / "data").empty();
-  });
+// Intact raw data wins over what was exported into it.
+Input raw_data_or_its_export(Found found) {
+  ExportFiles files = find_export_files(found.path);
+  if (!files.has_events() && found.framework && !found.framework->capture.empty()) {
+    files = find_export_files(found.framework->capture);
+  }
+  if (files.has_events() && outlives_raw_data(files, found)) {
+    return {found.path, std::nullopt, std::move(files)};
+  }
+  return {found.path, found};
 }
 
-// The vendor's analysers may delete raw data once they have exported it.
-bool has_lost_raw_data(const Found& found) {
-  if (!found.framework) return !has_slices(found.path);
-  return !is_folder(found.path / kFrameworkDataFolder) ||
-         (!found.framework->capture.empty() && !has_slices(found.framework->capture));
+// An export that -o put near its own raw data is the same recording, so only one of the two stays.
+void drop_repeated_recordings(std::map<fs::path, Input>& inputs) {
+  const auto is_listed_export = [](const auto& entry) {
+    return entry.second.exported.origin.has_value();
+  };
+  if (std::ranges::none_of(inputs, is_listed_export)) return;
+  std::multimap<uint32_t, const Found*> raw_by_identity;
+  for (const auto& [path, input] : inputs) {
+    if (input.raw)
+      raw_by_identity.emplace(capture_identity(sign_raw_data(*input.raw)), &*input.raw);
+  }
+  std::set<fs::path> repeated;
+  for (const auto& [path, input] : inputs) {
+    if (!input.exported.origin) continue;
+    const Signature& made_from = input.exported.origin->signature;
+    const auto [first, last] = raw_by_identity.equal_range(capture_identity(made_from));
+    for (auto each = first; each != last; ++each) {
+      const Found& raw = *each->second;
+      if (compare_signatures(made_from, sign_raw_data(raw)).kind == SignatureMatch::kOther)
+        continue;
+      repeated.insert(outlives_raw_data(input.exported, raw) ? raw.path : path);
+    }
+  }
+  for (const fs::path& path : repeated) inputs.erase(path);
 }
 
 class ExportSearch {
@@ -81,13 +107,9 @@ Inputs find_inputs(const fs::path& path) {
     lack_of_captures = cause;
   }
   std::map<fs::path, Input> inputs;
-  for (Found& found : raw.folders) {
-    Input& input = inputs[found.path] = {found.path};
-    if (has_lost_raw_data(found)) input.exported = find_export_files(found.path);
-    if (input.exported.database.empty() && input.exported.timeline.empty())
-      input.raw = std::move(found);
-  }
+  for (const Found& found : raw.folders) inputs[found.path] = raw_data_or_its_export(found);
   ExportSearch(inputs).search(root, 0);
+  drop_repeated_recordings(inputs);
   if (inputs.empty()) {
     throw InputError(fmt::format(
         "{}{}", lack_of_captures->what(),
@@ -108,7 +130,8 @@ std::optional<uint32_t> rank_of(const Found& found) {
 
 std::optional<uint32_t> rank_in_metadata(const Input& input) {
   const fs::path folder = is_folder(input.path) ? input.path : input.path.parent_path();
-  return framework_rank(is_folder_of_results(folder) ? folder / ".." : folder);
+  const auto rank = framework_rank(is_folder_of_results(folder) ? folder / ".." : folder);
+  return rank || !input.exported.origin ? rank : input.exported.origin->rank;
 }
 
 std::optional<uint32_t> rank_of(const Input& input) {
@@ -138,7 +161,8 @@ Fingerprint fingerprint_of(const Input& input) {
   for (fs::recursive_directory_iterator entry(input.path, error), end; !error && entry != end;
        entry.increment(error)) {
     const fs::path& path = entry->path();
-    if (input.raw && (is_folder_of_results(path) || path.extension() == ".db")) {
+    if (input.raw && (is_folder_of_results(path) || path.extension() == ".db" ||
+                      path.filename() == kManifestName)) {
       entry.disable_recursion_pending();
     } else {
       add(path);

@@ -30,7 +30,7 @@ Inputs find_inputs(const std::filesystem::path& path);
 // Without reading the data. Throws an InputError if the metadata is damaged.
 std::optional<uint32_t> rank_of(const Found& found);
 std::optional<uint32_t> rank_of(const Input& input);
-// By the name of a framework's profiler_info beside an export.
+// By the name of a framework's profiler_info beside an export, or else by its manifest.
 std::optional<uint32_t> rank_in_metadata(const Input& input);
 
 struct Fingerprint {

@@ -70,6 +70,12 @@ void read_text_export(const ExportFiles& files, const FileGuard& guard, TraceBui
   }
 }
 
+std::string part_in(const Database& database) {
+  if (!database.has(kPartTable, "selection")) return "";
+  Query query(database, fmt::format("SELECT selection FROM {}", kPartTable));
+  return query.next() ? valid_utf8(query.text(0)) : "";
+}
+
 void read_metadata(const fs::path& file, bool with_groups, RankAnalysis& analysis) {
   const JsonFields fields(read_small_file(file));
   analysis.distributed_args = fields.text("distributed_args");
@@ -80,6 +86,9 @@ void read_metadata(const fs::path& file, bool with_groups, RankAnalysis& analysi
 
 OpenInput::OpenInput(Input input, const LoadOptions& options, Progress& progress)
     : input_(std::move(input)) {
+  for (const Finding& finding : input_.exported.findings) {
+    health_.add_loss(fs::absolute(finding.path), finding.cause, finding.effect);
+  }
   if (!input_.raw) return;
   recording_ = std::make_unique<Recording>(*input_.raw, options, progress);
   health_ = recording_->health();
@@ -102,6 +111,11 @@ Trace OpenInput::read_trace(TraceBuilder& builder) {
     }
     if (!is_whole) database.reset();
     if (const auto rank = rank_in_metadata(input_)) builder.trace.rank = rank;
+    if (files.origin && builder.trace.host_name.empty()) {
+      builder.trace.host_name = files.origin->host_name;
+      builder.trace.host_uid = files.origin->host_uid;
+    }
+    builder.trace.part = database && files.part.empty() ? part_in(*database) : files.part;
   }
   const bool wants_memory = builder.wants(Detail::kContext);
   uint64_t strays = 0;
@@ -141,6 +155,11 @@ std::vector<Trace> OpenInput::traces(Detail detail) {
     for (Trace& trace : traces) trace.rank.reset();
   }
   const Trace& trace = traces.front();
+  const auto is_note = [](const Finding& finding) { return !finding.is_loss; };
+  if (!trace.part.empty() && std::ranges::none_of(health_.findings, is_note)) {
+    health_.add_note("", fmt::format("is only a part of its recording ({})", trace.part),
+                     "what was not exported is missing here");
+  }
   if (recording_ || !is_idle(trace) || !trace.calls.empty() || !trace.operators.empty())
     return traces;
   if (health_.findings.empty())

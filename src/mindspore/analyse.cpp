@@ -23,8 +23,6 @@
 namespace npuprof::mindspore {
 namespace {
 
-namespace fs = std::filesystem;
-
 // Each summary's stem, with the key that selects it. Those of the catalogue are passed on as they
 // are, unless `summary` makes them itself.
 struct SummaryName {
@@ -117,7 +115,8 @@ class MindSporeAnalyser final : public Analyser {
 
   std::vector<Layer> layers() const override { return timeline_->layers(); }
 
-  std::vector<fs::path> write(const FrameworkExport& request, Progress& progress) const override {
+  Published write(const FrameworkExport& request, OutputSet& outputs,
+                  Progress& progress) const override {
     const auto wants_json = [&](std::string_view key) {
       return request.timeline && request.wants(key);
     };
@@ -133,7 +132,7 @@ class MindSporeAnalyser final : public Analyser {
                            if (request.database && profile_ != nullptr)
                              database = cann_database(*profile_, request);
                          });
-    FrameworkFiles files(request, progress);
+    FrameworkFiles files(request, outputs, progress);
     std::optional<Timeline> own_timeline;
     add_timelines(request, own_timeline, files);
 
@@ -159,7 +158,7 @@ class MindSporeAnalyser final : public Analyser {
     }
     if (request.wants("minddata_pipeline")) add_pipeline_summary(request, files);
     for (Table& table : summaries) files.add_summary(std::move(table));
-    return files.publish();
+    return outputs.publish();
   }
 
  private:

@@ -110,8 +110,8 @@ class TorchAnalyser final : public Analyser {
 
   std::vector<Layer> layers() const override { return perfetto_timeline(run(), {}); }
 
-  std::vector<std::filesystem::path> write(const FrameworkExport& request,
-                                           Progress& progress) const override {
+  Published write(const FrameworkExport& request, OutputSet& outputs,
+                  Progress& progress) const override {
     std::vector<Layer> timeline;
     std::vector<Table> database;
     std::vector<Table> analysis;
@@ -135,7 +135,7 @@ class TorchAnalyser final : public Analyser {
           if (wants_analysis && has_analysis) analysis = analysis_tables(run(), *transits);
         });
 
-    FrameworkFiles files(request, progress);
+    FrameworkFiles files(request, outputs, progress);
     if (!timeline.empty() || (request.timeline && wants_whole_timeline(request)))
       files.add_timeline(std::move(timeline));
     if (request.perfetto) files.add_perfetto(perfetto_timeline(run(), request));
@@ -165,7 +165,7 @@ class TorchAnalyser final : public Analyser {
     if (request.only.empty() && (request.database || (request.summaries && request.timeline))) {
       files.add_file("analyse.done", [](OutputFile& /*file*/) {});
     }
-    return files.publish();
+    return outputs.publish();
   }
 
  private:

@@ -149,6 +149,7 @@ struct Trace {
   std::optional<uint32_t> rank;
   uint32_t device = 0;
   std::string chip, host_name, host_uid;
+  std::string part;  // The selection that an export was made with, such as "--steps 3".
   bool is_gpu = false;
   double nominal_mhz = 0;
   double cube_mhz = 0;  // Of all cube cores together.

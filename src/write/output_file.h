@@ -31,6 +31,8 @@ class OutputFile {
   void publish();
 
   const std::filesystem::path& path() const { return path_; }
+  // Where it can be read between finish() and publish().
+  const std::filesystem::path& finished_path() const { return hidden_path_; }
   uint64_t size() const { return written_ + held_.size(); }
 
  private:

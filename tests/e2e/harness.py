@@ -15,6 +15,8 @@ from pathlib import Path
 
 PROJECT = Path(__file__).resolve().parents[2]
 TIMEOUT_SECONDS = 120
+MANIFEST = "npuprof.manifest"
+FRAMEWORK_OUTPUT = "ASCEND_PROFILER_OUTPUT"
 
 
 def binary():
@@ -50,6 +52,10 @@ def plain_name(path):
     return re.sub(r"_\d{14}", "", path.name)
 
 
+def is_bookkeeping(path):
+    return path.name == MANIFEST or path.name.startswith("info.json")
+
+
 def read_csv(path):
     with path.open(newline="", encoding="utf-8") as file:
         return list(csv.DictReader(file, strict=True))
@@ -72,7 +78,15 @@ class Export:
     stderr: str = ""
 
     def files(self):
-        paths = sorted(path for path in self.folder.glob("*") if path.is_file())
+        """The results, without the manifest and the copies of metadata."""
+        of_framework = self.folder / FRAMEWORK_OUTPUT
+        folder = of_framework if of_framework.is_dir() else self.folder
+        paths = [
+            *folder.glob("*"),
+            *folder.glob("mindstudio_profiler_output/*"),
+            *folder.glob("analyze/*"),
+        ]
+        paths = sorted(path for path in paths if path.is_file() and not is_bookkeeping(path))
         by_name = {plain_name(path): path for path in paths}
         assert len(by_name) == len(paths), f"two files of one kind: {paths}"
         return by_name

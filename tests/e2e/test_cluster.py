@@ -12,7 +12,7 @@ from contextlib import closing
 import pytest
 from asking import ask, results_of, split_of, write_kernels
 from cluster_scenarios import RECORD_PATH, SCENARIOS, cluster_files, digest
-from harness import npuprof, read_csv, snapshot
+from harness import Export, npuprof, read_csv, snapshot
 from perfetto_reader import Trace
 from simulated_scenarios import simulate
 
@@ -189,7 +189,7 @@ def test_the_merged_trace_is_on_one_clock(tmp_path, out):
     simulate(tmp_path / "job", "--ranks 2 --ranks-per-host 1 --layers 1 --clock-skew-us 90000000")
     npuprof("cluster", tmp_path / "job", "-o", out, "--format", "perfetto,db,text")
     files = out / "cluster_analysis_output"
-    assert len(list(files.iterdir())) == 6
+    assert len(Export(files).files()) == 6
     trace = Trace((files / "cluster_trace.pftrace").read_bytes())
     runs = [each for each in trace.slices if each.name.startswith("hcom_allReduce__")]
     ends = [[e.end for e in runs if e.track.parent.name.startswith(f"Rank {r}:")] for r in (0, 1)]

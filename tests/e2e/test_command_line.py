@@ -11,7 +11,7 @@ from contextlib import suppress
 
 import pytest
 import scenarios
-from harness import Export, binary, export, npuprof, plain_name, read_json, snapshot
+from harness import MANIFEST, Export, binary, export, npuprof, plain_name, read_json, snapshot
 from scenarios import CAPTURE_NAME
 
 SUMMARIES = {"op_summary.csv", "op_statistic.csv", "task_time.csv", "api_statistic.csv"}
@@ -33,11 +33,12 @@ def test_files_go_to_the_vendors_places_and_raw_data_stays(capture):
     before = snapshot(capture)
     printed = npuprof("export", capture).stdout.splitlines()
     after = snapshot(capture)
-    assert Export(capture).files().keys() == {"msprof.db"}
+    assert Export(capture).files()["msprof.db"].parent == capture
     summaries = Export(capture / "mindstudio_profiler_output")
     assert summaries.files().keys() == DEFAULT_FILES - {"msprof.db"}
     assert {name: after[name] for name in before} == before
-    assert sorted(printed) == sorted(str(capture / name) for name in after.keys() - before.keys())
+    added = [name for name in after.keys() - before.keys() if not name.endswith(MANIFEST)]
+    assert sorted(printed) == sorted(str(capture / name) for name in added)
 
 
 def test_output_option_leaves_the_input_alone(capture, out):
@@ -131,7 +132,7 @@ def test_bytes_do_not_depend_on_the_thread_count(long_capture, out):
         assert [name for name in expected if other[name] != expected[name]] == []
 
 
-def test_a_second_export_replaces_the_firsts_files_and_no_others(capture, tmp_path, out):
+def test_a_forced_export_replaces_the_firsts_files_and_no_others(capture, tmp_path, out):
     for path in export(capture, out).files().values():
         path.rename(out / f"{plain_name(path).split('.')[0]}_20200101000000{path.suffix}")
     for stale in ("op_summary_slice_3_20200101000000.csv", "l2_cache_20200101000000.csv"):
@@ -139,7 +140,7 @@ def test_a_second_export_replaces_the_firsts_files_and_no_others(capture, tmp_pa
     own = {"notes.txt", "op_summary_mine.csv", "op_summary_20200101000000.csv.bak"}
     for name in own:
         (out / name).write_text("mine")
-    export(write_one_kernel(tmp_path / CAPTURE_NAME, "second"), out)
+    export(write_one_kernel(tmp_path / CAPTURE_NAME, "second"), out, "--force")
     assert Export(out).files().keys() == DEFAULT_FILES | {
         name.replace("_20200101000000", "") for name in own
     }

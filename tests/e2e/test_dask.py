@@ -78,7 +78,7 @@ def test_export_and_the_python_functions(client, tmp_path):
     for folder in (tmp_path / "local").iterdir():
         assert Export(output / folder.name).contents() == Export(folder).contents()
 
-    next(min(output.iterdir()).glob("op_summary*")).unlink()
+    Export(min(output.iterdir())).files()["op_summary.csv"].unlink()
     package = importlib.import_module("npuprof.distributed")
     with pytest.warns(UserWarning, match="2 of the ranks came from the cache"):
         done = package.export(client, job, "-o", str(output), cache=tmp_path / "cache")

@@ -206,7 +206,8 @@ def test_a_full_disk_leaves_the_earlier_export_as_it_was(formats, capture, long_
     def limit_file_size():
         resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
 
-    failed = export(long_capture, out, "--format", formats, status=1, preexec_fn=limit_file_size)
+    flags = ("--format", formats, "--force")
+    failed = export(long_capture, out, *flags, status=1, preexec_fn=limit_file_size)
     assert "cannot be written: File too large" in failed.stderr
     assert failed.stdout == ""
     assert snapshot(out) == before

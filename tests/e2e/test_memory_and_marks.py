@@ -41,7 +41,7 @@ def test_each_allocation_at_an_address_has_its_row(capture, out):
     path = only_slice(capture, ".additional.task_memory_info")
     changes = records(path, 256)
     rewrite(path, [changes[0], *changes])
-    assert len(export(capture, out).rows("operator_memory")) == before + 1
+    assert len(export(capture, out / "more").rows("operator_memory")) == before + 1
 
 
 def test_a_character_may_span_two_segments_of_a_message(capture, out):

@@ -138,10 +138,11 @@ def test_launches_on_another_thread_are_a_warning(copy_of, sound, out):
     assert 3 * arrows(result, "mindspore_to_npu") == 2 * arrows(sound("eager"), "mindspore_to_npu")
 
 
-def test_missing_shapes_warn_and_empty_ones_remove_the_file(copy_of, out):
+def test_missing_shapes_warn_and_empty_ones_give_no_file(copy_of, out):
     folder = copy_of("eager")
     assert "operator_details.csv" in export(folder, out).files()
     (folder / SHAPES).write_bytes(b"")
+    out /= "without"
     result = export(folder, out)
     assert "operator_details.csv" not in result.files() and result.stderr == ""
     (folder / SHAPES).unlink()

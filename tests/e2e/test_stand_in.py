@@ -97,11 +97,11 @@ def test_both_forms_choose_iterations(msprof, script, graph, out):
     for kind in ("timeline", "summary"):
         script("export", kind, "-dir", graph, *flags)
     assert files(graph).contents() == wanted and not list(graph.glob("*.db"))
+    earlier = {path: path.read_bytes() for path in files(graph).files().values()}
     msprof("--export=ON", "--output", graph, "--summary-format=json", *flags)
-    assert {row["Infer ID"] for row in json.loads(files(graph).contents()["op_summary.json"])} == {
-        2,
-        3,
-    }
+    (summary,) = graph.glob("*/op_summary_*.json")
+    assert {row["Infer ID"] for row in json.loads(summary.read_bytes())} == {2, 3}
+    assert {path: path.read_bytes() for path in earlier} == earlier
     msprof("--export=on", "--type=db", "--output", graph, *flags)
     assert len(list(graph.glob("msprof_*.db"))) == 1
 

@@ -105,7 +105,7 @@ def test_export_in_place_adds_only_its_folder_and_replaces_earlier_files(folder,
     assert "analyse.done" in results.files()
     assert {k: v for k, v in snapshot(folder).items() if not k.startswith("ASCEND")} == before
     (folder / "FRAMEWORK" / MEMORY).unlink()
-    npuprof("export", folder)
+    assert "operator_memory.csv" in npuprof("export", folder, "--force").stderr
     assert "operator_memory.csv" not in results.files()
 
 

@@ -102,8 +102,11 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
       .summary_format = size % 2 == 0 ? SummaryFormat::kCsv : SummaryFormat::kJson,
       .insists_on_voltage = true};
   Progress progress;
-  for (const fs::path& file :
-       export_profile(*profile, options, folders_inside(capture.path()), progress)) {
+  const ExportFolders folders = folders_inside(capture.path());
+  OutputSet outputs(WhenInTheWay::kRemove);
+  outputs.add_destination({{folders.database, folders.files, folders.documents}});
+  plan_export(*profile, options, folders, outputs, progress);
+  for (const fs::path& file : outputs.publish().written) {
     if (!is_valid(file)) throw std::logic_error(file.string() + " is not valid");
   }
   return 0;

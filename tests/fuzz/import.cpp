@@ -36,8 +36,12 @@ void answer(const Input& input, const std::filesystem::path& folder) {
   as_html_page(cluster_document(cluster, Room::kPage));
   const VendorGroups groups(gathered, spill);
   OutputSet outputs;
-  write_cluster_database(groups, spill, outputs.add({folder, "cluster", ".db"}));
-  write_cluster_texts(groups, folder, outputs);
+  const auto results = folder / "cluster_analysis_output";
+  outputs.add_destination({{results}});
+  outputs.add({results, "cluster", ".db"},
+              [&](OutputFile& file) { write_cluster_database(groups, spill, file); });
+  add_cluster_texts(groups, results, outputs);
+  outputs.publish();
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 #include "capture/metadata.h"
 
 #include "base/error.h"
+#include "capture/manifest.h"
 
 namespace npuprof {
 namespace {
@@ -19,6 +20,7 @@ void try_parser(Parsed (*parse)(std::string_view), std::string_view text) {
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::string_view text(reinterpret_cast<const char*>(data), size);
+  try_parser(parse_manifest, text);
   try_parser(parse_machine_info, text);
   try_parser(parse_recording_options, text);
   try_parser(parse_start_info, text);

@@ -69,7 +69,9 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
                                 .database = false,
                                 .perfetto = size % 5 == 0,
                                 .pretty = size % 7 == 0};
-  for (const fs::path& file : analyser->write(request, progress)) {
+  OutputSet outputs;
+  outputs.add_destination({{request.folder}});
+  for (const fs::path& file : analyser->write(request, outputs, progress).written) {
     simdjson::dom::parser parser;
     if (file.extension() == ".json" && parser.load(file).error() != simdjson::SUCCESS) {
       throw std::logic_error(file.string() + " is not valid");

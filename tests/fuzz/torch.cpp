@@ -68,7 +68,9 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   }
   const FrameworkExport request{
       .folder = scratch.path() / kFrameworkOutputFolder, .perfetto = size % 5 == 0, .stacks = true};
-  for (const fs::path& file : analyser->write(request, progress)) {
+  OutputSet outputs;
+  outputs.add_destination({{request.folder}});
+  for (const fs::path& file : analyser->write(request, outputs, progress).written) {
     if (!is_valid(file)) throw std::logic_error(file.string() + " is not valid");
   }
   return 0;

@@ -27,11 +27,15 @@ class CsvSlicing : public testing::Test {
     Device& device = profile.devices.emplace_back();
     for (uint16_t task = 0; task < rows; ++task) device.l2_cache.push_back({7, task, kNoRow, 0.5});
     Progress progress;
-    export_profile(profile, {.entries = select_entries({"l2_cache"}), .rows_per_csv = 3},
-                   {folder(), folder()}, progress);
+    const ExportOptions options{.entries = select_entries({"l2_cache"}), .rows_per_csv = 3};
+    OutputSet outputs;
+    outputs.add_destination({{folder()}});
+    plan_export(profile, options, {folder(), folder()}, outputs, progress);
+    outputs.publish();
     Files files;
     for (const auto& entry : std::filesystem::directory_iterator(folder())) {
       const std::string name = entry.path().filename();
+      if (name == kManifestName) continue;
       std::string text;
       std::getline(std::ifstream(entry.path()), text, '\0');
       files.emplace(name.substr(0, name.rfind('_')), text);

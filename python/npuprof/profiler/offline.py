@@ -29,6 +29,7 @@ def analyse(
     data_simplification: bool | None = None,
     *,
     export_type: Any = None,
+    force: bool = False,
 ) -> list[analysis.Analysis]:
     """As `npuprof.analyse`, for each folder at or under the path.
 
@@ -38,7 +39,7 @@ def analyse(
     saved = {
         file.parent: _saved_options(file) for file in sorted(path.rglob("profiler_info*.json"))
     }
-    given = {"export_type": export_type, "data_simplification": data_simplification}
+    given = {"export_type": export_type, "data_simplification": data_simplification, "force": force}
     chosen = {name: value for name, value in given.items() if value is not None}
     return [
         analysis.analyse(folder, max_process_number, pretty, step_list, **{**options, **chosen})

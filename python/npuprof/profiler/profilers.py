@@ -342,9 +342,10 @@ class profile:
             done = subprocess.run(
                 [*command, "--format", form, *flags], capture_output=True, check=False
             )
-            if not Path(scratch, name).exists():
+            result = Path(scratch, "ASCEND_PROFILER_OUTPUT", name)
+            if not result.exists():
                 raise Error(os.fsdecode(done.stderr) or f"the recording has nothing for {name}")
-            shutil.copyfile(Path(scratch, name), output_path)
+            shutil.copyfile(result, output_path)
 
 
 class Profiler(profile):

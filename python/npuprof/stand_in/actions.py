@@ -31,6 +31,11 @@ def iteration_options(arguments: argparse.Namespace) -> list[str]:
     return [f"--{name.replace('_', '-')}={getattr(arguments, name)}" for name in given]
 
 
+def _export(folder: Path, *options: str) -> str:
+    """Callers of msprof cannot give --force or -o, so nothing that is there is ever removed."""
+    return npuprof("export", folder, "--keep-earlier", *options)
+
+
 def export(
     folder: Path, formats: list[str], options: list[str], reports: Path | None
 ) -> list[Path]:
@@ -40,9 +45,9 @@ def export(
     if reports and "json" in formats:
         formats = [form for form in formats if form != "json"]
         if layers := ",".join(chosen_layers(reports)):
-            printed = npuprof("export", folder, "--format=json", f"--only={layers}", *options)
+            printed = _export(folder, "--format=json", f"--only={layers}", *options)
     if formats:
-        printed += npuprof("export", folder, f"--format={','.join(formats)}", *options)
+        printed += _export(folder, f"--format={','.join(formats)}", *options)
     print(printed, end="")
     return [Path(line) for line in printed.splitlines()]
 
@@ -68,7 +73,7 @@ def analyze(folder: Path, rule: str, as_database: bool) -> None:
     if not set(rules) <= set(RULES):
         raise StandInError(f"--rule: {rule!r} is not {' or '.join(RULES)}, or both", 2)
     form = "analysis-db" if as_database else "analysis,analysis-db"
-    print(npuprof("export", folder, f"--format={form}", f"--only={','.join(rules)}"), end="")
+    print(_export(folder, f"--format={form}", f"--only={','.join(rules)}"), end="")
 
 
 def _query_rows(capture: dict[str, Any]) -> list[tuple[object, ...]]:
@@ -101,9 +106,13 @@ def query(folder: Path) -> None:
 
 
 def clear(folder: Path) -> None:
-    """Removes the intermediate databases of an earlier parse by the vendor's tool."""
+    """Removes the intermediate databases of an earlier parse by the vendor's tool.
+
+    Where the raw data is gone they cannot be made again, so there they stay.
+    """
     for prefix in ("", "PROF_*/"):
         for part in ("host", "device_*"):
             for path in folder.glob(f"{prefix}{part}/sqlite"):
-                if path.is_dir() and not path.is_symlink():
+                has_raw_data = any(path.parent.glob("data/*.slice_*[0-9]"))
+                if has_raw_data and path.is_dir() and not path.is_symlink():
                     shutil.rmtree(path)

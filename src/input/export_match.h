@@ -1,0 +1,19 @@
+// How an export stands to raw data.
+#pragma once
+
+#include <filesystem>
+#include <span>
+
+#include "import/export_files.h"
+#include "recording/recording.h"
+
+namespace npuprof {
+
+// Whether the export has events that the raw data, which it was made from, no longer has. The
+// frameworks clear raw data once they have exported it, and so do users.
+bool outlives_raw_data(const ExportFiles& files, const Found& raw);
+
+// Whether the files, which no manifest lists, have the very kernels of the recording.
+bool are_exports_of(std::span<const std::filesystem::path> files, const Recording& recording);
+
+}  // namespace npuprof
