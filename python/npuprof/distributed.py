@@ -176,6 +176,10 @@ def _export(client: Any, arguments: Sequence[str], parts: list[_Part], cache: Pa
 
 
 def _distribute(client: Any, arguments: Sequence[str], cache: AnyPath | None) -> _Outcome:
+    if arguments[0] == "export":
+        # Workers have environments of their own. A flag that the caller gave comes later, and wins.
+        names = os.environ.get("NPUPROF_NAMES") or "current"
+        arguments = ["export", f"--names={names}", *arguments[1:]]
     listed = _run([*arguments, "--list-parts"])
     if not listed.is_done:
         return listed

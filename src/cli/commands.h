@@ -35,6 +35,7 @@ struct ExportArguments {
   std::vector<std::string> formats = {"csv", "json", "db"};
   std::vector<std::string> only;
   std::string summary_format = "csv";
+  std::string names;  // Empty if the flag was not given.
   SelectionArguments selection;
   bool captures_only = false;
   bool gzip = false, pretty = false, with_msprof_files = false;

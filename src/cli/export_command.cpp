@@ -86,11 +86,12 @@ Published write_recording(const Recording& recording, const ExportArguments& arg
 ExitStatus list_parts(const ExportArguments& arguments, const Discovery& found) {
   const SelectionArguments& selection = arguments.selection;
   const std::string options = fmt::format(
-      "{} {} {} {} {} {} {} {} {} {} {}{}", fmt::join(arguments.formats, ","),
+      "{} {} {} {} {} {} {} {} {} {} {}{}{}", fmt::join(arguments.formats, ","),
       fmt::join(arguments.only, ","), arguments.summary_format, arguments.captures_only,
       arguments.pretty, arguments.with_msprof_files, selection.steps.value_or(""),
       selection.time.value_or(""), selection.model.value_or(0), selection.iteration.value_or(0),
-      selection.iteration_count, arguments.gzip ? " gzip" : "");
+      selection.iteration_count, arguments.gzip ? " gzip" : "",
+      choose_column_names(arguments.names) == ColumnNames::kCann8 ? " cann8" : "");
   const std::vector<bool> is_chosen = choose_ranks(selection, found);
   for (size_t index = 0; index < found.folders.size(); ++index) {
     if (!is_chosen[index]) continue;

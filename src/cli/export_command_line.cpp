@@ -65,6 +65,12 @@ CLI::App* add_export(CLI::App& app, ExportArguments& arguments) {
                    "Write summaries as csv or json (default: csv)")
       ->transform(CLI::IsMember({"csv", "json"}, CLI::ignore_case).description(""))
       ->type_name("FORMAT");
+  command
+      ->add_option("--names", arguments.names,
+                   "Name columns as the current msprof does, or as cann8 does (Block Dim)\n"
+                   "(default: $NPUPROF_NAMES, or else current)")
+      ->take_last()
+      ->type_name("RELEASE");
   CLI::Option* gzip = command->add_flag("--gzip", arguments.gzip, "Write the timeline as .json.gz");
   CLI::Option* force = command->add_flag("--force", arguments.forces, kForceHelp);
   command

@@ -76,6 +76,7 @@ ChosenExports choose_exports(const ExportArguments& arguments) {
                         .summary_format = arguments.summary_format == "json" ? SummaryFormat::kJson
                                                                              : SummaryFormat::kCsv,
                         .insists_on_voltage = framework.only.contains("voltage")};
+  capture.names = framework.names = choose_column_names(arguments.names);
   if (names_framework_key && catalogue_keys.empty()) capture.entries.clear();
   if (!names_framework_key && !framework.stacks && !writes_something(capture)) {
     throw UsageError(

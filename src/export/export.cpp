@@ -61,9 +61,13 @@ class ExportPlanner {
     if (options_.database && entry.database_table != nullptr) {
       content.database_table = entry.database_table(profile_);
     }
+    for (Table* table : {&content.summary, &content.database_table}) {
+      *table = with_column_names(std::move(*table), options_.names);
+    }
     if (entry.layers == nullptr) {
       if (options_.perfetto && entry.has_perfetto()) {
-        content.perfetto_layers = table_layers(profile_, entry.summary(profile_));
+        content.perfetto_layers =
+            table_layers(profile_, with_column_names(entry.summary(profile_), options_.names));
       }
       return content;
     }

@@ -5,6 +5,7 @@
 
 #include "base/progress.h"
 #include "export/catalogue.h"
+#include "export/column_names.h"
 #include "export/output_set.h"
 #include "model/profile.h"
 
@@ -22,6 +23,7 @@ struct ExportOptions {
   // The vendor's timeline seldom has voltages, so ours has them only when they are asked for.
   bool insists_on_voltage = false;
   size_t rows_per_csv = 1'000'000;  // What a spreadsheet can open.
+  ColumnNames names = ColumnNames::kCurrent;
 };
 
 struct ExportFolders {

@@ -11,6 +11,7 @@
 
 #include "base/progress.h"
 #include "capture/framework_folder.h"
+#include "export/column_names.h"
 #include "export/output_set.h"
 #include "model/health.h"
 #include "model/layer.h"
@@ -48,6 +49,7 @@ struct FrameworkExport {
   bool pretty = false;  // Indented JSON.
   bool gzip = false;    // The timeline as .json.gz.
   std::set<std::string, std::less<>> only;
+  ColumnNames names = ColumnNames::kCurrent;
 
   bool wants(std::string_view key) const { return only.empty() || only.contains(key); }
 };

@@ -16,6 +16,7 @@ FileKind FrameworkFiles::kind_of(const std::string& name, bool has_all_keys) con
 }
 
 void FrameworkFiles::add_summary(Table table) {
+  table = with_column_names(std::move(table), request_.names);
   const std::string name = table.name + ".csv";
   if (table.rows == 0) return add_file(name, nullptr);
   progress_.expect(table.rows);
@@ -37,6 +38,7 @@ void FrameworkFiles::add_perfetto(std::vector<Layer> layers) {
 }
 
 void FrameworkFiles::add_database(const std::string& name, std::vector<Table> tables) {
+  for (Table& table : tables) table = with_column_names(std::move(table), request_.names);
   outputs_.add_database(kind_of(name, request_.only.empty()), std::move(tables), progress_);
 }
 

@@ -223,6 +223,10 @@ class MindSporeAnalyser final : public Analyser {
     std::vector<Table> tables(stems.size());
     tbb::parallel_for(size_t{0}, stems.size(), [&](size_t index) {
       tables[index] = summary(stems[index]);
+      if (settings_.is_level0 && request.names == ColumnNames::kCann8) {
+        // At level 0 MindSpore drops this column, but knows it only by its old name.
+        tables[index] = without_column(std::move(tables[index]), "Mix Block Num");
+      }
       if (stems[index].starts_with("minddata"))
         tables[index].name += fmt::format("_{}", settings_.pipeline_number);
     });

@@ -26,6 +26,7 @@
 #include "base/split.h"
 #include "base/strings.h"
 #include "base/threads.h"
+#include "export/column_names.h"
 #include "recording/named_tables.h"
 #include "write/arrow.h"
 #include "write/json_text.h"
@@ -135,7 +136,7 @@ class TableServer {
   }
 
   static void send_table(const Request& request, const NamedTable& named) {
-    ArrowTable table(named.make());
+    ArrowTable table(with_column_names(named.make(), choose_column_names()));
     request.send_line(
         {{"rows", json_integer(table.rows)}, {"columns", json_list(table.columns, column_json)}});
     for (ArrowColumn& each : table.columns) {

@@ -143,3 +143,12 @@ def test_a_missing_python_is_named(tmp_path):
     flags = ("--scheduler", "tcp://127.0.0.1:1")
     message = npuprof("cluster", tmp_path, *flags, env=environment, status=1).stderr
     assert "none: cannot be run" in message and "NPUPROF_PYTHON" in message
+
+
+def test_workers_use_the_clients_column_names(client, tmp_path, out):
+    simulate(tmp_path / "job", "--ranks 2 --layers 1")
+    command = ("export", tmp_path / "job", "-o", out, "--format=csv", *on_workers(client, tmp_path))
+    for flags, heading in (((), "Block Dim"), (("--names=current",), "Block Num")):
+        npuprof(*command, *flags, env=ENVIRONMENT | {"NPUPROF_NAMES": "cann8"})
+        tables = [path.read_text() for path in out.rglob("op_summary*.csv")]
+        assert len(tables) == 2 and all(heading in table for table in tables)
