@@ -44,6 +44,7 @@ enum {
 #define ACL_PROF_OP_ATTR 0x4000ULL
 #define ACL_PROF_TASK_TIME_L3 0x8000ULL
 #define ACL_PROF_GE_API_L1 0x1000000ULL
+#define ACL_PROF_AICORE_SHAPE 0x800000000ULL
 
 typedef enum {
   ACL_AICORE_ARITHMETIC_UTILIZATION,
@@ -79,6 +80,10 @@ typedef enum {
   ACL_PROF_HOST_SYS,
   ACL_PROF_HOST_SYS_USAGE,
   ACL_PROF_HOST_SYS_USAGE_FREQ,
+  ACL_PROF_LOW_POWER_FREQ,
+  ACL_PROF_SYS_MEM_SERVICEFLOW,
+  ACL_PROF_SYS_CPU_FREQ,
+  ACL_PROF_OPTYPE,
   ACL_PROF_PATH = 16,
   ACL_PROF_ARGS_MAX
 } aclprofConfigType;
@@ -111,16 +116,35 @@ typedef struct aclprofEventAttributes {
   } message;
 } aclprofEventAttributes;
 
+/* CANN's form of this is a C++ class. The reserved words stand where it has pointers to virtual
+ * functions. */
+typedef struct NpuprofFeature {
+  void* reserved;
+  char name[64];
+  void* also_reserved;
+  char is_compatible[16], version[16], component[16], component_version[16], message[128];
+} NpuprofFeature;
+
+/* `*features` must be null, and then points to NpuprofFeature records that the collector owns. The
+ * second call also lists what only this machine's chip has. */
+aclError aclprofGetSupportedFeatures(size_t* count, void** features);
+aclError aclprofGetSupportedFeaturesV2(size_t* count, void** features);
+
 aclError aclprofInit(const char* folder, size_t length);
 aclError aclprofFinalize(void);
 aclError aclprofSetConfig(aclprofConfigType type, const char* value, size_t length);
-/* `events` must be null. With no devices, those that the runtime has opened are recorded. */
+/* `events` must be null. Devices are numbered as the program sees them, within
+ * ASCEND_RT_VISIBLE_DEVICES. With no devices, those that the runtime has opened are recorded. */
 aclprofConfig* aclprofCreateConfig(uint32_t* devices, uint32_t count, aclprofAicoreMetrics metrics,
                                    const aclprofAicoreEvents* events, uint64_t switches);
 aclError aclprofDestroyConfig(const aclprofConfig* config);
+/* Starts the devices and modules, but keeps no events until aclprofStart. */
+aclError aclprofWarmup(const aclprofConfig* config);
 /* A further start adds its devices to the capture, which ends with the last stop. */
 aclError aclprofStart(const aclprofConfig* config);
 aclError aclprofStop(const aclprofConfig* config);
+/* Until aclprofFinalize, each device that the runtime opens joins the recording. */
+aclError aclprofRegisterDeviceCallback(void);
 
 aclprofStepInfo* aclprofCreateStepInfo(void);
 void aclprofDestroyStepInfo(aclprofStepInfo* step);
@@ -130,6 +154,11 @@ aclError aclprofGetStepTimestamp(aclprofStepInfo* step, aclprofStepTag tag, aclr
 void* aclprofCreateStamp(void);
 void aclprofDestroyStamp(void* stamp);
 aclError aclprofSetStampTraceMessage(void* stamp, const char* message, uint32_t length);
+/* As with CANN, a capture has the category's number and the payload's type, but neither the
+ * category's name nor the payload's value. */
+aclError aclprofSetCategoryName(uint32_t category, const char* name);
+aclError aclprofSetStampCategory(void* stamp, uint32_t category);
+aclError aclprofSetStampPayload(void* stamp, int32_t type, void* value);
 aclError aclprofMark(void* stamp);
 aclError aclprofPush(void* stamp);
 aclError aclprofPop(void);
@@ -150,6 +179,9 @@ aclError aclprofDestroySubscribeConfig(const aclprofSubscribeConfig* config);
 /* The descriptor gets a description of each run of the model's operators. */
 aclError aclprofModelSubscribe(uint32_t model, const aclprofSubscribeConfig* config);
 aclError aclprofModelUnSubscribe(uint32_t model);
+/* The same for all models of a graph. Descriptions then have the graph's id. */
+aclError aclgrphProfGraphSubscribe(uint32_t graph, const aclprofSubscribeConfig* config);
+aclError aclgrphProfGraphUnSubscribe(uint32_t graph);
 
 /* `info` holds whole descriptions. A text's size includes its zero. */
 aclError aclprofGetOpDescSize(size_t* size);
@@ -164,6 +196,7 @@ uint64_t aclprofGetOpEnd(const void* info, size_t length, uint32_t index);
 uint64_t aclprofGetOpDuration(const void* info, size_t length, uint32_t index);
 /* ACL_ERROR_INVALID_PARAM on an error. */
 size_t aclprofGetModelId(const void* info, size_t length, uint32_t index);
+size_t aclprofGetGraphId(const void* info, size_t length, uint32_t index);
 aclprofSubscribeOpFlag aclprofGetOpFlag(const void* info, size_t length, uint32_t index);
 /* Valid until the thread's next call; null on an error. */
 const char* aclprofGetOpAttriValue(const void* info, size_t length, uint32_t index,

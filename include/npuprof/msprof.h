@@ -45,14 +45,19 @@ extern "C" {
 #define PROF_MSPROFTX_MASK 0x80ULL
 #define PROF_RUNTIME_API_MASK 0x100ULL
 #define PROF_GE_API_L0_MASK 0x200ULL
+#define PROF_TASK_TSFW_MASK 0x400ULL
 #define PROF_TASK_TIME_MASK 0x800ULL
 #define PROF_TASK_MEMORY_MASK 0x1000ULL
 #define PROF_TASK_TIME_L2_MASK 0x2000ULL
 #define PROF_OP_ATTR_MASK 0x4000ULL
 #define PROF_TASK_TIME_L3_MASK 0x8000ULL
+#define PROF_INSTR_MASK 0x800000ULL
 #define PROF_GE_API_L1_MASK 0x1000000ULL
 #define PROF_RUNTIME_TRACE_MASK 0x4000000ULL
+#define PROF_AIVECTORCORE_METRICS_MASK 0x20000000ULL
 #define PROF_OP_DETAIL_MASK 0x80000000ULL
+#define PROF_OP_MASK 0x200000000ULL
+#define PROF_AICORE_SHAPE_MASK 0x800000000ULL
 #define PROF_AICPU_MODEL_MASK 0x4000000000000000ULL
 #define PROF_MODEL_LOAD_MASK 0x8000000000000000ULL
 
@@ -255,7 +260,7 @@ int32_t MsprofStart(uint32_t data_type, const void* data, uint32_t length);
 int32_t MsprofStop(uint32_t data_type, const void* data, uint32_t length);
 /* As aclprofSetConfig. */
 int32_t MsprofSetConfig(uint32_t type, const char* value, size_t length);
-/* A module that registers during a recording is told of it at once. */
+/* A module that registers during a recording is told of it from another thread. */
 int32_t MsprofRegisterCallback(uint32_t module, ProfCommandHandle handle);
 int32_t MsprofNotifySetDevice(uint32_t chip, uint32_t device, bool is_open);
 int32_t MsprofSetDeviceIdByGeModelIdx(uint32_t model, uint32_t device);
@@ -280,7 +285,9 @@ int32_t MsprofReportBatchAdditionalInfo(uint32_t is_aging, void* data, uint32_t 
 int32_t MsprofReportData(uint32_t module, uint32_t request, void* data, uint32_t length);
 size_t MsprofGetBatchReportMaxSize(uint32_t type);
 uint64_t MsprofSysCycleTime(void);
-/* Whether the option "optype" names the operator. That option is refused, so it never does. */
+/* Whether those times are the CPU's cycles, and not nanoseconds. */
+bool MsprofHostFreqIsEnable(void);
+/* Whether the option "optype" names this type of operator. `type` must be 0. */
 bool MsprofCheckOpSwitch(uint32_t type, const char* op, size_t length);
 
 /* The name of a compact or additional type is also that of its file. */

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "collector/buffers.h"
+#include "collector/control.h"
 #include "collector/failure.h"
 #include "collector/modules.h"
 #include "collector/names.h"
@@ -61,6 +62,8 @@ using namespace npuprof::collector;  // NOLINT(google-build-using-namespace)
 
 aclError npuprofAclAttach() {
   const bool is_attached = MsprofRegisterCallback(kAclModule, follow_command) == MSPROF_ERROR_NONE;
+  // Our own callback waits for nobody, so the caller's very next call can be reported.
+  control().late_commands.wait();
   return is_attached ? ACL_SUCCESS : ACL_ERROR_PROFILING_FAILURE;
 }
 

@@ -2,10 +2,12 @@
 #include <npuprof/collector.h>
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 #include "collector/control.h"
 #include "collector/files.h"
+#include "collector/runtime.h"
 #include "collector/text.h"
 #include "format/device_records.h"
 
@@ -53,11 +55,19 @@ const char* option_of(uint32_t type) {
       return "host_sys_usage";
     case ACL_PROF_HOST_SYS_USAGE_FREQ:
       return "host_sys_usage_freq";
+    case ACL_PROF_LOW_POWER_FREQ:
+      return "sys_lp_freq";
+    case ACL_PROF_SYS_MEM_SERVICEFLOW:
+      return "sys_mem_serviceflow";
+    case ACL_PROF_SYS_CPU_FREQ:
+      return "sys_cpu_freq";
+    case ACL_PROF_OPTYPE:
+      return "optype";
     case ACL_PROF_PATH:
       return "output";
     default:
       throw Refusal(ACL_ERROR_INVALID_PARAM,
-                    concat("configType: ", type, " is not allowed; give 1, 3 to 10, or 16"));
+                    concat("configType: ", type, " is not allowed; give 1, 3 to 14, or 16"));
   }
 }
 
@@ -75,10 +85,53 @@ void set_option(Control& control, uint32_t type, const char* value, size_t lengt
   control.acl.options[name] = text;
 }
 
+std::set<uint32_t> drivers_devices(std::span<const uint32_t> programs_devices) {
+  std::set<uint32_t> devices;
+  for (const uint32_t each : programs_devices) {
+    const std::optional<uint32_t> device = drivers_device(each);
+    if (!device) {
+      throw UsageError(concat("deviceIdList: the program sees no device ", each,
+                              "; see ASCEND_RT_VISIBLE_DEVICES"));
+    }
+    devices.insert(*device);
+  }
+  return devices;
+}
+
+void start_with(Control& control, const aclprofConfig& config, bool begins_with_warmup) {
+  JsonObject options = config.options;
+  options.insert(control.acl.options.begin(), control.acl.options.end());
+  control.start(Owner::kAcl, options, begins_with_warmup);
+}
+
+// torch_npu asks for these before it records attributes, shapes at level 0, or memory accesses.
+aclError list_features(bool with_chips_own, size_t* count, void** features) {
+  static NpuprofFeature known[] = {
+      {nullptr, "ATTR", nullptr, "1", "2", "all", "all", "operators' attributes"},
+      {nullptr, "AICORE_SHAPE", nullptr, "1", "1", "all", "all", "shapes at level 0"},
+      {nullptr, "MemoryAccess", nullptr, "1", "2", "all", "all", "counters of memory accesses"}};
+  return guarded(kAclCodes, [&] {
+    require(count != nullptr && features != nullptr && *features == nullptr,
+            ACL_ERROR_INVALID_PARAM, "allowed are places for a count and for a null pointer");
+    const bool is_910b =
+        with_chips_own && driver().platform(drivers_device(0).value_or(0)) == k910b;
+    *count = std::size(known) - (is_910b ? 0 : 1);
+    *features = known;
+  });
+}
+
 }  // namespace
 }  // namespace npuprof::collector
 
 using namespace npuprof::collector;  // NOLINT(google-build-using-namespace)
+
+aclError aclprofGetSupportedFeatures(size_t* count, void** features) {
+  return list_features(false, count, features);
+}
+
+aclError aclprofGetSupportedFeaturesV2(size_t* count, void** features) {
+  return list_features(true, count, features);
+}
 
 aclError aclprofInit(const char* folder, size_t length) {
   return controlled(kAclCodes, [&](Control& control) {
@@ -124,7 +177,7 @@ aclprofConfig* aclprofCreateConfig(uint32_t* devices, uint32_t count, aclprofAic
     require(events == nullptr, ACL_ERROR_INVALID_PARAM, "aicoreEvents: allowed is only null");
     require(count <= MSPROF_MAX_DEV_NUM && (devices != nullptr || count == 0),
             ACL_ERROR_INVALID_PARAM, "deviceIdList: allowed is a list of at most 64 devices");
-    aclprofConfig made{options_of_switches(switches, metrics), {devices, devices + count}};
+    aclprofConfig made{options_of_switches(switches, metrics), drivers_devices({devices, count})};
     made.options["devices"].text = join(made.devices, ",");
     read_options(made.options);
     config = new aclprofConfig(std::move(made));
@@ -139,14 +192,26 @@ aclError aclprofDestroyConfig(const aclprofConfig* config) {
   });
 }
 
+aclError aclprofWarmup(const aclprofConfig* config) {
+  return controlled(kAclCodes, [&](Control& control) {
+    require(config != nullptr, ACL_ERROR_INVALID_PARAM, "the configuration is null");
+    require_initialised(control);
+    require(control.acl.starts == 0 && !control.acl.is_warming_up, ACL_ERROR_PROF_API_CONFLICT,
+            "aclprofWarmup is allowed only once, before aclprofStart");
+    start_with(control, *config, true);
+    control.acl.is_warming_up = true;
+  });
+}
+
 aclError aclprofStart(const aclprofConfig* config) {
   return controlled(kAclCodes, [&](Control& control) {
     require(config != nullptr, ACL_ERROR_INVALID_PARAM, "the configuration is null");
     require_initialised(control);
-    if (control.acl.starts == 0) {
-      JsonObject options = config->options;
-      options.insert(control.acl.options.begin(), control.acl.options.end());
-      control.start(Owner::kAcl, options);
+    if (std::exchange(control.acl.is_warming_up, false) && control.session() != nullptr) {
+      for (const uint32_t device : config->devices) control.set_device(device, true);
+      control.session()->end_warmup();
+    } else if (control.acl.starts == 0) {
+      start_with(control, *config, false);
     } else {
       const auto is_new = [&](uint32_t device) { return !control.devices().contains(device); };
       require(!config->devices.empty() &&
@@ -161,10 +226,15 @@ aclError aclprofStart(const aclprofConfig* config) {
 aclError aclprofStop(const aclprofConfig* config) {
   return controlled(kAclCodes, [&](Control& control) {
     require(config != nullptr, ACL_ERROR_INVALID_PARAM, "the configuration is null");
+    if (std::exchange(control.acl.is_warming_up, false)) return control.stop(Owner::kAcl);
     require(control.acl.starts > 0, ACL_ERROR_PROF_NOT_RUN, "aclprofStart must come first");
     if (--control.acl.starts == 0) return control.stop(Owner::kAcl);
     for (const uint32_t device : config->devices) control.set_device(device, false);
   });
+}
+
+aclError aclprofRegisterDeviceCallback() {
+  return controlled(kAclCodes, [](Control& control) { control.acl.follows_all_devices = true; });
 }
 
 aclprofStepInfo* aclprofCreateStepInfo() { return new (std::nothrow) aclprofStepInfo; }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <filesystem>
 #include <utility>
 
@@ -42,6 +43,15 @@ void set_states(Reporting reports, Reporting marks, Reporting calls) {
 
 Reporting on_if(bool is_on) { return is_on ? kOn : kOff; }
 
+// Counts how often this thread has taken the mutex of the control.
+struct NestedCall {
+  static inline thread_local int depth = 0;
+  NestedCall() { ++depth; }
+  NestedCall(const NestedCall&) = delete;
+  NestedCall& operator=(const NestedCall&) = delete;
+  ~NestedCall() { --depth; }
+};
+
 }  // namespace
 
 Control& control() {
@@ -51,16 +61,34 @@ Control& control() {
   return current.compare_exchange_strong(known, fresh.get()) ? *fresh.release() : *known;
 }
 
-int32_t controlled(Codes codes, const std::function<void(Control&)>& work) noexcept {
+int32_t controlled_at_once(Codes codes, const std::function<void(Control&)>& work) noexcept {
   return guarded(codes, [&] {
     Control& instance = control();
     const std::lock_guard lock(instance.mutex);
+    const NestedCall nested;
+    work(instance);
+  });
+}
+
+int32_t controlled(Codes codes, const std::function<void(Control&)>& work) noexcept {
+  // A thread that holds the mutex must not wait, as the late callback may need it.
+  if (NestedCall::depth > 0) return controlled_at_once(codes, work);
+  return guarded(codes, [&] {
+    Control& instance = control();
+    std::unique_lock lock(instance.mutex);
+    while (!instance.late_commands.is_settled()) {
+      lock.unlock();
+      instance.late_commands.wait();
+      lock.lock();
+    }
+    const NestedCall nested;
     work(instance);
   });
 }
 
 void start_awaited_recording() noexcept {
-  controlled(kMsprofCodes, [](Control& instance) { instance.start_awaited(); });
+  if (read_state(report_state) != kAwaited) return;
+  controlled_at_once(kMsprofCodes, [](Control& instance) { instance.start_awaited(); });
 }
 
 void Control::await_launcher() {
@@ -100,8 +128,9 @@ Options Control::complete(JsonObject given) const {
   return options;
 }
 
-void Control::start(Owner owner, JsonObject given) {
+void Control::start(Owner owner, JsonObject given, bool begins_with_warmup) {
   Options options = complete(std::move(given));
+  options.begins_with_warmup = begins_with_warmup;
   take_over();
   if (owner_ != Owner::kNobody) throw Error("a recording is already under way in this process");
   schedule(owner, std::move(options), monotonic_ns());
@@ -151,19 +180,20 @@ void Control::schedule(Owner owner, Options options, int64_t origin_ns) {
 
 void Control::run_later(int64_t due_ns, std::function<void()> action) {
   const auto wait_and_act = [this, due_ns, action = std::move(action), generation = generation_] {
-    for (;;) {
+    for (bool is_done = false; !is_done;) {
       std::this_thread::sleep_for(
           std::chrono::nanoseconds(std::min(due_ns - monotonic_ns(), kTimerSliceNs)));
-      const std::lock_guard lock(mutex);
-      if (generation != generation_) return;
-      if (monotonic_ns() >= due_ns) return action();
+      controlled(kMsprofCodes, [&](Control& /*this one*/) {
+        is_done = generation != generation_ || monotonic_ns() >= due_ns;
+        if (is_done && generation == generation_) action();
+      });
     }
   };
   start_own_thread("npuprof-timer", wait_and_act).detach();
 }
 
 void Control::begin(Options chosen, std::optional<FirstSubscriber> subscriber) {
-  session_ = std::make_unique<Session>(std::move(chosen), subscriber.has_value());
+  session_ = std::make_unique<Session>(std::move(chosen));
   if (subscriber) session_->subscribe(subscriber->first, subscriber->second);
   const Options options = session_->options();
   static std::atomic<bool> has_told;
@@ -171,7 +201,10 @@ void Control::begin(Options chosen, std::optional<FirstSubscriber> subscriber) {
     tell("note", "found no NPU driver, so only the host is recorded");
   }
   devices_ = options.devices.empty() ? open_devices() : options.devices;
-  for (const uint32_t device : devices_) session_->open_device(device);
+  for (const uint32_t device : devices_) {
+    session_->open_device(device);
+    if (can_start_modules_on(device)) started_devices_.insert(device);
+  }
   if (options.flight_signal != 0) {
     struct sigaction action {};
     action.sa_handler = [](int /*signal*/) { requests.dump = true; };
@@ -179,20 +212,59 @@ void Control::begin(Options chosen, std::optional<FirstSubscriber> subscriber) {
     sigaction(options.flight_signal, &action, &replaced_action_);
   }
   choose_domains(options);
+  choose_operator_types(options.operator_types);
   set_states(kOn, on_if(options.has(PROF_MSPROFTX_MASK)), on_if(options.host.contains("osrt")));
   tools_start_.reset();
   const auto modules = callbacks();
-  if (!std::exchange(announced_, options)) {
-    send_command(modules, PROF_COMMANDHANDLE_TYPE_INIT, options, {});
+  const bool needs_init = !std::exchange(announced_, options);
+  // The launcher's recording begins inside any call at all, also one from a runtime that is
+  // booting.
+  if (owner_ == Owner::kLauncher) return tell_later(modules, needs_init);
+  if (needs_init) send_command(modules, make_command(PROF_COMMANDHANDLE_TYPE_INIT, options));
+  if (!starts_modules()) return;
+  send_command(modules, make_command(PROF_COMMANDHANDLE_TYPE_START, options, started_devices_));
+}
+
+// The runtime passes a START on to the device, which it must have opened before. A subscription's
+// device has a model loaded.
+bool Control::can_start_modules_on(uint32_t device) const {
+  return !driver().is_present() || owner_ == Owner::kSubscription ||
+         open_devices().contains(device);
+}
+
+// As in CANN, there is no START or STOP without a device, unless only the host is recorded.
+bool Control::starts_modules() const {
+  return session_ && (!started_devices_.empty() || is_host_only || !driver().is_present());
+}
+
+void Control::tell_later(Modules modules, bool needs_init) {
+  std::vector<MsprofCommandHandle> commands;
+  if (tools_start_) {
+    commands.push_back(*tools_start_);
+  } else if (announced_) {
+    if (needs_init) commands.push_back(make_command(PROF_COMMANDHANDLE_TYPE_INIT, *announced_));
+    if (starts_modules()) {
+      commands.push_back(
+          make_command(PROF_COMMANDHANDLE_TYPE_START, *announced_, started_devices_));
+    }
   }
-  send_command(modules, PROF_COMMANDHANDLE_TYPE_START, options, devices_);
+  if (modules.empty() || commands.empty()) return;
+  late_commands.send(std::move(modules), std::move(commands));
+  // Handlers run in reverse order, so this one comes before the module's objects are destroyed.
+  (void)std::atexit([] { control().late_commands.wait(); });
 }
 
 void Control::end() {
   if (!session_) return;
   const Options options = session_->options();
   // Modules report what they have kept back as they stop.
-  send_command(callbacks(), PROF_COMMANDHANDLE_TYPE_STOP, options, std::exchange(devices_, {}));
+  const bool has_started_modules = starts_modules();
+  const std::set<uint32_t> started = std::exchange(started_devices_, {});
+  devices_.clear();
+  if (has_started_modules) {
+    send_command(callbacks(), make_command(PROF_COMMANDHANDLE_TYPE_STOP, options, started));
+  }
+  choose_operator_types({});
   set_states(kOff, kOff, kOff);
   session_.reset();
   // A late signal must not kill the job, so ours stays in place of the default.
@@ -212,8 +284,10 @@ void Control::finalize() {
   stop(Owner::kInit);
   stop(Owner::kControlFile);
   watcher_ = 0;
+  is_host_only = false;
   if (owner_ != Owner::kNobody || !announced_) return;
-  send_command(callbacks(), PROF_COMMANDHANDLE_TYPE_FINALIZE, *std::exchange(announced_, {}), {});
+  send_command(callbacks(),
+               make_command(PROF_COMMANDHANDLE_TYPE_FINALIZE, *std::exchange(announced_, {})));
 }
 
 void Control::shut_down() {
@@ -221,35 +295,34 @@ void Control::shut_down() {
   owner_ = Owner::kNobody;
   watcher_ = 0;
   subscriptions_.clear();
+  started_devices_.clear();
   set_states(kOff, kOff, kOff);
   session_.reset();
 }
 
 void Control::register_module(uint32_t module, ProfCommandHandle handle) {
   start_awaited();
-  if (!add_callback(module, handle)) return;
-  if (tools_start_) return send_command({{module, handle}}, MsprofCommandHandle(*tools_start_));
-  if (!announced_) return;
-  const Options options = *announced_;
-  send_command({{module, handle}}, PROF_COMMANDHANDLE_TYPE_INIT, options, {});
-  if (session_) send_command({{module, handle}}, PROF_COMMANDHANDLE_TYPE_START, options, devices_);
+  if (add_callback(module, handle)) tell_later({{module, handle}}, true);
 }
 
 void Control::set_device(uint32_t device, bool is_open) {
-  if (!session_ || devices_.contains(device) == is_open) return;
+  if (!session_) return;
   const Options options = session_->options();
   if (is_open) {
     devices_.insert(device);
     session_->open_device(device);
-    send_command(callbacks(), PROF_COMMANDHANDLE_TYPE_START, options, {device});
+    if (!can_start_modules_on(device) || !started_devices_.insert(device).second) return;
+    send_command(callbacks(), make_command(PROF_COMMANDHANDLE_TYPE_START, options, {device}));
   } else {
     devices_.erase(device);
-    send_command(callbacks(), PROF_COMMANDHANDLE_TYPE_STOP, options, {device});
+    if (started_devices_.erase(device) > 0) {
+      send_command(callbacks(), make_command(PROF_COMMANDHANDLE_TYPE_STOP, options, {device}));
+    }
     if (session_) session_->close_device(device);
   }
 }
 
-void Control::subscribe(uint32_t model, uint32_t device, int* descriptor) {
+void Control::subscribe(uint32_t model, bool is_graph, uint32_t device, int* descriptor) {
   if (acl.is_initialised) {
     throw Refusal(ACL_ERROR_PROF_API_CONFLICT, "a subscription must come after aclprofFinalize");
   }
@@ -263,11 +336,11 @@ void Control::subscribe(uint32_t model, uint32_t device, int* descriptor) {
   if (owner_ != Owner::kNobody && owner_ != Owner::kSubscription) {
     throw Refusal(ACL_ERROR_PROF_ALREADY_RUN, "a recording is already under way in this process");
   }
-  const Subscribers::Subscriber subscriber{*descriptor, device_timer_khz(device)};
+  const Subscribers::Subscriber subscriber{*descriptor, device_timer_khz(device), is_graph};
   if (owner_ == Owner::kNobody) {
     Options options = read_options(
         {{"ascendcl", {"off"}}, {"aic_metrics", {"none"}}, {"devices", {concat(device)}}});
-    options.switches |= PROF_OP_DETAIL_MASK;
+    options.is_subscription = true;
     owner_ = Owner::kSubscription;
     try {
       begin(std::move(options), std::pair(model, subscriber));
@@ -323,14 +396,15 @@ void Control::watch_control_file(const std::string& path) {
   if (watcher_ != 0) return;
   watcher_ = ++watchers_started_;
   const auto watch = [this, own = watcher_, path = std::filesystem::absolute(path).string()] {
-    for (std::string seen;; std::this_thread::sleep_for(kControlFilePause)) {
+    std::string seen;
+    for (bool is_wanted = true; is_wanted; std::this_thread::sleep_for(kControlFilePause)) {
       const std::string text = read_file(path);
-      const std::lock_guard lock(mutex);
-      if (watcher_ != own) return;
-      if (std::exchange(seen, text) == text) continue;
-      stop(Owner::kControlFile);
-      if (text.empty()) continue;
-      guarded(kMsprofCodes, [&] { start(Owner::kControlFile, parse_options(path, text)); });
+      controlled(kMsprofCodes, [&](Control& /*this one*/) {
+        is_wanted = watcher_ == own;
+        if (!is_wanted || std::exchange(seen, text) == text) return;
+        stop(Owner::kControlFile);
+        if (!text.empty()) start(Owner::kControlFile, parse_options(path, text));
+      });
     }
   };
   start_own_thread("npuprof-watch", watch).detach();

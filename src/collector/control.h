@@ -9,6 +9,7 @@
 #include <optional>
 
 #include "collector/failure.h"
+#include "collector/late_commands.h"
 #include "collector/session.h"
 
 namespace npuprof::collector {
@@ -28,6 +29,7 @@ class Control {
  public:
   // Modules may call back while they are given a command, so it is recursive.
   std::recursive_mutex mutex;
+  LateCommands late_commands;
 
   // All of these need the mutex.
   Owner owner() const { return owner_; }
@@ -35,7 +37,7 @@ class Control {
   const std::set<uint32_t>& devices() const { return devices_; }
   // The options, with those of `npuprof record` as defaults. Throws if they cannot be used.
   Options complete(JsonObject given) const;
-  void start(Owner owner, JsonObject given);
+  void start(Owner owner, JsonObject given, bool begins_with_warmup = false);
   void stop(Owner owner);
   void finalize();
   // Ends any recording, without a word to the modules.
@@ -47,7 +49,7 @@ class Control {
   void set_device(uint32_t device, bool is_open);
   void watch_control_file(const std::string& path);
   // All subscriptions share one recording, which writes no capture.
-  void subscribe(uint32_t model, uint32_t device, int* descriptor);
+  void subscribe(uint32_t model, bool is_graph, uint32_t device, int* descriptor);
   void unsubscribe(uint32_t model);
   // Another tool's command to the modules.
   void pass_on(const MsprofCommandHandle& command);
@@ -57,7 +59,11 @@ class Control {
     bool is_initialised = false;
     JsonObject options;
     uint32_t starts = 0;
+    bool is_warming_up = false;
+    bool follows_all_devices = false;  // Not only those that aclprofStart named.
   } acl;
+  // MsprofInit has asked for a recording of the host's modules, which need no device to start.
+  bool is_host_only = false;
 
   // For a new process, or the child of a fork. These need no mutex.
   static void await_launcher();
@@ -75,13 +81,17 @@ class Control {
   void run_later(int64_t due_ns, std::function<void()> action);
   void begin(Options chosen, std::optional<FirstSubscriber> subscriber = std::nullopt);
   void end();
+  bool can_start_modules_on(uint32_t device) const;
+  bool starts_modules() const;
+  void tell_later(Modules modules, bool needs_init);
   void end_subscription(uint32_t model);
 
   Owner owner_ = Owner::kNobody;
   uint64_t generation_ = 0;  // A timer acts only on the recording that set it.
   std::unique_ptr<Session> session_;
   std::set<uint32_t> devices_;
-  std::optional<Options> announced_;  // Modules have had INIT with these, and no FINALIZE.
+  std::set<uint32_t> started_devices_;  // Those of them for which the modules have had START.
+  std::optional<Options> announced_;    // Modules have had INIT with these, and no FINALIZE.
   std::optional<MsprofCommandHandle> tools_start_;  // For modules that register later.
   std::map<uint32_t, Subscription> subscriptions_;  // By model.
   struct sigaction replaced_action_ {};
@@ -90,7 +100,10 @@ class Control {
 
 Control& control();
 
-// Runs `work(control())` under the mutex.
+// Runs `work(control())` under the mutex, once late registrants have had their commands.
 int32_t controlled(Codes codes, const std::function<void(Control&)>& work) noexcept;
+// The same without that wait, for calls that the runtime makes while it boots, and for those that
+// send no command.
+int32_t controlled_at_once(Codes codes, const std::function<void(Control&)>& work) noexcept;
 
 }  // namespace npuprof::collector

@@ -3,6 +3,7 @@
 
 #include "collector/control.h"
 #include "collector/modules.h"
+#include "collector/runtime.h"
 #include "collector/state.h"
 #include "collector/text.h"
 #include "collector/tool.h"
@@ -87,6 +88,7 @@ void initialise(Control& control, uint32_t data_type, const void* data, uint32_t
   }
   // The runtime and the graph engine both initialise, and the first decides.
   if (control.owner() == Owner::kInit) return (void)control.complete(options);
+  control.is_host_only = data_type == MSPROF_CTRL_INIT_PURE_CPU;
   control.start(Owner::kInit, options);
 }
 
@@ -133,21 +135,28 @@ int32_t MsprofStop(uint32_t /*data_type*/, const void* /*data*/, uint32_t /*leng
 }
 
 int32_t MsprofRegisterCallback(uint32_t module, ProfCommandHandle handle) {
-  return controlled(kMsprofCodes, [&](Control& control) {
+  return controlled_at_once(kMsprofCodes, [&](Control& control) {
     if (handle == nullptr) throw npuprof::Error("MsprofRegisterCallback: the callback is null");
     control.register_module(module, handle);
   });
 }
 
 int32_t MsprofNotifySetDevice(uint32_t chip, uint32_t device, bool is_open) {
+  // The runtime sets this bit for a server without NPUs.
+  constexpr uint32_t kNoDevice = 0x80000000;
+  if ((device & kNoDevice) != 0) return MSPROF_ERROR_NONE;
+  // The modules must have had INIT before the START that follows.
+  start_awaited_recording();
   return controlled(kMsprofCodes, [&](Control& control) {
     require_device(device);
-    control.start_awaited();
     set_device_open(device, is_open);
     tell_tool_of_device(chip, device, is_open);
     if (control.session() == nullptr) return;
     const auto& chosen = control.session()->options().devices;
-    if (chosen.empty() || chosen.contains(device)) control.set_device(device, is_open);
+    if (chosen.empty() || chosen.contains(device) || control.devices().contains(device) ||
+        control.acl.follows_all_devices) {
+      control.set_device(device, is_open);
+    }
   });
 }
 
@@ -171,7 +180,7 @@ int32_t npuprofDeviceOfModel(uint32_t model) {
 
 char* MsprofGetPath() {
   keep_for_caller("");
-  controlled(kMsprofCodes, [](Control& control) {
+  controlled_at_once(kMsprofCodes, [](Control& control) {
     if (control.session() != nullptr) keep_for_caller(control.session()->path());
   });
   return returned_text.data();

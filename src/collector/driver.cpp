@@ -2,7 +2,9 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <cstdlib>
+#include <memory>
 
 #include "collector/clock.h"
 #include "collector/text.h"
@@ -30,6 +32,7 @@ Driver load_driver() {
     return {.absence = concat(name, " lacks the profiling calls")};
   }
   bind(library, "halProfDataFlush", loaded.flush);
+  bind(library, "halGetDeviceInfoByBuff", loaded.get_long_info);
   bind(library, "halGetAPIVersion", loaded.get_api_version);
   bind(library, "npuprofReplayFact", loaded.replay_fact);
   loaded.host_timer_khz = std::max<int64_t>(loaded.ask(0, kHostTimerKhz).value_or(0), 0);
@@ -50,6 +53,22 @@ std::optional<uint32_t> Driver::platform(uint32_t device) const {
   return version ? std::optional<uint32_t>(*version >> 8 & 0xFF) : std::nullopt;
 }
 
+std::optional<std::set<uint32_t>> Driver::channels(uint32_t device) const {
+  const auto list = std::make_unique<ChannelList>();
+  if (!is_present() || list_channels(device, list.get()) != 0) return std::nullopt;
+  std::set<uint32_t> ids;
+  for (size_t index = 0; index < std::min<size_t>(list->count, list->items.size()); ++index) {
+    ids.insert(list->items[index].id);
+  }
+  return ids;
+}
+
+int Driver::api_version() const {
+  int version = 0;
+  if (get_api_version != nullptr) get_api_version(&version);
+  return version;
+}
+
 std::string Driver::replayed(const std::string& name, const std::string& otherwise) const {
   const char* fact = replay_fact == nullptr ? nullptr : replay_fact(name.c_str());
   return fact == nullptr ? otherwise : fact;
@@ -58,22 +77,6 @@ std::string Driver::replayed(const std::string& name, const std::string& otherwi
 const Driver& driver() {
   static const Driver& instance = *new Driver(load_driver());
   return instance;
-}
-
-bool mark_stream(uint64_t index, uint16_t tag, void* stream) {
-  using Trace = int32_t (*)(uint64_t index, uint64_t model, uint16_t tag, void* stream);
-  constexpr const char* kName = "rtProfilerTraceEx";
-  static std::atomic<Trace> known;
-  Trace trace = known;
-  if (trace == nullptr) {
-    // Python loads the runtime with its symbols kept local.
-    if (!bind(RTLD_DEFAULT, kName, trace)) {
-      void* runtime = dlopen("libruntime.so", RTLD_NOW | RTLD_NOLOAD);
-      if (runtime == nullptr || !bind(runtime, kName, trace)) return false;
-    }
-    known = trace;
-  }
-  return trace(index, UINT32_MAX, tag, stream) == 0;
 }
 
 }  // namespace npuprof::collector

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 
 namespace npuprof::collector {
@@ -45,6 +46,8 @@ struct Driver {
   int (*get_info)(uint32_t device, int32_t module, int32_t fact, int64_t*) = nullptr;
   // These may be null.
   int (*flush)(uint32_t device, uint32_t channel, uint32_t* bytes) = nullptr;
+  int (*get_long_info)(uint32_t device, int32_t module, int32_t fact, void*,
+                       int32_t* bytes) = nullptr;
   int (*get_api_version)(int*) = nullptr;
   // Only a replay has it. It stands in for the host's clocks and identity.
   const char* (*replay_fact)(const char* name) = nullptr;
@@ -54,13 +57,13 @@ struct Driver {
   std::optional<int64_t> ask(uint32_t device, Question question) const;
   // The chip's platform_version.
   std::optional<uint32_t> platform(uint32_t device) const;
+  // The ids of the channels that the device offers now.
+  std::optional<std::set<uint32_t>> channels(uint32_t device) const;
+  int api_version() const;  // 0 if the driver is too old to say.
   std::string replayed(const std::string& name, const std::string& otherwise) const;
 };
 
 // The first call loads NPUPROF_DRIVER, or else libascend_hal.so, and chooses the clock of ticks().
 const Driver& driver();
-
-// Has the runtime put a step mark on a stream. False if no runtime is loaded, or it refuses.
-bool mark_stream(uint64_t index, uint16_t tag, void* stream);
 
 }  // namespace npuprof::collector

@@ -69,8 +69,11 @@ TrainingTrace read_training_trace(JsonObject options) {
 using namespace npuprof::collector;  // NOLINT(google-build-using-namespace)
 
 int32_t npuprofEngineStart(const NpuprofSetting* settings, size_t count, ProfCommandHandle handle) {
-  int32_t result = MSPROF_ERROR_NONE;
-  const int32_t code = controlled(kMsprofCodes, [&](Control& control) {
+  // It registers first and apart, so that it hears of a recording under way before that one ends.
+  int32_t result =
+      handle == nullptr ? MSPROF_ERROR_NONE : MsprofRegisterCallback(kEngineModule, handle);
+  if (result != MSPROF_ERROR_NONE) return result;
+  const int32_t code = controlled(kMsprofCodes, [&](Control& /*control*/) {
     const Settings given(settings, settings == nullptr ? 0 : count);
     const std::optional<Choice> choice = choose_options(given);
     MsprofGeOptions engine{};
@@ -83,7 +86,6 @@ int32_t npuprofEngineStart(const NpuprofSetting* settings, size_t count, ProfCom
       choice->options.copy(engine.options, sizeof engine.options - 1);
       job.copy(engine.jobId, sizeof engine.jobId - 1);
     }
-    if (handle != nullptr) control.register_module(kEngineModule, handle);
     // The engine's callback asks for it as the recording starts.
     training_trace = trace;
     result = choice ? MsprofInit(MSPROF_CTRL_INIT_GE_OPTIONS, &engine, sizeof engine)
@@ -102,7 +104,7 @@ int32_t npuprofEngineStop() {
 
 bool npuprofEngineTrainingTrace(const char** fp_point, const char** bp_point) {
   TrainingTrace trace;
-  controlled(kMsprofCodes, [&](Control& /*control*/) { trace = training_trace; });
+  controlled_at_once(kMsprofCodes, [&](Control& /*control*/) { trace = training_trace; });
   if (fp_point != nullptr) *fp_point = trace.forward;
   if (bp_point != nullptr) *bp_point = trace.backward;
   return trace.is_on;

@@ -10,6 +10,7 @@
 
 #include "collector/channels.h"
 #include "collector/files.h"
+#include "collector/qos.h"
 #include "collector/text.h"
 #include "format/metadata_text.h"
 
@@ -92,8 +93,6 @@ std::string machine_info(const Options& options, std::optional<uint32_t> device,
   uname(&system);
   struct sysinfo memory {};
   sysinfo(&memory);
-  int api_version = 0;
-  if (hal.get_api_version != nullptr) hal.get_api_version(&api_version);
   const std::string cpu = to_json(
       {{"Id", json_number(0)},
        {"Name", {system.machine}},
@@ -104,7 +103,7 @@ std::string machine_info(const Options& options, std::optional<uint32_t> device,
       {"version", {"1.0"}},
       {"jobInfo", {options.job_id.empty() ? "NA" : options.job_id}},
       {"platform_version", {concat(platform)}},
-      {"drvVersion", json_number(api_version)},
+      {"drvVersion", json_number(hal.api_version())},
       {"hostname", {hal.replayed("hostname", system.nodename)}},
       {"pid", {hal.replayed("pid", concat(getpid()))}},
       {"pid_name", {hal.replayed("pid_name", first_line("/proc/self/comm"))}},
@@ -163,7 +162,18 @@ std::string recording_options(const Options& options, std::optional<uint32_t> de
       {"hbm_profiling_events", {"read,write"}},
       {"ddr_profiling_events", {"read,write"}},
       {"host_disk_freq", json_number(options.host_hz)},
+      {"taskBlock", on_or_off(options.records_blocks)},
+      {"taskTsfw", on_or_off(options.has(PROF_TASK_TSFW_MASK))},
+      {"instrProfiling", on_or_off(options.has(PROF_INSTR_MASK))},
+      {"instrProfilingFreq", json_number(options.pipe_sample_cycles)},
+      {"ts_cpu_profiling_events", hexadecimal(scheduler_cpu_events(options))},
+      {"cpu_sampling_interval", json_number(period_ms(options.device_cpu_hz))},
+      {"qosEvents", {device ? join(find_qos_streams(options, *device).names, ",") : ""}},
   };
+  if (const std::vector<uint32_t> events = translation_events(options, platform); !events.empty()) {
+    json["npuEvents"].text = concat("HA:", hexadecimal(l2_cache_events(options)).text,
+                                    ";SMMU:", hexadecimal(events).text, ";SMMU_DFX:");
+  }
   for (const char* source : {"cpu", "mem", "disk", "network", "osrt"}) {
     json[concat("host_", source, "_profiling")] = on_or_off(options.host.contains(source));
   }

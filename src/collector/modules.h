@@ -9,7 +9,8 @@
 
 namespace npuprof::collector {
 
-inline constexpr uint32_t kRuntimeModule = 7, kEngineModule = 45, kAclModule = 48;
+inline constexpr uint32_t kRuntimeModule = 7, kEngineModule = 45, kAclModule = 48,
+                          kHelperModule = 61;
 
 // A child of a fork inherits all of this, so the mutex of names() guards it.
 
@@ -22,8 +23,12 @@ std::set<uint32_t> open_devices();
 void set_device_of_model(uint32_t model, std::optional<uint32_t> device);
 std::optional<uint32_t> device_of_model(uint32_t model);
 
+// The option "optype" of the recording under way.
+void choose_operator_types(const Words& types);
+bool is_chosen_operator_type(std::string_view type);
+
+MsprofCommandHandle make_command(MsprofCommandHandleType type, const Options& options,
+                                 const std::set<uint32_t>& devices = {});
 void send_command(Modules modules, const MsprofCommandHandle& command);
-void send_command(const Modules& modules, MsprofCommandHandleType type, const Options& options,
-                  const std::set<uint32_t>& devices);
 
 }  // namespace npuprof::collector

@@ -2,10 +2,10 @@
 
 #include "collector/clock.h"
 #include "collector/domains.h"
-#include "collector/driver.h"
 #include "collector/failure.h"
 #include "collector/mark_ids.h"
 #include "collector/names.h"
+#include "collector/runtime.h"
 #include "collector/state.h"
 #include "collector/text.h"
 #include "format/mark_records.h"

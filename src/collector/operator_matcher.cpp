@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "collector/text.h"
+#include "format/graph_records.h"
 
 namespace npuprof::collector {
 namespace {
@@ -68,6 +69,11 @@ void OperatorMatcher::take_from_host(std::string_view name, std::string_view byt
     for_each_record<CompactRecord<StreamSpec>>(bytes, [&](const auto& record) {
       has_expanded_streams_ = record.payload.is_expanded == 1;
     });
+  } else if (name.ends_with(".additional.graph_id_map")) {
+    for_each_record<AdditionalRecord<GraphName>>(bytes, [&](const auto& record) {
+      const GraphName ids = record.payload;
+      if (ids.graph != UINT32_MAX) graphs_[uint32_t{ids.model}] = ids.graph;
+    });
   } else if (name == "unaging.api_event.data") {
     for_each_record<ApiRecord>(bytes, [&](const auto& record) { take_call(record); });
   } else if (name == "unaging.compact.node_basic_info") {
@@ -86,6 +92,11 @@ void OperatorMatcher::take_from_host(std::string_view name, std::string_view byt
     });
   }
   if (is_of_model) tried_ = 0;
+}
+
+std::optional<uint32_t> OperatorMatcher::graph_of(uint32_t model) const {
+  const auto found = graphs_.find(model);
+  return found == graphs_.end() ? std::nullopt : std::optional(found->second);
 }
 
 void OperatorMatcher::take_call(const ApiRecord& record) {

@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <optional>
 #include <string_view>
 #include <tuple>
 #include <vector>
@@ -39,6 +40,8 @@ class OperatorMatcher {
   void take(std::string_view path, std::string_view bytes);
   // The runs that can be named by now, each once.
   std::vector<OperatorRun> match();
+  // The graph engine's graph that the model was compiled from, if that has been reported.
+  std::optional<uint32_t> graph_of(uint32_t model) const;
 
  private:
   using Place = std::pair<uint32_t, uint64_t>;  // A thread, and a time on the host.
@@ -73,6 +76,7 @@ class OperatorMatcher {
   bool has_expanded_streams_ = false;
   std::map<std::tuple<uint32_t, uint16_t, uint16_t>, Launch> launches_;  // Device, stream, task.
   Calls loads_, nodes_;
+  std::map<uint32_t, uint32_t> graphs_;                           // By model.
   std::map<std::pair<uint32_t, uint64_t>, uint64_t> open_loads_;  // By thread and model.
   std::multimap<Place, NodeBasicInfo> operators_;
   std::multimap<Place, Subtask> subtasks_;

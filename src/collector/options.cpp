@@ -31,11 +31,18 @@ constexpr auto kSwitches = std::to_array<Switch>({
     {"msproftx", PROF_MSPROFTX_MASK},
     {"task_memory", PROF_TASK_MEMORY_MASK},
     {"op_attr", PROF_OP_ATTR_MASK},
+    {"task_tsfw", PROF_TASK_TSFW_MASK},
+    {"instr_profiling", PROF_INSTR_MASK},
+    {"aicore_shape", PROF_AICORE_SHAPE_MASK},
 });
 
 // Each level also has the bits of those below it.
 constexpr std::array<uint64_t, 4> kLevelBits = {PROF_TASK_TIME_MASK, PROF_TASK_TIME_L1_MASK,
                                                 PROF_TASK_TIME_L2_MASK, PROF_TASK_TIME_L3_MASK};
+
+constexpr uint64_t kConstantBits =
+    PROF_MODEL_LOAD_MASK | PROF_AICPU_MODEL_MASK | PROF_OP_DETAIL_MASK;
+constexpr uint64_t kCounterBits = PROF_AICORE_METRICS_MASK | PROF_AIVECTORCORE_METRICS_MASK;
 
 using Choices = std::vector<std::string_view>;
 
@@ -142,8 +149,10 @@ void read_switches(Reader& read, Options& options) {
       read.choice("task_time", levels, read.choice("task_trace", levels, "on"));
   options.level = level == "off" ? -1 : level == "on" ? 1 : level[1] - '0';
   for (int each = 0; each <= options.level; ++each) options.switches |= kLevelBits.at(each);
-  if (options.level >= 0) options.switches |= PROF_RUNTIME_TRACE_MASK;
-  options.switches |= PROF_MODEL_LOAD_MASK | PROF_AICPU_MODEL_MASK;
+  if (options.level >= 0) options.switches |= PROF_RUNTIME_TRACE_MASK | PROF_TRAINING_TRACE_MASK;
+  options.switches |= kConstantBits;
+  options.operator_types = read.list("optype");
+  if (!options.operator_types.empty()) options.switches |= PROF_OP_MASK;
   // The graph engine gets these with the other options.
   read.text("fp_point", kLongestOptions);
   read.text("bp_point", kLongestOptions);
@@ -154,7 +163,7 @@ void read_device_sources(Reader& read, Options& options) {
   groups.emplace_back("none");
   options.metrics = read.choice("aic_metrics", groups, options.level > 0 ? "PipeUtilization" : "");
   if (options.metrics == "none") options.metrics.clear();
-  if (!options.metrics.empty()) options.switches |= PROF_AICORE_METRICS_MASK;
+  if (!options.metrics.empty()) options.switches |= kCounterBits;
   options.samples_cores =
       read.choice("aic_mode", {"task-based", "sample-based"}, "") == "sample-based";
   read.require("aic_mode", !options.metrics.empty(), "with aic_metrics");
@@ -166,6 +175,13 @@ void read_device_sources(Reader& read, Options& options) {
   options.network_hz = read.whole("sys_io_sampling_freq", 1, 100, 0);
   options.link_hz = read.whole("sys_interconnection_freq", 1, 50, 0);
   options.media_hz = read.whole("dvpp_freq", 1, 100, 0);
+  options.device_cpu_hz = read.whole("sys_cpu_freq", 1, 50, 0);
+  options.low_power_hz = read.whole("sys_lp_freq", 1, 100, 0);
+  options.qos_streams = read.list("sys_mem_serviceflow");
+  // Only later chips have a shorter form of the records, which "on" asks for.
+  options.records_blocks = read.choice("task_block", {"off", "on", "all"}, "off") != "off";
+  options.pipe_sample_cycles =
+      read.whole("instr_profiling_freq", 300, 30'000, options.pipe_sample_cycles);
   for (const std::string& word : read.list("devices")) {
     const uint32_t device = to_number<uint32_t>(word).value_or(MSPROF_MAX_DEV_NUM);
     if (device >= MSPROF_MAX_DEV_NUM)
@@ -244,6 +260,8 @@ JsonObject options_of_switches(uint64_t switches, uint32_t metrics) {
     options[std::string(each.name)].text = take(each.mask) ? "on" : "off";
   }
   options["task_time"].text = options["ge_api"].text = "off";
+  // Attributes are reported with the operators' other details.
+  if (options["op_attr"].text == "on") switches |= PROF_TASK_TIME_L1_MASK;
   for (size_t level = 0; level < kLevelBits.size(); ++level) {
     if (take(kLevelBits[level])) options["task_time"].text = concat('l', level);
   }
@@ -252,9 +270,9 @@ JsonObject options_of_switches(uint64_t switches, uint32_t metrics) {
   if (metrics >= kMetricGroups.size() && metrics != ACL_AICORE_NONE) {
     throw UsageError(concat("aicoreMetrics: ", metrics, " is not allowed; give 0 to 8, or 255"));
   }
-  const bool counts = take(PROF_AICORE_METRICS_MASK) && metrics != ACL_AICORE_NONE;
+  const bool counts = take(kCounterBits) && metrics != ACL_AICORE_NONE;
   options["aic_metrics"].text = counts ? kMetricGroups[metrics] : "none";
-  take(PROF_RUNTIME_TRACE_MASK | PROF_MODEL_LOAD_MASK | PROF_AICPU_MODEL_MASK);
+  take(PROF_RUNTIME_TRACE_MASK | kConstantBits);
   if (switches != 0) {
     throw UsageError(concat("dataTypeConfig: bit ", std::countr_zero(switches),
                             " is not allowed; give the ACL_PROF_* bits of npuprof/acl_prof.h"));

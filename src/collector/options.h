@@ -33,9 +33,14 @@ struct Options {
   uint64_t switches = 0;  // PROF_*_MASK
   int level = 1;          // -1 without task times.
   std::string metrics;    // Empty without counters.
-  bool samples_cores = false, counts_cache_writes = false;
+  bool samples_cores = false, counts_cache_writes = false, records_blocks = false;
+  bool is_subscription = false;
+  bool begins_with_warmup = false;  // No events are kept until the warm-up is ended.
   // A source with a rate of 0 is not sampled.
   uint32_t core_hz = 100, memory_hz = 0, network_hz = 0, link_hz = 0, media_hz = 0, host_hz = 50;
+  uint32_t device_cpu_hz = 0, low_power_hz = 0;
+  uint32_t pipe_sample_cycles = 1000;  // With PROF_INSTR_MASK.
+  Words qos_streams, operator_types;
   Words host, host_usage;
   Words included_domains, excluded_domains;
   std::set<uint32_t> devices;  // If empty, those that the runtime opens.

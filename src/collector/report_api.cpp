@@ -7,6 +7,7 @@
 #include "collector/driver.h"
 #include "collector/encoder.h"
 #include "collector/failure.h"
+#include "collector/modules.h"
 #include "collector/names.h"
 #include "collector/state.h"
 #include "collector/text.h"
@@ -144,7 +145,17 @@ uint64_t MsprofSysCycleTime() {
   return wants_cycles() != 0 ? cycles() : static_cast<uint64_t>(monotonic_ns());
 }
 
-bool MsprofCheckOpSwitch(uint32_t /*type*/, const char* /*op*/, size_t /*length*/) { return false; }
+bool MsprofHostFreqIsEnable() {
+  bool has_cycles = false;
+  guarded(kMsprofCodes, [&] { has_cycles = driver().host_timer_khz > 0; });
+  auto* wants_cycles = tool_callback<int8_t()>(PROFILE_HOST_FREQ_IS_ENABLE_C_CALLBACK);
+  if (wants_cycles == nullptr || read_state(report_state) == kOn) return has_cycles;
+  return wants_cycles() != 0;
+}
+
+bool MsprofCheckOpSwitch(uint32_t type, const char* op, size_t length) {
+  return type == 0 && op != nullptr && is_chosen_operator_type({op, length});
+}
 
 int32_t MsprofRegTypeInfo(uint16_t level, uint32_t type, const char* name) {
   return with_text("MsprofRegTypeInfo", name, [&] {

@@ -1,10 +1,8 @@
 #include "collector/session.h"
 
-#include <pthread.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
 #include <future>
 
 #include "collector/failure.h"
@@ -24,24 +22,7 @@ constexpr size_t kMostWaitingBytes = 64 << 20;
 
 }  // namespace
 
-std::thread start_own_thread(const char* name, std::function<void()> work) {
-  struct SignalsBlocked {
-    sigset_t before{};
-    SignalsBlocked() {
-      sigset_t all;
-      sigfillset(&all);
-      pthread_sigmask(SIG_SETMASK, &all, &before);
-    }
-    ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before, nullptr); }
-  } const inherited;
-  return std::thread([name, work = std::move(work)] {
-    thread_buffer.is_collectors = true;
-    pthread_setname_np(pthread_self(), name);
-    guarded(kMsprofCodes, work);
-  });
-}
-
-Session::Session(Options options, bool is_subscription)
+Session::Session(Options options)
     : options_(std::move(options)),
       folders_{describe_folder(options_, std::nullopt)},
       sampler_(options_, streams_, journal_, monotonic_ns()) {
@@ -50,7 +31,7 @@ Session::Session(Options options, bool is_subscription)
     journal_.note(concat("found no NPU driver (", driver().absence, ')'),
                   "only the host was recorded, and the chip that the capture names is nominal");
   }
-  if (is_subscription) {
+  if (options_.is_subscription) {
     subscribers_.emplace(journal_);
   } else if (options_.flight_ns > 0) {
     flight_.emplace(options_, journal_, monotonic_ns());
@@ -119,6 +100,14 @@ void Session::unsubscribe(uint32_t model) {
   post_and_wait([&] {
     collect();
     subscribers_->remove(model);
+  });
+}
+
+void Session::end_warmup() {
+  for (const auto& [id, device] : open_devices_) device->flush();
+  post_and_wait([this] {
+    collect();
+    is_warming_up_ = false;
   });
 }
 
@@ -193,6 +182,10 @@ void Session::store() {
   for (const bool kept : {true, false}) {
     for (auto& [path, stream] : streams_) {
       if (stream.bytes.empty() || (stream.retention == Retention::kKept) != kept) continue;
+      if (is_warming_up_ && stream.retention == Retention::kAging) {
+        stream.clear();
+        continue;
+      }
       if (subscribers_) {
         subscribers_->take(stream);
       } else if (flight_) {
@@ -238,7 +231,7 @@ void Session::end_capture() {
   if (driver().is_present() && options_.level >= 0 && folders_.size() == 1) {
     journal_.note("was told of no device",
                   "only the host was recorded; the runtime reports only to a collector that is "
-                  "loaded before it, as by `npuprof record`");
+                  "loaded before it, as by `npuprof record --collector npuprof`");
   }
   for (const Folder& folder : folders_) files_->end_folder(folder);
   files_->finish();

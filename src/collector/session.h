@@ -12,6 +12,7 @@
 #include "collector/encoder.h"
 #include "collector/flight_memory.h"
 #include "collector/host_sampler.h"
+#include "collector/own_thread.h"
 #include "collector/subscribers.h"
 
 namespace npuprof::collector {
@@ -25,12 +26,9 @@ struct Requests {
 };
 extern Requests requests;
 
-// The thread takes no signals, and its own calls are not recorded.
-std::thread start_own_thread(const char* name, std::function<void()> work);
-
 class Session {
  public:
-  Session(Options options, bool is_subscription);
+  explicit Session(Options options);
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
   // Stops the devices, and ends the capture.
@@ -47,6 +45,8 @@ class Session {
   void subscribe(uint32_t model, Subscribers::Subscriber subscriber);
   // Once it returns, all of the model's runs so far have been delivered.
   void unsubscribe(uint32_t model);
+  // From now on, events are kept.
+  void end_warmup();
   void flush();
   std::string dump();
 
@@ -72,6 +72,7 @@ class Session {
   HostSampler sampler_;
   std::vector<std::shared_ptr<Device>> read_devices_;
   int64_t next_slow_dump_ns_ = 0;
+  bool is_warming_up_ = options_.begins_with_warmup;
   bool is_finished_ = false;
   bool has_ended_ = false;  // The capture has, and the process is about to.
 

@@ -6,11 +6,11 @@
 #include <vector>
 
 #include "collector/clock.h"
-#include "collector/driver.h"
 #include "collector/encoder.h"
 #include "collector/failure.h"
 #include "collector/mark_ids.h"
 #include "collector/options.h"
+#include "collector/runtime.h"
 #include "collector/state.h"
 #include "collector/text.h"
 
@@ -21,6 +21,12 @@ using Message = decltype(MarkInfo::message);
 
 constexpr size_t kDeepestStack = 10'000;
 constexpr Codes kStampCodes{ACL_ERROR_INVALID_PARAM, ACL_ERROR_PROFILING_FAILURE};
+
+struct Stamp {
+  Message message = {};
+  uint32_t category = 0;
+  int32_t payload_type = 0;
+};
 
 struct Operator {
   uint64_t begin_ticks;
@@ -48,16 +54,23 @@ Message message_of(const char* text, size_t length) {
   return Message::of(message);
 }
 
-MarkInfo begin_stamp(MarkKind kind, const void* stamp) {
-  require(stamp != nullptr, "the stamp is null");
+Stamp& stamp_at(void* handle) {
+  require(handle != nullptr, "the stamp is null");
+  return *static_cast<Stamp*>(handle);
+}
+
+MarkInfo begin_stamp(MarkKind kind, void* handle) {
+  const Stamp& stamp = stamp_at(handle);
   const uint64_t start_ticks = MsprofSysCycleTime();
   return {.api = MarkInfo::kStamp,
           .process = static_cast<uint32_t>(getpid()),
           .thread = thread_id(),
+          .category = stamp.category,
           .kind = static_cast<uint32_t>(kind),
+          .payload_type = stamp.payload_type,
           .start_ticks = start_ticks,
           .end_ticks = start_ticks,
-          .message = *static_cast<const Message*>(stamp)};
+          .message = stamp.message};
 }
 
 void report_stamp(const MarkInfo& info) {
@@ -117,14 +130,28 @@ void report_operator(const Operator& op) {
 using namespace npuprof::collector;  // NOLINT(google-build-using-namespace)
 using npuprof::MarkKind;
 
-void* aclprofCreateStamp() { return new (std::nothrow) Message{}; }
+void* aclprofCreateStamp() { return new (std::nothrow) Stamp; }
 
-void aclprofDestroyStamp(void* stamp) { delete static_cast<Message*>(stamp); }
+void aclprofDestroyStamp(void* stamp) { delete static_cast<Stamp*>(stamp); }
 
 aclError aclprofSetStampTraceMessage(void* stamp, const char* message, uint32_t length) {
+  return guarded(kStampCodes, [&] { stamp_at(stamp).message = message_of(message, length); });
+}
+
+// The format has no place for the name, and CANN drops it too.
+aclError aclprofSetCategoryName(uint32_t /*category*/, const char* name) {
+  return guarded(kStampCodes, [&] { require(name != nullptr, "the category's name is null"); });
+}
+
+aclError aclprofSetStampCategory(void* stamp, uint32_t category) {
+  return guarded(kStampCodes, [&] { stamp_at(stamp).category = category; });
+}
+
+// CANN does not say how large each type's value is, and does not read it either.
+aclError aclprofSetStampPayload(void* stamp, int32_t type, void* value) {
   return guarded(kStampCodes, [&] {
-    require(stamp != nullptr, "the stamp is null");
-    *static_cast<Message*>(stamp) = message_of(message, length);
+    require(value != nullptr, "the payload is null");
+    stamp_at(stamp).payload_type = type;
   });
 }
 
@@ -165,9 +192,9 @@ aclError aclprofRangeStop(uint32_t id) {
 
 aclError aclprofMarkEx(const char* message, size_t length, aclrtStream stream) {
   return guarded(kStampCodes, [&] {
-    const Message text = message_of(message, length);
+    Stamp stamp{message_of(message, length)};
     if (!is_on(npuprofMarkState)) return;
-    npuprof::MarkInfo info = begin_stamp(MarkKind::kStreamMark, &text);
+    npuprof::MarkInfo info = begin_stamp(MarkKind::kStreamMark, &stamp);
     info.api = npuprof::MarkInfo::kMstx;
     info.id = next_mark_id(own_buffer());
     info.domain = names().hash("default");

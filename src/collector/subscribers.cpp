@@ -45,16 +45,20 @@ void Subscribers::remove_all() {
 
 void Subscribers::end_round() {
   for (const OperatorRun& run : matcher_.match()) {
-    const auto found = by_model_.find(run.model);
-    if (found == by_model_.end()) continue;
-    const auto [descriptor, khz] = found->second;
+    auto found = by_model_.find(run.model);
+    if (found == by_model_.end() || found->second.is_graph) {
+      const std::optional<uint32_t> graph = matcher_.graph_of(run.model);
+      found = graph ? by_model_.find(*graph) : by_model_.end();
+      if (found == by_model_.end() || !found->second.is_graph) continue;
+    }
+    const auto [descriptor, khz, is_graph] = found->second;
     std::string& backlog = backlogs_[descriptor];
     if (backlog.size() >= kMostBacklogBytes) {
       journal_.lose_events(1, kReaderIsBehind);
       continue;
     }
     backlog += bytes_of(OperatorDescription{
-        OperatorDescription::kMagic, run.model, run.flag, run.subtask_thread, run.name, run.type,
+        OperatorDescription::kMagic, found->first, run.flag, run.subtask_thread, run.name, run.type,
         device_ns(run.start_ticks, khz), device_ns(run.end_ticks, khz)});
   }
   for (const auto& [model, subscriber] : by_model_) send(subscriber.descriptor, 0);

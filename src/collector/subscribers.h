@@ -24,6 +24,7 @@ class Subscribers {
   struct Subscriber {
     int descriptor;
     int64_t timer_khz;  // Of the model's device.
+    bool is_graph;      // Its id is that of a graph, and it gets the runs of all of its models.
   };
 
   explicit Subscribers(Journal& journal);

@@ -36,6 +36,18 @@ void require_usable(const aclprofSubscribeConfig* config) {
                     "fd: allowed is a descriptor that is open for writing");
 }
 
+aclError subscribe_to(uint32_t id, bool is_graph, const aclprofSubscribeConfig* config) {
+  return controlled(kAclCodes, [&](Control& control) {
+    const auto device = device_of_model(id);
+    if (!device) {
+      throw Refusal(ACL_ERROR_INVALID_MODEL_ID,
+                    concat(is_graph ? "graph " : "model ", id, " is not loaded"));
+    }
+    require_usable(config);
+    control.subscribe(id, is_graph, *device, config->descriptor);
+  });
+}
+
 size_t count_descriptions(const void* bytes, size_t length) {
   if (bytes == nullptr || length % sizeof(OperatorDescription) != 0) {
     throw UsageError(concat("opInfo: allowed are whole descriptions of ",
@@ -109,14 +121,14 @@ aclError aclprofDestroySubscribeConfig(const aclprofSubscribeConfig* config) {
 }
 
 aclError aclprofModelSubscribe(uint32_t model, const aclprofSubscribeConfig* config) {
-  return controlled(kAclCodes, [&](Control& control) {
-    const auto device = device_of_model(model);
-    if (!device)
-      throw Refusal(ACL_ERROR_INVALID_MODEL_ID, concat("model ", model, " is not loaded"));
-    require_usable(config);
-    control.subscribe(model, *device, config->descriptor);
-  });
+  return subscribe_to(model, false, config);
 }
+
+aclError aclgrphProfGraphSubscribe(uint32_t graph, const aclprofSubscribeConfig* config) {
+  return subscribe_to(graph, true, config);
+}
+
+aclError aclgrphProfGraphUnSubscribe(uint32_t graph) { return aclprofModelUnSubscribe(graph); }
 
 aclError aclprofModelUnSubscribe(uint32_t model) {
   return controlled(kAclCodes, [&](Control& control) { control.unsubscribe(model); });
@@ -172,6 +184,10 @@ uint64_t aclprofGetOpDuration(const void* info, size_t length, uint32_t index) {
 size_t aclprofGetModelId(const void* info, size_t length, uint32_t index) {
   const OperatorDescription found = description_or_none(info, length, index);
   return found.magic == 0 ? size_t{ACL_ERROR_INVALID_PARAM} : found.model;
+}
+
+size_t aclprofGetGraphId(const void* info, size_t length, uint32_t index) {
+  return aclprofGetModelId(info, length, index);
 }
 
 aclprofSubscribeOpFlag aclprofGetOpFlag(const void* info, size_t length, uint32_t index) {

@@ -45,6 +45,11 @@ int main(int count, char** arguments) {
       {"full-disk", run_full_disk},
       {"stalled-disk", run_stalled_disk},
       {"numbered", run_numbered},
+      {"boot", run_boot},
+      {"device", run_device},
+      {"stalled-write", run_stalled_write},
+      {"framework", run_framework},
+      {"graph", run_graph},
   };
   setvbuf(stdout, NULL, _IOLBF, 0);
   for (size_t each = 0; count > 1 && each < sizeof scenarios / sizeof *scenarios; ++each) {

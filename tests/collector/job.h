@@ -30,6 +30,11 @@ void run_forks(char** arguments);
 void run_full_disk(char** arguments);
 void run_stalled_disk(char** arguments);
 void run_numbered(char** arguments);
+void run_boot(char** arguments);
+void run_device(char** arguments);
+void run_stalled_write(char** arguments);
+void run_framework(char** arguments);
+void run_graph(char** arguments);
 
 /* Runs `count` threads to their end. Each gets its number. */
 void in_threads(int count, void* (*work)(void*));

@@ -107,6 +107,8 @@ void run_tool(char** arguments) {
   CHECK(profSetProfCommand(&command, 8) == MSPROF_ERROR);
   CHECK(profSetProfCommand(&command, sizeof command) == 0);
   CHECK(MsprofRegisterCallback(7, command_runtime) == 0);
+  /* Its command comes from another thread, for which this call waits. */
+  CHECK(npuprofCheckOptions(NULL) == 0);
   CHECK(MsprofRegTypeInfo(5000, 1, "own") == 0 && MsprofGetHashId("name", 4) != 1);
   CHECK(MsprofSysCycleTime() > 0);
   CHECK(MsprofReportApi(1, &api) == 0 && MsprofReportEvent(0, &event) == 0);

@@ -3,6 +3,9 @@
  * NPUPROF_REPLAY names a file with lines of "NAME VALUE":
  *   info/MODULE/FACT  an answer of halGetDeviceInfo
  *   channel/ID        the file that the channel serves
+ *   late/ID           how many listings lack the channel
+ *   device            the device's number, if it is not 0
+ *   qos               the names of the QoS streams, whose ids count up from 32
  *   stop/ID           what prof_stop returns
  *   api_version       the driver's version
  * and the host's clocks and identity. Each start is printed, with its settings. */
@@ -50,6 +53,11 @@ EXPORT const char* npuprofReplayFact(const char* name) {
   return NULL;
 }
 
+static uint32_t own_device(void) {
+  const char* fact = npuprofReplayFact("device");
+  return fact == NULL ? 0 : atoi(fact);
+}
+
 static const char* fact_of_channel(const char* kind, uint32_t channel) {
   char name[64];
   snprintf(name, sizeof name, "%s/%u", kind, channel);
@@ -60,9 +68,32 @@ EXPORT int halGetDeviceInfo(uint32_t device, int32_t module, int32_t kind, int64
   char name[64];
   snprintf(name, sizeof name, "info/%d/%d", module, kind);
   const char* fact = npuprofReplayFact(name);
-  if (device != 0 || fact == NULL) return 1;
+  if ((device != 0 && device != own_device()) || fact == NULL) return 1;
   *value = atoll(fact);
   return 0;
+}
+
+struct QosQuery {
+  uint32_t device;
+  uint16_t count, mode; /* The modes list the ids, name an id, and find a name. */
+  uint8_t ids[20];
+  char name[256];
+};
+
+EXPORT int halGetDeviceInfoByBuff(uint32_t device, int32_t module, int32_t kind,
+                                  struct QosQuery* query, const int32_t* bytes) {
+  CHECK(device == query->device && module == 9 && kind == 33 && *bytes == sizeof *query);
+  const char* names = npuprofReplayFact("qos");
+  char name[256];
+  int length = 0;
+  for (uint8_t id = 32; names != NULL && sscanf(names, "%255s%n", name, &length) == 1; ++id) {
+    names += length;
+    if (query->mode == 1 && query->ids[0] == id) strcpy(query->name, name);
+    if (query->mode == 0 || (query->mode == 2 && strcmp(query->name, name) == 0)) {
+      query->ids[query->count++] = id;
+    }
+  }
+  return names == NULL;
 }
 
 EXPORT int halGetAPIVersion(int* version) {
@@ -71,24 +102,30 @@ EXPORT int halGetAPIVersion(int* version) {
 }
 
 EXPORT int prof_drv_get_channels(uint32_t device, struct ChannelList* list) {
+  static atomic_int listings;
+  const int earlier = listings++;
   for (uint32_t id = 0; id < kChannels; ++id) {
+    const char* late = fact_of_channel("late", id);
+    if (late != NULL && earlier < atoi(late)) continue;
     if (fact_of_channel("channel", id) != NULL) list->items[list->count++].id = id;
   }
-  return device == 0 ? 0 : -1;
+  return device == own_device() ? 0 : -1;
 }
 
 EXPORT int prof_drv_start(uint32_t device, uint32_t channel, struct Start* start) {
-  CHECK(device == 0 && start->is_real_time == 1 && files[channel] == NULL);
+  CHECK(device == own_device() && start->is_real_time == 1 && files[channel] == NULL);
+  flockfile(stdout);
   printf("channel %u kind %u period %u settings", channel, start->kind, start->period);
   for (uint32_t word = 0; word < start->settings_bytes / 4; ++word)
     printf(" %x", start->settings[word]);
   printf("\n");
+  funlockfile(stdout);
   files[channel] = fopen(fact_of_channel("channel", channel), "rb");
   return files[channel] == NULL ? -1 : 0;
 }
 
 EXPORT int prof_channel_read(uint32_t device, uint32_t channel, char* bytes, uint32_t size) {
-  CHECK(device == 0 && size >= kPieceBytes);
+  CHECK(device == own_device() && size >= kPieceBytes);
   FILE* file = files[channel];
   if (file == NULL) return 0;
   const size_t count = fread(bytes, 1, kPieceBytes, file);
@@ -101,7 +138,7 @@ EXPORT int prof_channel_read(uint32_t device, uint32_t channel, char* bytes, uin
 
 /* It returns only once all has been read, so a collector must go on reading meanwhile. */
 EXPORT int prof_stop(uint32_t device, uint32_t channel) {
-  CHECK(device == 0);
+  CHECK(device == own_device());
   while (files[channel] != NULL) usleep(1000);
   const char* code = fact_of_channel("stop", channel);
   return code == NULL ? 0 : atoi(code);

@@ -1,6 +1,7 @@
 /* usage: replay_subscriber READER MODEL FILE...
  * Subscribes to a model of a replayed capture, and prints what its pipe gets. The reader is
- * "prompt", "stalled" until the subscription has ended, or "gone". */
+ * "prompt", "stalled" until the subscription has ended, or "gone". With "graph" it is prompt, and
+ * MODEL is the id of a graph. */
 #include <fcntl.h>
 #include <npuprof/acl_prof.h>
 #include <npuprof/collector.h>
@@ -15,6 +16,7 @@ enum { kIdleModel = 1000, kModelWithoutDevice };
 
 static char** files;
 static int ends[2];
+static bool is_graph;
 
 /* The graph engine reports its loaded models as recording starts. */
 static int32_t report_models(uint32_t type, void* data, uint32_t length) {
@@ -41,7 +43,8 @@ static void print_description(const char* info, size_t length, uint32_t index) {
       flag == ACL_SUBSCRIBE_OP_THREAD
           ? aclprofGetOpAttriValue(info, length, index, ACL_SUBSCRIBE_ATTRI_THREADID)
           : "-";
-  printf("run %zu %s %s %lu %lu %d %s\n", aclprofGetModelId(info, length, index), name, type, start,
+  printf("run %zu %s %s %lu %lu %d %s\n",
+         (is_graph ? aclprofGetGraphId : aclprofGetModelId)(info, length, index), name, type, start,
          duration, flag, thread);
 }
 
@@ -71,7 +74,8 @@ static void give_wrong_descriptions(void) {
 
 static aclError subscribe(uint32_t model, int8_t times, aclprofAicoreMetrics metrics, int* end) {
   aclprofSubscribeConfig* config = aclprofCreateSubscribeConfig(times, metrics, end);
-  const aclError code = aclprofModelSubscribe(model, config);
+  const aclError code =
+      (is_graph ? aclgrphProfGraphSubscribe : aclprofModelSubscribe)(model, config);
   CHECK(aclprofDestroySubscribeConfig(config) == 0);
   return code;
 }
@@ -93,6 +97,7 @@ int main(int count, char** arguments) {
   CHECK(count > 3 && pipe(ends) == 0 && fcntl(ends[1], F_SETPIPE_SZ, 1) > 0);
   const char* reader = arguments[1];
   const uint32_t model = atoi(arguments[2]);
+  is_graph = strcmp(reader, "graph") == 0;
   files = arguments + 3;
   CHECK(MsprofRegisterCallback(45, report_models) == 0);
   CHECK(MsprofSetDeviceIdByGeModelIdx(model, 0) == 0);
@@ -102,7 +107,7 @@ int main(int count, char** arguments) {
   subscribe_wrongly(model);
 
   pthread_t thread;
-  const bool is_prompt = strcmp(reader, "prompt") == 0;
+  const bool is_prompt = is_graph || strcmp(reader, "prompt") == 0;
   if (is_prompt) CHECK(pthread_create(&thread, NULL, read_descriptions, NULL) == 0);
   if (strcmp(reader, "gone") == 0) close(ends[0]);
   CHECK(subscribe(model, 1, ACL_AICORE_NONE, &ends[1]) == 0);
@@ -113,7 +118,8 @@ int main(int count, char** arguments) {
   /* The pipe stays open for the other model. */
   CHECK(subscribe(kIdleModel, 1, ACL_AICORE_NONE, &ends[1]) == 0);
   CHECK(aclprofModelUnSubscribe(kIdleModel) == 0 && ends[1] >= 0);
-  CHECK(aclprofModelUnSubscribe(model) == 0 && ends[1] == -1);
+  CHECK((is_graph ? aclgrphProfGraphUnSubscribe : aclprofModelUnSubscribe)(model) == 0 &&
+        ends[1] == -1);
   if (is_prompt) pthread_join(thread, NULL);
   if (strcmp(reader, "stalled") == 0) read_descriptions(NULL);
   printf("lost %lu\n", npuprofLostEvents());

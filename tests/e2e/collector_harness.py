@@ -123,6 +123,27 @@ def replay_variables(capture, path, changes=None):
     return {"NPUPROF_DRIVER": BUILD / "lib" / "libreplay_driver.so", "NPUPROF_REPLAY": path}
 
 
+def hash_of(text):
+    high = low = 0
+    for byte in text.encode():
+        high, low = (high * 29 + byte) % 2**32, (low * 131 + byte) % 2**32
+    return high << 32 | low
+
+
+def with_the_collectors_hashes(capture):
+    """The simulator has hashes of its own."""
+    names = capture / "host/data/unaging.additional.hash_dic.slice_0"
+    texts = dict(line.split(":", 1) for line in names.read_text().splitlines())
+    files = sorted(capture.glob("host/data/*.slice_0"))
+    for path in files:
+        content = path.read_bytes()
+        for key, text in texts.items():
+            content = content.replace(*(struct.pack("<Q", n) for n in (int(key), hash_of(text))))
+        path.write_bytes(content)
+    names.write_text("".join(f"{hash_of(text)}:{text}\n" for text in texts.values()))
+    return files
+
+
 def replay(capture, folder, changes=None, **more):
     """Records the capture anew, and gives the program's result."""
     folder.mkdir(exist_ok=True)

@@ -46,9 +46,8 @@ def test_a_replay_gives_the_vendors_tables(shared, folder, out):
         assert (capture / name).read_text() == (real / name).read_text()
     # The events of that capture's sample.json, two to a word.
     cube, vector = "4170416 3020009 303000c 550054", "a0008 b0009 d000c 550054"
-    assert (
-        f"53 kind 0 period 0 settings 3 9 0 ffffffff 8 {cube} 9 0 ffffffff 8 {vector} 0" in printed
-    )
+    # It has 20 cube cores, and more vector cores than their mask has bits.
+    assert f"53 kind 0 period 0 settings 3 9 0 fffff 8 {cube} 9 0 ffffffff 8 {vector} 0" in printed
 
 
 @pytest.mark.parametrize(
@@ -141,7 +140,7 @@ def test_nothing_is_recorded_while_profiling_is_off(tmp_path):
         ('{"bp_point":[]}', "bp_point: is of the JSON type array"),
         ('{"aic_metrics":"Pipe"}', "give one of ArithmeticUtilization, PipeUtilization"),
         ('{"storage_limit":"5"}', "storage_limit: .* from 1MB to 4294967295MB"),
-        ('{"task_block":"on"}', "task_block: is not an option of this collector; allowed are"),
+        ('{"task_blocks":"on"}', "task_blocks: is not an option of this collector; allowed are"),
         ('{"slow_step_ms":5}', "slow_step_ms: is allowed only with flight_seconds"),
         ('{"host_sys":"osrt"}', "host_sys: osrt is allowed only under"),
         ('{"output":"/dev/null/x"}', "output: /dev/null/x cannot be written"),
@@ -191,7 +190,7 @@ def test_dynamic_mode_follows_a_file(tmp_path, folder, out):
 
 def test_modules_get_commands_as_devices_come_and_go(folder):
     result = run(JOB, "callbacks", options(folder, switch="on", task_time="l0", l2="on"))
-    switches = "c000000004000891"
+    switches = "c0000000840008d1"
     assert result.stdout.replace(f" {switches} devices", "").splitlines() == [
         *("init", "start 2", "start 5", "stop 2", "stop 5", "finalize")
     ]

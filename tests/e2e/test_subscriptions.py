@@ -6,7 +6,14 @@ from decimal import Decimal
 from typing import NamedTuple
 
 import pytest
-from collector_harness import API_RECORD, BUILD, replay_variables, run
+from collector_harness import (
+    API_RECORD,
+    BUILD,
+    hash_of,
+    replay_variables,
+    run,
+    with_the_collectors_hashes,
+)
 from harness import export, npuprof, read_csv, read_json
 
 MODEL = 7
@@ -69,27 +76,6 @@ def as_one_model(capture, folder):
     return sorted(folder.iterdir())
 
 
-def hash_of(text):
-    high = low = 0
-    for byte in text.encode():
-        high, low = (high * 29 + byte) % 2**32, (low * 131 + byte) % 2**32
-    return high << 32 | low
-
-
-def with_the_collectors_hashes(capture):
-    """The simulator has hashes of its own."""
-    names = capture / "host/data/unaging.additional.hash_dic.slice_0"
-    texts = dict(line.split(":", 1) for line in names.read_text().splitlines())
-    files = sorted(capture.glob("host/data/*.slice_0"))
-    for path in files:
-        content = path.read_bytes()
-        for key, text in texts.items():
-            content = content.replace(*(struct.pack("<Q", n) for n in (int(key), hash_of(text))))
-        path.write_bytes(content)
-    names.write_text("".join(f"{hash_of(text)}:{text}\n" for text in texts.values()))
-    return files
-
-
 def assert_agree(runs, summary):
     rows = sorted(summary, key=lambda row: Decimal(row["Task Start Time(us)"]))
     assert [each[1:3] for each in runs] == [(row["Op Name"], row["OP Type"]) for row in rows]
@@ -102,6 +88,17 @@ def test_the_runs_are_those_of_the_vendors_summary(subscribe, shared, tmp_path):
     runs, lost, _ = subscribe(as_one_model(real, tmp_path / "host"), real / "device_0/data")
     assert_agree(runs, read_csv(next(shared.expected("910b-level1").glob("op_summary*"))))
     assert {(each.model, each.flag) for each in runs} == {(MODEL, OP)} and lost == 0
+
+
+def test_a_graphs_subscription_gets_the_runs_of_its_model(subscribe, shared, tmp_path):
+    real, graph = shared.capture("910b-level1"), 3
+    link = tmp_path / "unaging.additional.graph_id_map.slice_0"
+    link.write_bytes(struct.pack("<HHIIIQQII216x", 0x5A5A, 15000, 99, 1, 16, 1, 0, graph, MODEL))
+    names = tmp_path / "unaging.additional.type_info_dic.slice_0"
+    names.write_text("15000_99:graph_id_map\n")
+    files = [*as_one_model(real, tmp_path / "host"), link, names]
+    runs, _, _ = subscribe(files, real / "device_0/data", model=graph, reader="graph")
+    assert [each.model for each in runs] == [graph] * 510
 
 
 def test_eager_launches_are_not_a_models(subscribe, shared, tmp_path):
