@@ -7,6 +7,7 @@
 #include <array>
 #include <csignal>
 #include <filesystem>
+#include <functional>
 
 #include "base/descriptor.h"
 #include "base/error.h"
@@ -19,6 +20,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kPreload = "libnpuprof_preload.so";
+constexpr const char* kCollector = "libnpuprof_collector.so";
 constexpr std::array kPassedSignals = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
 
 fs::path find_libraries() {
@@ -38,8 +40,12 @@ void prepare_environment(const fs::path& libraries, const std::string& options) 
   // LD_PRELOAD cannot hold a space.
   const bool needs_search = libraries.native().find(' ') != std::string::npos;
   if (needs_search) extend("LD_LIBRARY_PATH", libraries);
-  extend("LD_PRELOAD", needs_search ? fs::path(kPreload) : libraries / kPreload);
-  setenv("MSTX_INJECTION_PATH", (libraries / "libnpuprof_collector.so").c_str(), 1);
+  // As a mere dependency of the first, the collector would come after the program's own libraries,
+  // and so after CANN's.
+  for (const char* name : {kPreload, kCollector}) {
+    extend("LD_PRELOAD", needs_search ? fs::path(name) : libraries / name);
+  }
+  setenv("MSTX_INJECTION_PATH", (libraries / kCollector).c_str(), 1);
   setenv(collector::kLaunchOptionsVariable, options.c_str(), 1);
   setenv(collector::kLaunchPidVariable, std::to_string(getpid()).c_str(), 1);
   setenv(collector::kLaunchTimeVariable, std::to_string(collector::monotonic_ns()).c_str(), 1);
@@ -60,11 +66,9 @@ int wait_and_pass_signals(pid_t child, const sigset_t& awaited) {
   }
 }
 
-}  // namespace
-
 // No other thread runs yet, so the child may allocate, and blocked signals stay blocked.
-Outcome launch(const std::vector<std::string>& command, const collector::JsonObject& options) {
-  const fs::path libraries = find_libraries();
+Outcome launch(const std::vector<std::string>& command,
+               const std::function<void()>& prepare_child) {
   std::vector<char*> words;
   words.reserve(command.size() + 1);
   for (const std::string& word : command) words.push_back(const_cast<char*>(word.c_str()));
@@ -83,7 +87,7 @@ Outcome launch(const std::vector<std::string>& command, const collector::JsonObj
   if (child == 0) {
     sigprocmask(SIG_SETMASK, &before, nullptr);
     (void)std::signal(SIGXFSZ, SIG_DFL);
-    prepare_environment(libraries, collector::to_json(options));
+    prepare_child();
     execvp(words.front(), words.data());
     const int code = errno;
     [[maybe_unused]] const ssize_t written = write(ends[1], &code, sizeof code);
@@ -100,6 +104,23 @@ Outcome launch(const std::vector<std::string>& command, const collector::JsonObj
   return {child, status,
           has_failed ? fmt::format("{}: cannot be run: {}", command.front(), describe_errno(code))
                      : ""};
+}
+
+}  // namespace
+
+Outcome launch_with_collector(const std::vector<std::string>& command,
+                              const collector::JsonObject& options) {
+  const fs::path libraries = find_libraries();
+  return launch(command, [&] { prepare_environment(libraries, collector::to_json(options)); });
+}
+
+Outcome launch_with_environment(const std::vector<std::string>& command,
+                                std::vector<std::string> environment) {
+  std::vector<char*> variables(environment.size() + 1);
+  for (size_t index = 0; index < environment.size(); ++index) {
+    variables[index] = environment[index].data();
+  }
+  return launch(command, [&] { environ = variables.data(); });
 }
 
 }  // namespace npuprof::record

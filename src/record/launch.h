@@ -1,4 +1,4 @@
-// Runs a command with the collector in it.
+// Runs the command that is recorded.
 #pragma once
 
 #include <sys/types.h>
@@ -17,6 +17,11 @@ struct Outcome {
   int status;
   std::string failure;
 };
-Outcome launch(const std::vector<std::string>& command, const collector::JsonObject& options);
+// With our collector preloaded.
+Outcome launch_with_collector(const std::vector<std::string>& command,
+                              const collector::JsonObject& options);
+// With exactly these variables, each as "NAME=value".
+Outcome launch_with_environment(const std::vector<std::string>& command,
+                                std::vector<std::string> environment);
 
 }  // namespace npuprof::record

@@ -9,15 +9,28 @@ import subprocess
 import sys
 
 import pytest
-from collector_harness import BUILD, JOB, captures, environment, marks, messages, only_capture, run
+from collector_harness import (
+    API_RECORD,
+    BUILD,
+    CHANNELS,
+    JOB,
+    captures,
+    environment,
+    marks,
+    messages,
+    only_capture,
+    replay_variables,
+    run,
+)
 from harness import PROJECT, Export, binary, export, npuprof
 
 PYTHON_PATH = BUILD / "python"
+RECORD = ("record", "--collector=npuprof")  # Also on a machine with CANN.
 
 
 def record(folder, *arguments, status=0, **variables):
     variables = environment(PYTHONPATH=PYTHON_PATH, **variables)
-    return npuprof("record", "-o", folder, *arguments, status=status, env=variables)
+    return npuprof(*RECORD, "-o", folder, *arguments, status=status, env=variables)
 
 
 def summaries(capture):
@@ -129,7 +142,7 @@ def test_the_exit_status_is_passed_on(command, status, tmp_path):
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
 def test_a_signal_is_passed_on_and_the_capture_exported(number, tmp_path):
-    command = [binary(), "record", "-o", tmp_path, "--", JOB, "ticker", "60000"]
+    command = [binary(), *RECORD, "-o", tmp_path, "--", JOB, "ticker", "60000"]
     # A shell starts a background job with SIGINT ignored.
     heed = functools.partial(signal.signal, number, signal.SIG_DFL)
     with subprocess.Popen(
@@ -141,6 +154,49 @@ def test_a_signal_is_passed_on_and_the_capture_exported(number, tmp_path):
         launcher.communicate()
     assert launcher.returncode == 128 + number
     assert messages(Export(only_capture(tmp_path)))[0] == "0"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [(JOB, "boot"), (JOB, "boot", "fork"), ("sh", "-c", f"{JOB} boot; true")],
+    ids=["itself", "forked", "child"],
+)
+def test_a_runtime_that_registers_while_it_boots_is_recorded(command, shared, tmp_path):
+    idle = {f"channel/{id}": "/dev/null" for id in CHANNELS.values()}
+    driver = replay_variables(shared.capture("910b-level1"), tmp_path / "facts", idle)
+    result = record(tmp_path, "--", *command, status=3, **driver)
+    assert re.findall(r"^runtime (\w+(?: 0)?)", result.stdout, re.M) == [
+        "init",
+        "start 0",
+        "stop 0",
+    ]
+    (calls,) = tmp_path.glob("*/host/data/aging.api_event.data.slice_0")
+    assert calls.stat().st_size == API_RECORD.size
+    assert "has a device but no kernel: the job launched nothing" in result.stderr
+
+
+def test_the_collector_comes_before_a_library_that_the_program_is_linked_with(tmp_path):
+    assert subprocess.run([BUILD / "bin/linked_job"], check=False).returncode == 1
+    record(tmp_path, "--", BUILD / "bin/linked_job")
+
+
+CHOOSE_SECOND_DEVICE = """
+import ctypes, sys
+library = ctypes.CDLL(sys.argv[1])
+library.aclprofCreateConfig.restype = ctypes.c_void_p
+def configure(device):
+    devices = (ctypes.c_uint32 * 1)(device)
+    return library.aclprofCreateConfig(devices, 1, 255, None, ctypes.c_uint64(0x800))
+assert configure(2) is None
+assert library.aclprofInit(b".", 1) == library.aclprofStart(ctypes.c_void_p(configure(1))) == 0
+"""
+
+
+def test_visible_devices_are_mapped_before_a_runtime_is_loaded(shared, tmp_path):
+    driver = replay_variables(shared.capture("910b-level1"), tmp_path / "facts", {"device": 6})
+    command = (sys.executable, "-c", CHOOSE_SECOND_DEVICE, BUILD / "lib/libnpuprof_collector.so")
+    run(*command, cwd=tmp_path, ASCEND_RT_VISIBLE_DEVICES="4,6", **driver)
+    assert [path.name for path in only_capture(tmp_path).glob("device_*")] == ["device_6"]
 
 
 def test_delay_and_duration(tmp_path):
@@ -163,7 +219,7 @@ def test_wrappers_leave_nothing_and_children_that_mark_are_recorded(tmp_path):
 
 
 def test_a_signal_to_the_launcher_dumps_the_flight_recorder(tmp_path):
-    command = [binary(), "record", "-o", tmp_path, "--flight=0.1", "--", JOB, "ticker", "1500"]
+    command = [binary(), *RECORD, "-o", tmp_path, "--flight=0.1", "--", JOB, "ticker", "1500"]
     with subprocess.Popen(command, env=environment(), stdout=subprocess.PIPE) as launcher:
         for _ in range(300):
             launcher.stdout.readline()
@@ -180,7 +236,7 @@ def test_a_signal_to_the_launcher_dumps_the_flight_recorder(tmp_path):
         ("--host-sys=gpu", "host_sys: .* any of cpu, mem, disk, network, osrt"),
         ("--dvpp-freq=5", "--dvpp-freq: is allowed only with --dvpp-profiling=on"),
         ("--duration=-1", "duration: .* from 0.001"),
-        ("--instr-profiling=on", "instr-profiling"),
+        ("--sys-profiling=on", "--sys-profiling: is allowed only where CANN's msprof collects"),
     ],
 )
 def test_wrong_flags_start_nothing(flag, error, tmp_path):
@@ -190,11 +246,12 @@ def test_wrong_flags_start_nothing(flag, error, tmp_path):
 
 def test_the_library_exports_what_its_headers_declare_and_needs_no_other():
     library = BUILD / "lib/libnpuprof_collector.so"
-    exported = {
-        line.split()[-1] for line in run("nm", "-D", "--defined-only", library).stdout.splitlines()
-    }
+    symbols = run("nm", "-D", "--defined-only", "--demangle", library).stdout
+    exported = set(re.findall(r"^\w+ \w (?:ge::)?([^(\n]+)", symbols, re.M))
     headers = "".join(path.read_text() for path in (PROJECT / "include/npuprof").glob("*.h"))
-    declared = set(re.findall(r"^(?!typedef|static)\w[\w* ]* (\w+)(?:\(|;)", headers, re.M))
+    declared = set(
+        re.findall(r"^(?!typedef|static|struct \w+;)\w[\w* ]* (\w+)(?:\(|;)", headers, re.M)
+    )
     assert exported == declared | {"InitInjectionMstx"}
     needed = re.findall(r"NEEDED\s+([a-z+]+)", run("objdump", "-p", library).stdout)
     assert set(needed) <= {"libm", "libgcc", "libc", "ld"}

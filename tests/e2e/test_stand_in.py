@@ -183,7 +183,10 @@ def test_collection_goes_on_to_the_real_msprof(home, msprof, tmp_path):
     assert "no real msprof" in msprof(*words, env={"PATH": path}, status=1).stderr
     (tmp_path / "msprof").write_text('#!/bin/sh\nprintf "%s\\n" "$@"\nexit 7\n')
     (tmp_path / "msprof").chmod(0o755)
-    assert tuple(msprof(*words, env={"PATH": path}, status=7).stdout.splitlines()) == words
+    exporter = f"--python-path={home}/tools/profiler/npuprof/exporter"
+    passed = msprof(*words, env={"PATH": path}, status=7).stdout.splitlines()
+    assert passed == [*words[:3], exporter, *words[3:]]
+    assert msprof("op", "./add", env={"PATH": path}, status=7).stdout == "op\n./add\n"
 
 
 def test_it_is_installed_only_in_a_folder_of_its_own(home, tmp_path):

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import argparse
-import os
-import shutil
 from pathlib import Path
 
-from . import actions
-from .engine import LIBRARY, StandInError, exit_status
+from . import actions, collecting
+from .engine import exit_status
 
 MODES = ("export", "parse", "query", "analyze")
 # torch_npu searches the help for these words to learn what msprof can do.
@@ -55,18 +53,9 @@ def _asks_to_collect(words: list[str]) -> bool:
     return bool(words)
 
 
-def _collect(words: list[str]) -> None:
-    for folder in os.get_exec_path():
-        found = shutil.which("msprof", path=folder)
-        # Another stand-in would only pass it back.
-        if found and not (Path(found).resolve().parents[1] / LIBRARY.name / "stand_in").is_dir():
-            os.execv(found, [found, *words])
-    raise StandInError("this stand-in cannot collect, and there is no real msprof on PATH")
-
-
 def _run(words: list[str]) -> None:
     if _asks_to_collect(words):
-        _collect(words)
+        collecting.run_job(words)
     arguments = _parser().parse_args(words or ["--help"])
     folder = arguments.output.expanduser()
     options = [

@@ -8,11 +8,13 @@ import shutil
 import sys
 from pathlib import Path
 
-# Frameworks look for these three, by the part of msprof's real path before "tools".
+# Frameworks look for the first three, by the part of msprof's real path before "tools".
 LAUNCHERS = {
     "tools/profiler/bin/msprof": "binary_form",
     "tools/profiler/profiler_tool/analysis/msprof/msprof.py": "script_form",
     "tools/profiler/profiler_tool/analysis/interface/get_msprof_info.py": "info",
+    # The real msprof runs this one after a job, in place of Python.
+    "tools/profiler/npuprof/exporter": "collecting",
 }
 LIBRARY = "tools/profiler/npuprof"
 LAUNCHER = """#!/usr/bin/env python3
