@@ -146,8 +146,11 @@ void Control::start_awaited() {
   } const afterwards;
   if (owner_ != Owner::kNobody) return;
   const char* launch = std::getenv(kLaunchTimeVariable);
-  schedule(Owner::kLauncher, read_options(launcher_options()),
-           to_number<int64_t>(launch == nullptr ? "" : launch).value_or(monotonic_ns()));
+  // The job has not asked for this recording, so its call must not fail with it.
+  guarded(kMsprofCodes, [&] {
+    schedule(Owner::kLauncher, read_options(launcher_options()),
+             to_number<int64_t>(launch == nullptr ? "" : launch).value_or(monotonic_ns()));
+  });
 }
 
 void Control::take_over() {
@@ -302,7 +305,9 @@ void Control::shut_down() {
 
 void Control::register_module(uint32_t module, ProfCommandHandle handle) {
   start_awaited();
-  if (add_callback(module, handle)) tell_later({{module, handle}}, true);
+  if (!add_callback(module, handle)) return;
+  // The runtime gives up its boot if registering fails, which a lack of threads must not cause.
+  guarded(kMsprofCodes, [&] { tell_later({{module, handle}}, true); });
 }
 
 void Control::set_device(uint32_t device, bool is_open) {

@@ -90,22 +90,25 @@ void RingReader::keep(Ring& ring, std::string_view bytes) {
 }
 
 // An overrun leaves no trace: the ring then only seems to hold less. So it is inferred, when the
-// channel at its highest rate would have filled the ring during the longest pause between reads.
+// channel at its highest rate would have filled the ring during a pause between reads. The rate
+// just after the pause counts too, since the traffic may have begun within it.
 void RingReader::judge_pace(uint32_t channel, Ring& ring, uint64_t bytes) {
   const int64_t now_ns = monotonic_ns();
   const int64_t pause_ns = now_ns - std::exchange(ring.read_ns, now_ns);
   if (bytes > 0) ring.longest_pause_ns = std::max(ring.longest_pause_ns, pause_ns);
   ring.window_bytes += bytes;
-  if (const int64_t window_ns = now_ns - ring.window_begin_ns; window_ns >= kRateWindowNs) {
-    const double rate = static_cast<double>(ring.window_bytes) / static_cast<double>(window_ns);
-    ring.peak_bytes_per_ns = std::max(ring.peak_bytes_per_ns, rate);
-    ring.window_begin_ns = now_ns;
-    ring.window_bytes = 0;
-  }
-  if (ring.peak_bytes_per_ns * static_cast<double>(ring.longest_pause_ns) >= ring_bytes(channel)) {
+  const int64_t window_ns = now_ns - ring.window_begin_ns;
+  if (window_ns < kRateWindowNs) return;
+  const double rate = static_cast<double>(ring.window_bytes) / static_cast<double>(window_ns);
+  ring.peak_bytes_per_ns = std::max(ring.peak_bytes_per_ns, rate);
+  const auto longest_ns =
+      static_cast<double>(std::max(ring.longest_pause_ns, ring.earlier_pause_ns));
+  if (ring.peak_bytes_per_ns * longest_ns >= ring_bytes(channel)) {
     ring.harvest.may_have_overrun = true;
-    ring.longest_pause_ns = 0;
   }
+  ring.earlier_pause_ns = std::exchange(ring.longest_pause_ns, 0);
+  ring.window_begin_ns = now_ns;
+  ring.window_bytes = 0;
 }
 
 }  // namespace npuprof::collector

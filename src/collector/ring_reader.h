@@ -40,7 +40,9 @@ class RingReader {
     std::string partial_record = {};
     uint64_t window_bytes = 0;
     double peak_bytes_per_ns = 0;
-    int64_t longest_pause_ns = 0;  // Between two reads, of which the second found data.
+    // The longest time between two reads, of which the second found data, in this window of the
+    // rate and in the one before.
+    int64_t longest_pause_ns = 0, earlier_pause_ns = 0;
   };
 
   void run();

@@ -175,6 +175,12 @@ def test_a_runtime_that_registers_while_it_boots_is_recorded(command, shared, tm
     assert "has a device but no kernel: the job launched nothing" in result.stderr
 
 
+def test_a_runtime_boots_even_if_its_process_cannot_be_recorded(tmp_path):
+    script = f"mv $0 $0.aside; touch $0; {JOB} boot && echo booted; rm $0; mv $0.aside $0"
+    result = record(tmp_path / "run", "--no-export", "--", "sh", "-c", script, tmp_path / "run")
+    assert result.stdout == "booted\n" and "cannot be written" in result.stderr
+
+
 def test_the_collector_comes_before_a_library_that_the_program_is_linked_with(tmp_path):
     assert subprocess.run([BUILD / "bin/linked_job"], check=False).returncode == 1
     record(tmp_path, "--", BUILD / "bin/linked_job")
