@@ -6,6 +6,8 @@ install(DIRECTORY ../docs DESTINATION share/doc/npuprof)
 install(FILES ../README.md ../README.zh.md DESTINATION share/doc/npuprof)
 install(FILES ../LICENSE DESTINATION share/doc/npuprof RENAME copyright)
 
+include(self_contained.cmake)
+
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Fast profiler for Huawei Ascend NPUs")
 set(CPACK_PACKAGE_CONTACT "The npuprof developers")

@@ -73,7 +73,7 @@ class TableServer:
             # Unlike subprocess before Python 3.10, this does not copy a large job's page tables.
             actions = [(os.POSIX_SPAWN_DUP2, theirs.fileno(), 0)]
             try:
-                self._pid = os.posix_spawn(_SERVER, [_SERVER], environment, file_actions=actions)
+                self._pid = os.posix_spawn(_SERVER, (_SERVER,), environment, file_actions=actions)
             except OSError as error:
                 self._requests.close()
                 raise Error(f"{_SERVER}: cannot be run: {error.strerror}") from error

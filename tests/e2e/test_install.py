@@ -1,6 +1,7 @@
 """Each way of installing runs the main job outside the checkout."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -79,8 +80,11 @@ def test_the_bundle_loads_no_library_of_the_system(archive, capture, tmp_path):
     prefix = tmp_path / archive.name.removesuffix(".tar.gz")
     assert_works(prefix, capture, tmp_path)
     inside = prefix / "libexec"
-    listing = run(inside / "ld.so", "--library-path", inside, "--list", inside / "npuprof")
-    loaded = [line.split(" => ")[1] for line in listing.splitlines() if " => " in line]
+    # The loader's log also has the libraries that are opened while the program runs.
+    tracing = os.environ | {"LD_DEBUG": "libs", "LD_DEBUG_OUTPUT": str(tmp_path / "loader")}
+    run(prefix / "bin/npuprof", "export", capture, "-o", tmp_path / "traced", env=tracing)
+    (log,) = tmp_path.glob("loader.*")
+    loaded = re.findall("calling init: (/.*)", log.read_text())
     assert len(loaded) > 5 and all(path.startswith(str(inside)) for path in loaded)
 
 
