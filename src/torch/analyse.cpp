@@ -64,6 +64,7 @@ class TorchAnalyser final : public Analyser {
                             "all of the device's data is lost");
     }
     join();
+    check_links(input.health);
     if (!input.steps.empty()) {
       layers_.clear();
       keep_steps(input, links_, trace_);
@@ -174,7 +175,32 @@ class TorchAnalyser final : public Analyser {
     links_ = link(trace_, tree_.emplace(trace_), layers_);
   }
 
-  Run run() const { return {profile_, settings_, metadata_, trace_, *tree_, links_}; }
+  // A device time of 0 must mean that the operator launched nothing.
+  void check_links(Health& health) {
+    if (trace_.operators.empty()) return;
+    const auto lose = [&](const char* path, const char* cause) {
+      health.add_loss(path, cause, "the device times of operators are N/A");
+      knows_device_times_ = false;
+    };
+    const bool wants_kernels = settings_.records_npu && settings_.level != Level::kNone;
+    if (links_.lacks_queue_marks) {
+      lose("FRAMEWORK/torch.op_mark",
+           "has no records, though the kernels were launched by a thread without operators, such "
+           "as that of torch_npu's task queue");
+    } else if (wants_kernels && settings_.missed_runtime) {
+      lose("PROF_*",
+           "has no launches, as the runtime did not report to npuprof's collector, which needs "
+           "`npuprof record --collector npuprof`");
+    } else if (wants_kernels && profile_ == nullptr) {
+      knows_device_times_ = false;  // The loss of the capture has its own message.
+    } else if (wants_kernels && !links_.has_launches && !profile_->tasks.device.empty()) {
+      lose("PROF_*/host", "has no launch of any of the device's tasks");
+    }
+  }
+
+  Run run() const {
+    return {profile_, settings_, metadata_, trace_, *tree_, links_, knows_device_times_};
+  }
 
   // It starts no parallel work, so no thread that waits here can be the one at work.
   const SharedBlocks& blocks() const {
@@ -231,6 +257,7 @@ class TorchAnalyser final : public Analyser {
   std::vector<Layer> layers_;  // The capture's.
   std::optional<OperatorTree> tree_;
   Links links_;
+  bool knows_device_times_ = true;
   Column<Frame> frames_;
   mutable std::once_flag has_blocks_;
   mutable SharedBlocks blocks_;

@@ -1,5 +1,7 @@
 #include "torch/links.h"
 
+#include <absl/container/flat_hash_set.h>
+
 #include <algorithm>
 
 namespace npuprof::torch {
@@ -25,7 +27,12 @@ class Linker {
     links_.times.resize(trace_.operators.size());
     find_steps();
     links_.kernels = launched_kernels(layers, true);
-    if (trace_.dequeues.empty()) {
+    links_.has_launches = !links_.kernels.empty();
+    if (trace_.dequeues.empty() && is_launched_elsewhere()) {
+      links_.lacks_queue_marks = true;
+      for (const LaunchedKernel& kernel : links_.kernels)
+        add_to_step(kernel, tree_.at(kernel.launch_ns), kernel.launch_ns);
+    } else if (trace_.dequeues.empty()) {
       for (const LaunchedKernel& kernel : links_.kernels)
         keep(kernel, tree_.at(kernel.launch_ns), kernel.launch_ns);
     } else {
@@ -33,7 +40,7 @@ class Linker {
     }
     links_.kernels.resize(links_.operator_of_kernel.size());
     sum_up();
-    if (!links_.kernels.empty()) span_steps();
+    if (!links_.kernels.empty() || links_.lacks_queue_marks) span_steps();
     return std::move(links_);
   }
 
@@ -53,6 +60,18 @@ class Linker {
                                    call.end_ns, call.start_ns});
     }
     launches_.resize(links_.host_steps.size());
+  }
+
+  // With the queue on, a few calls still launch from the operators' own threads. With it off, a few
+  // may come from threads that were not profiled. So the majority decides.
+  bool is_launched_elsewhere() const {
+    absl::flat_hash_set<uint32_t> threads;
+    for (const OperatorCall& call : trace_.operators) threads.insert(call.thread);
+    size_t elsewhere = 0;
+    for (const LaunchedKernel& kernel : links_.kernels) {
+      if (!threads.contains(kernel.launch_thread)) ++elsewhere;
+    }
+    return elsewhere * 2 > links_.kernels.size();
   }
 
   void link_through_queue() {
@@ -80,7 +99,11 @@ class Linker {
     links_.operator_of_kernel.push_back(op);
     add({kernel.duration_ns, kernel.is_on_cube_core ? kernel.duration_ns : 0},
         links_.times[op].own);
-    if (step_of_[op] == kNoRow) return;
+    add_to_step(kernel, op, order);
+  }
+
+  void add_to_step(const LaunchedKernel& kernel, Row op, int64_t order) {
+    if (op == kNoRow || step_of_[op] == kNoRow) return;
     StepLaunches& step = launches_[step_of_[op]];
     step.has_any = true;
     step.first = std::min(step.first, {order, kernel.start_ns});

@@ -2,7 +2,8 @@
 //
 // With the task queue on, a launch belongs to the dequeue that it lies in, that to the enqueue with
 // the same correlation id, and that to the innermost operator around it. With the queue off, it
-// belongs to the innermost operator around the launch itself.
+// belongs to the innermost operator around the launch itself. If the queue was on but its marks
+// were not recorded, that operator would be a wrong guess, so kernels are joined only to steps.
 #pragma once
 
 #include <cstdint>
@@ -31,6 +32,9 @@ struct OperatorTimes {
 };
 
 struct Links {
+  bool has_launches = false;  // With an operator or without.
+  // Most kernels were launched by a thread without operators, and no queue marks say for which.
+  bool lacks_queue_marks = false;
   Column<LaunchedKernel> kernels;  // Only those that have an operator.
   Column<Row> operator_of_kernel;
   Column<OperatorTimes> times;  // As the operators.

@@ -66,13 +66,16 @@ Table operator_details_table(const Run& run) {
             const Row op = (*rows)[row];
             const OperatorKind& kind = trace.kind_of(op);
             const OperatorTimes& times = run.links.times[op];
+            const auto on_device = [&run](int64_t ns) {
+              return run.knows_device_times ? Cell(Duration{ns}) : Cell();
+            };
             out.add(trace.words[kind.name],
                     kind.shapes == kAbsent ? kBlank : trace.words[kind.shapes],
                     kind.stack == kAbsent ? kBlank : trace.long_texts[kind.stack],
                     Duration{own_host_ns(run, op)},
                     Duration{trace.operators[op].end_ns - trace.operators[op].start_ns},
-                    Duration{times.own.all_ns}, Duration{times.total.all_ns},
-                    Duration{times.own.cube_ns}, Duration{times.total.cube_ns});
+                    on_device(times.own.all_ns), on_device(times.total.all_ns),
+                    on_device(times.own.cube_ns), on_device(times.total.cube_ns));
           }};
 }
 

@@ -17,6 +17,7 @@ struct Run {
   const HostTrace& trace;
   const OperatorTree& tree;
   const Links& links;
+  bool knows_device_times;  // Of operators. It is false if kernels ran that cannot be tied to them.
 };
 
 // The id of one of the trace's words. torch_npu has a number of its own for the empty one.

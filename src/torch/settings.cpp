@@ -84,6 +84,7 @@ Settings read_settings(const AnalyserInput& input) {
           .has_network = is_on("_sys_io"),
           .has_interconnect = is_on("_sys_interconnection"),
           .shows_host_memory = info->text("npuprof/shows_host_memory") == "true",
+          .missed_runtime = info->text("npuprof/missed_runtime") == "true",
           .rank = rank                ? *rank
                   : input.folder.rank ? int64_t{*input.folder.rank}
                                       : -1,

@@ -31,6 +31,7 @@ struct Settings {
   bool records_cpu = false, records_npu = false;
   bool has_l2_cache = false, has_network = false, has_interconnect = false;
   bool shows_host_memory = false;  // npuprof's profiler asks for it in a job without an NPU.
+  bool missed_runtime = false;     // npuprof's profiler ran, but the runtime reported elsewhere.
   int64_t rank = -1;
   HostClock clock;
 };

@@ -333,3 +333,40 @@ def test_a_folder_with_nothing_sound_is_refused(handmade, out):
     handmade.append(OPERATORS, b"\x01\x00\x03\x00\x00\x00old")
     assert "nor any sound record" in export(handmade.path, out, status=1).stderr
     assert not out.exists()
+
+
+DEVICE_TIMES = [
+    f"Device {part} Duration{cores}(us)"
+    for part in ("Self", "Total")
+    for cores in ("", " With AICore")
+]
+
+
+def remove_launches(folder):
+    for path in folder.glob("PROF_*/host/data/*"):
+        path.unlink()
+
+
+@pytest.mark.parametrize(
+    ("damage", "named"),
+    [
+        (lambda folder: (folder / "FRAMEWORK" / QUEUE).unlink(), "torch.op_mark: has no records"),
+        (lambda folder: shutil.rmtree(next(folder.glob("PROF_*"))), "PROF_*: is missing"),
+        (remove_launches, "has no launch of any"),
+    ],
+)
+def test_device_times_without_a_link_are_not_zero(damage, named, folder, sound, out):
+    damage(folder)
+    assert named in npuprof("export", folder, "-o", out, status=3).stderr
+    ours = Export(out / "ASCEND_PROFILER_OUTPUT")
+    rows = ours.rows("operator_details")
+    assert {row[name] for row in rows for name in DEVICE_TIMES} == {"N/A"}
+    host = "Host Total Duration(us)"
+    assert [row[host] for row in rows] == sound[1].column("operator_details", host)
+    assert not slices(ours, "async_npu")
+
+
+def test_kernels_keep_their_steps_without_the_queues_marks(folder, sound, out):
+    (folder / "FRAMEWORK" / QUEUE).unlink()
+    steps = export(folder, out, status=3).column("kernel_details", "Step Id")
+    assert steps == sound[1].column("kernel_details", "Step Id")
