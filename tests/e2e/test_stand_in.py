@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import pytest
@@ -66,6 +67,16 @@ def test_torch_npu_finds_what_it_looks_for(home, msprof, script, graph):
     msprof("--export=on", "--type=all", f"--output={graph}")
     *names, last = (graph / "finish.txt").read_text().splitlines()
     assert last == "done" and set(names) > {path.name for path in files(graph).files().values()}
+
+
+@pytest.mark.parametrize(("kind", "pattern"), [("db", "msprof_*.db"), ("text", "*/op_summary_*")])
+def test_it_outlasts_torch_npus_next_look_for_its_files(kind, pattern, msprof, tmp_path):
+    """torch_npu looks every 0.1 s, and gives up when msprof ends. Load only lengthens the wait."""
+    truth = simulate(tmp_path / "job", "--framework pt --ranks 1 --layers 1")
+    capture = truth["ranks"][0]["capture"]
+    msprof("--export=on", f"--type={kind}", f"--output={capture}")
+    (file,) = capture.glob(pattern)
+    assert time.time() - file.stat().st_ctime > 0.5
 
 
 def test_a_failed_export_does_not_keep_torch_npu_waiting(msprof, graph):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import shutil
 import sys
+import time
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,10 @@ from .engine import StandInError, check, npuprof
 from .reports import chosen_layers
 
 RULES = ("communication", "communication_matrix")
+# torch_npu's analyser looks for an export's files every 0.1 s from a thread. If msprof ends before
+# that thread has reported them, the analyser gives up and writes nothing. The real msprof is slow
+# enough for it. This wait leaves the thread half a second to be scheduled on a busy machine.
+TORCH_NPU_WAIT_SECONDS = 0.6
 QUERY_HEADER = (
     *("Device ID", "Dir Name", "Collection Time", "Model ID", "Iteration Number"),
     *("Top Time Iteration", "Rank ID"),
@@ -66,6 +71,14 @@ def export_all(folder: Path, options: list[str], reports: Path | None) -> None:
             partial = capture / ".npuprof-partial-finish.txt"
             partial.write_text("\n".join([*names, "done", ""]))
             partial.replace(capture / "finish.txt")
+
+
+def wait_for_torch_npu(folder: Path) -> None:
+    """torch_npu names the capture inside its own folder. Other callers need no wait."""
+    parent = folder.absolute().parent
+    is_frameworks = parent.name.endswith("_ascend_pt") or any(parent.glob("profiler_info*.json"))
+    if is_frameworks and not parent.name.endswith("_ascend_ms"):
+        time.sleep(TORCH_NPU_WAIT_SECONDS)
 
 
 def analyze(folder: Path, rule: str, as_database: bool) -> None:

@@ -68,6 +68,8 @@ def _run(words: list[str]) -> None:
         actions.export(folder, ["db"], [], None)
     elif arguments.export == "on":
         actions.export(folder, ["json", "csv", "db"], options, arguments.reports)
+    if arguments.export == "on":
+        actions.wait_for_torch_npu(folder)
     if arguments.analyze == "on":
         actions.analyze(folder, arguments.rule, arguments.type == "db")
     if "on" in (arguments.parse, arguments.query):

@@ -45,6 +45,7 @@ def _run(arguments: argparse.Namespace) -> None:
             actions.export_all(folder, options, arguments.reports)
         else:
             actions.export(folder, FORMATS[arguments.kind], options, arguments.reports)
+        actions.wait_for_torch_npu(folder)
     elif arguments.command == "analyze":
         actions.analyze(folder, arguments.rule, arguments.type == "db")
     else:
