@@ -30,7 +30,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    """The profiler is imported on first use, as it loads the collector and may start recording."""
+    """The profiler is imported on first use, as the environment may ask it to start recording."""
     if name not in ("profiler", "profile", "Profiler", "schedule", "mstx"):
         raise AttributeError(f"module 'npuprof' has no attribute {name!r}")
     profiler = importlib.import_module("npuprof.profiler")

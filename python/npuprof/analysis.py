@@ -7,6 +7,7 @@ neither a crash nor the export's memory can touch the job.
 from __future__ import annotations
 
 import enum
+import json
 import os
 import subprocess
 import warnings
@@ -18,7 +19,7 @@ from typing import Any, Union
 from npuprof.command import PROGRAM
 from npuprof.errors import DamageWarning, Error
 
-ExportType = Union[str, enum.Enum]  # noqa: UP007 (this runs on Python 3.9)
+ExportType = Union[str, enum.Enum]
 
 LOG_NAME = "npuprof.log"
 _MESSAGE_PREFIX = "npuprof: "
@@ -41,6 +42,20 @@ def _formats(export_type: ExportType | Iterable[ExportType]) -> str:
     if not words or not set(words) <= _FORMATS.keys():
         raise ValueError(f"export_type: {export_type!r} is not 'text', 'db' or a list of those")
     return ",".join(sorted({form for word in words for form in _FORMATS[word]}))
+
+
+def recorded_options(folder: Path) -> dict[str, Any]:
+    """The arguments of `analyse` that a framework saved with a recording. Older releases save
+    fewer, and a damaged file is reported by the analysis."""
+    try:
+        file = min(folder.glob("profiler_info*.json"))
+        info = json.loads(file.read_text(encoding="utf-8-sig"))
+        saved = info.get("profiler_parameters") or info["config"]["experimental_config"]
+        found = {name.lstrip("_"): value for name, value in saved.items()}
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        return {}
+    names = ("export_type", "data_simplification")
+    return {name: found[name] for name in names if found.get(name) is not None}
 
 
 def _command(

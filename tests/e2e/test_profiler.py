@@ -21,6 +21,7 @@ from harness import Export, export
 IMPORTS = "from npuprof.profiler import *\nimport json, pathlib, sys, time, types\n"
 MOCK_MINDSPORE = """
 jit = types.SimpleNamespace(get_jit_config=lambda: {"jit_level": "O1"})
+jit.get_context = {"device_target": "CPU"}.get
 handlers = types.SimpleNamespace(tensorboard_trace_handler=lambda **named: None)
 sys.modules.update({"mindspore": jit, "mindspore.context": jit, "mindspore.profiler": handlers})
 """
@@ -124,7 +125,7 @@ jit.get_context = {"device_target": "Ascend", "device_id": 2}.get
 
 def write_files():
     options = json.loads(native.Ascend.init.call_args.args[2])
-    folder, now = pathlib.Path(options["framework_path"]), collector.library.MsprofSysCycleTime()
+    folder, now = pathlib.Path(options["framework_path"]), collector.library().MsprofSysCycleTime()
     (folder / "mindspore.op_range").write_bytes(records.mindspore_range((now - 9, now), 1, "own"))
     if options["record_shapes"]:
         shapes = records._record(3, b"", {0: "MatMul", 1: "2,3;3,4", 2: "Float32;Float32"})
@@ -139,7 +140,7 @@ def test_mindspores_own_recorder_gives_its_ranges_and_shapes(job, tmp_path):
         MOCK_BACKEND,
         """
         with profile(record_shapes=True, with_stack=True, schedule=schedule(wait=0, active=1),
-                     on_trace_ready=tensorboard_trace_handler("data")):
+                     collector="npuprof", on_trace_ready=tensorboard_trace_handler("data")):
             pass
         print(*(call[0] for call in native.mock_calls))
         print(native.Ascend.init.call_args.args[2])
@@ -167,7 +168,7 @@ def test_a_recorder_of_mindspores_that_fails_costs_only_its_own_part(job, tmp_pa
         import npuprof
         native.Ascend.start.side_effect = RuntimeError("too new")
         try:
-            Profiler(record_shapes=True, output_path="refused")
+            Profiler(record_shapes=True, output_path="refused", collector="npuprof")
         except npuprof.OptionError as error:
             print(error)
         native.Ascend.finalize.assert_called_once()
@@ -260,7 +261,7 @@ def test_options_reach_the_driver(job, shared, tmp_path):
     printed = job(
         """
         from npuprof.profiler.collector import library
-        library.MsprofNotifySetDevice(0, 0, True)
+        library().MsprofNotifySetDevice(0, 0, True)
         Profiler(profiler_level="Level1", aic_metrics=AiCMetrics.L2Cache, l2_cache=True,
                  hbm_ddr=True, pcie=True, sys_io=True).stop()
     """,
@@ -443,7 +444,7 @@ def test_a_dump_has_the_devices_data(job, shared, tmp_path):
     script = """
         from npuprof.profiler.collector import library
         with FlightRecorder("run", seconds=60, devices="0") as recorder:
-            library.npuprofFlush()
+            library().npuprofFlush()
             recorder.dump()
     """
     job(script, **replay_variables(real, tmp_path / "facts"))

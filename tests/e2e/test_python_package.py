@@ -355,7 +355,7 @@ def test_the_handler_analyses_what_a_framework_recorded(
         monkeypatch.setitem(sys.modules, name, types.SimpleNamespace(**members))
     arguments = [types.SimpleNamespace(prof_if=context)] if framework == "torch_npu" else []
     npuprof.tensorboard_trace_handler(folder.parent, analyse_flag=False)(*arguments)
-    assert told == [{"dir_name": str(folder.parent), "worker_name": None, "analyse_flag": False}]
+    assert told == [{"dir_name": str(folder.parent), "worker_name": None}]
     assert not results(folder).files()
     handler = npuprof.tensorboard_trace_handler(folder.parent)
     handler(*arguments)
@@ -372,3 +372,10 @@ def test_an_archive_is_opened_and_its_files_go_with_the_recording(npuprof, folde
     unpacked = recording.path
     del recording
     wait_until(lambda: not unpacked.exists())
+
+
+def test_device_times_without_a_link_are_null(npuprof, folder):
+    (folder / "FRAMEWORK/torch.op_mark").unlink()
+    with pytest.warns(npuprof.DamageWarning, match="device times of operators are N/A"):
+        operators = npuprof.open(folder)["operator_details"]
+    assert set(operators.column("Device Total Duration(us)")) == {None}

@@ -61,7 +61,7 @@ class _ExperimentalConfig:
         **unknown: object,
     ) -> None:
         checks.refuse_unknown(unknown)
-        checks.refuse_if_set({"record_op_args": record_op_args}, "needs the vendor's tuning engine")
+        self.record_op_args = checks.flag("record_op_args", record_op_args)
         self.profiler_level = member(
             ProfilerLevel,
             "profiler_level",
@@ -129,6 +129,7 @@ class Settings:
     def collector_options(self) -> dict[str, object]:
         """Only what is on, so that the flags of `npuprof record` hold for the rest."""
         more = self.experimental
+        checks.refuse_if_set({"record_op_args": more.record_op_args}, "needs torch_npu's profiler")
         level = _TASK_TIMES[more.profiler_level]
         has_npu = ProfilerActivity.NPU in self.activities
         counts = more.aic_metrics not in (None, AicoreMetrics.AiCoreNone)

@@ -33,6 +33,7 @@ class Plan:
     is_mindspore: bool
     uses_torch: bool
     uses_mindspore: bool
+    framework_options: dict[str, object]  # Those that only a framework's own profiler serves.
 
 
 def _monotonic_ns() -> int:
@@ -167,7 +168,7 @@ class Cycle:
 
     def _step_clock(self) -> int:
         is_mindspore = self._plan.is_mindspore
-        return int(collector.library.MsprofSysCycleTime()) if is_mindspore else _monotonic_ns()
+        return int(collector.library().MsprofSysCycleTime()) if is_mindspore else _monotonic_ns()
 
     def _wall_offset_ns(self) -> int:
         """The one that the analysers add again."""

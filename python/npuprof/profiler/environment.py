@@ -12,7 +12,7 @@ import weakref
 from typing import Any
 
 from npuprof.errors import OptionError
-from npuprof.profiler import checks, dynamic_profile
+from npuprof.profiler import checks, collector, dynamic_profile, frameworks
 from npuprof.profiler.monitor import uses_daemon
 from npuprof.profiler.profilers import Profiler
 
@@ -34,6 +34,9 @@ class EnvProfiler:
         if not isinstance(options, dict):
             raise OptionError("MS_PROFILER_OPTIONS: allowed is a JSON object")
         if checks.flag("start", options.pop("start", False)):
+            # MindSpore reads this variable too, and starts its own profiler as it is imported.
+            if frameworks.choose(options.get("collector"), True) == frameworks.MINDSPORE:
+                return
             cls.profiler = Profiler(**options)
             atexit.register(cls._analyse_at_exit, os.getpid())
 
@@ -80,6 +83,18 @@ def _step_with_optimizers(path: str | None) -> None:
     base.__init__ = construct_and_follow
 
 
+def _torch_npu_monitors(path: str | None) -> bool:
+    """torch_npu starts a monitor of its own as it is imported: for a folder from 6.0.rc3, and for
+    the daemon from 7.1.0."""
+    if collector.is_asked_for() or not frameworks.import_if_installed(frameworks.TORCH_NPU):
+        return False
+    theirs = sys.modules.get("torch_npu.profiler._non_intrusive_profile")
+    if path:
+        return theirs is not None
+    state = getattr(theirs, "DynamicProfilerUtils", None)
+    return state is not None and bool(state.is_dyno_model())
+
+
 def start_from_environment() -> None:
     path = os.environ.get("PROF_CONFIG_PATH")
     # MindSpore's jobs make their monitor themselves.
@@ -90,5 +105,6 @@ def start_from_environment() -> None:
             if path:
                 raise OptionError("PROF_CONFIG_PATH: needs PyTorch") from error
         else:
-            _step_with_optimizers(path)
+            if not _torch_npu_monitors(path):
+                _step_with_optimizers(path)
     EnvProfiler.init_profiler()

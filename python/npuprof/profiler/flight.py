@@ -51,12 +51,12 @@ class FlightRecorder:
     @staticmethod
     def step() -> None:
         """Ends a step. Like `dump`, it also serves `npuprof record --flight`."""
-        collector.library.npuprofStep()
+        collector.library().npuprofStep()
 
     @staticmethod
     def dump() -> Path:
         """Gives the capture's folder."""
-        path = collector.library.npuprofDump()
+        path = collector.library().npuprofDump()
         if path is None:
             raise Error(collector.last_error())
         return Path(os.fsdecode(path))

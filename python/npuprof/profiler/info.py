@@ -7,13 +7,13 @@ import time
 from typing import Any
 
 from npuprof._version import __version__ as version
-from npuprof.profiler import context
+from npuprof.profiler import collector, context
 from npuprof.profiler.config import Settings
 from npuprof.profiler.enums import TORCH_METRIC_WORDS, AicoreMetrics, ProfilerLevel
 from npuprof.profiler.scheduling import Schedule
 
 
-def _metrics(settings: Settings) -> AicoreMetrics:
+def core_metrics(settings: Settings) -> AicoreMetrics:
     more = settings.experimental
     counts = more.profiler_level in (ProfilerLevel.Level1, ProfilerLevel.Level2)
     return more.aic_metrics or (
@@ -26,13 +26,13 @@ def _experimental(settings: Settings) -> dict[str, Any]:
     return {
         **vars(more),
         "profiler_level": more.profiler_level.value,
-        "aic_metrics": _metrics(settings).value,
+        "aic_metrics": core_metrics(settings).value,
         "export_type": [each.value for each in more.export_type],
         "host_sys": [each.value for each in more.host_sys],
     }
 
 
-def _steps(schedule: object) -> dict[str, int]:
+def schedule_fields(schedule: object) -> dict[str, int]:
     return dict(vars(schedule)) if isinstance(schedule, Schedule) else {}
 
 
@@ -41,10 +41,10 @@ def of_torch(
 ) -> dict[str, Any]:
     more = {f"_{name}": value for name, value in _experimental(settings).items()}
     more["_profiler_level"] = more["_profiler_level"].replace("LevelNone", "Level_none")
-    more["_aic_metrics"] = TORCH_METRIC_WORDS[_metrics(settings)]
+    more["_aic_metrics"] = TORCH_METRIC_WORDS[core_metrics(settings)]
     common = {
         "activities": [str(each) for each in settings.activities],
-        "schedule": _steps(schedule),
+        "schedule": schedule_fields(schedule),
         "profile_memory": settings.profile_memory,
         **settings.operator_options(),
     }
@@ -56,7 +56,11 @@ def of_torch(
             "MonotonicTimeEnd": time.clock_gettime_ns(time.CLOCK_MONOTONIC_RAW),
         },
         **({} if rank is None else {"rank_id": rank}),
-        "npuprof": {"version": version, "shows_host_memory": shows_host_memory},
+        "npuprof": {
+            "version": version,
+            "shows_host_memory": shows_host_memory,
+            "missed_runtime": collector.misses_runtime(),
+        },
     }
 
 
@@ -65,7 +69,7 @@ def of_mindspore(settings: Settings, schedule: object, rank: int) -> dict[str, A
     return {
         "profiler_parameters": {
             "is_set_schedule": schedule is not None,
-            "schedule": _steps(schedule),
+            "schedule": schedule_fields(schedule),
             "activities": [each.value for each in settings.activities],
             **{name: getattr(settings, name) for name in names},
             **_experimental(settings),

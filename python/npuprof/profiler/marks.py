@@ -1,4 +1,5 @@
-"""Marks and ranges. They cost a test of one word while nothing is recorded."""
+"""Marks and ranges. They go to npuprof's collector while that records marks, and otherwise to
+the mstx of torch_npu or MindSpore, if the job has imported one."""
 
 from __future__ import annotations
 
@@ -9,14 +10,15 @@ from collections.abc import Iterator
 from typing import Any
 
 from npuprof.errors import OptionError
-from npuprof.profiler.collector import last_error, library, mark_state
+from npuprof.profiler import collector, framework_marks
+from npuprof.profiler.collector import last_error, library
 
 _pushed = threading.local()
 
 
 @functools.cache
 def _domain(name: str) -> int:
-    handle = library.mstxDomainCreateA(_encode("domain", name))
+    handle = library().mstxDomainCreateA(_encode("domain", name))
     if handle is None:
         raise OptionError(f"domain: {last_error()}")
     return int(handle)
@@ -44,22 +46,30 @@ def _stack(domain: str) -> list[int]:
 class mstx:
     @staticmethod
     def mark(message: str, stream: Any = None, domain: str = "default") -> None:
-        if mark_state.value:
-            library.mstxDomainMarkA(_domain(domain), _encode("message", message), _address(stream))
+        if collector.mark_state.value:
+            library().mstxDomainMarkA(
+                _domain(domain), _encode("message", message), _address(stream)
+            )
+        elif theirs := framework_marks.find():
+            theirs.mark(message, stream, domain)
 
     @staticmethod
     def range_start(message: str, stream: Any = None, domain: str = "default") -> int:
         """Gives 0 if the range is not recorded."""
-        if not mark_state.value:
-            return 0
+        if not collector.mark_state.value:
+            theirs = framework_marks.find()
+            return theirs.range_start(message, stream, domain) if theirs else 0
         text = _encode("message", message)
-        return int(library.mstxDomainRangeStartA(_domain(domain), text, _address(stream)))
+        return int(library().mstxDomainRangeStartA(_domain(domain), text, _address(stream)))
 
     @staticmethod
     def range_end(range_id: int, domain: str = "default") -> None:
         """An id is of one range in all domains, so any thread and domain may end it."""
-        if range_id:
-            library.mstxRangeEnd(range_id)
+        if started := framework_marks.open_ranges.pop(range_id, None):
+            theirs, its_domain = started
+            theirs.range_end(range_id, its_domain)
+        elif range_id:
+            library().mstxRangeEnd(range_id)
 
     @staticmethod
     def range_push(message: str, stream: Any = None, domain: str = "default") -> int:

@@ -2,23 +2,11 @@
 
 from __future__ import annotations
 
-import json
 import os
 from pathlib import Path
 from typing import Any
 
 from npuprof import analysis
-
-
-def _saved_options(info_file: Path) -> dict[str, Any]:
-    """A damaged file is reported by the analysis."""
-    try:
-        info = json.loads(info_file.read_text(encoding="utf-8-sig"))
-        saved = info.get("profiler_parameters") or info["config"]["experimental_config"]
-        found = {name.lstrip("_"): value for name, value in saved.items()}
-        return {name: found[name] for name in ("export_type", "data_simplification")}
-    except (OSError, ValueError, KeyError, TypeError, AttributeError):
-        return {}
 
 
 def analyse(
@@ -36,9 +24,8 @@ def analyse(
     `export_type` and `data_simplification` are those of the recording, unless given.
     """
     path = Path(profiler_path).expanduser()
-    saved = {
-        file.parent: _saved_options(file) for file in sorted(path.rglob("profiler_info*.json"))
-    }
+    folders = sorted({file.parent for file in path.rglob("profiler_info*.json")})
+    saved = {folder: analysis.recorded_options(folder) for folder in folders}
     given = {"export_type": export_type, "data_simplification": data_simplification, "force": force}
     chosen = {name: value for name, value in given.items() if value is not None}
     return [

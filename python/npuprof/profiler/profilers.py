@@ -21,16 +21,18 @@ from typing import Any
 from npuprof import analysis
 from npuprof.command import PROGRAM
 from npuprof.errors import Error, OptionError
-from npuprof.handler import TraceHandler
+from npuprof.handler import as_handler
 from npuprof.profiler import (
     checks,
     child_threads,
-    collector,
     context,
+    framework_recorder,
+    frameworks,
     memory_timeline,
     mindspore_hooks,
     offline,
 )
+from npuprof.profiler import collector as own_collector
 from npuprof.profiler.config import Settings, as_experimental, take_experimental
 from npuprof.profiler.cycle import Cycle, Plan
 from npuprof.profiler.enums import ProfilerAction, ProfilerActivity, member, members
@@ -39,11 +41,12 @@ from npuprof.profiler.torch_hooks import TorchHooks
 _MOST_METADATA_BYTES = 50 * 1024
 _LONGEST_TRACE_ID = 1024
 _RECORDING = (ProfilerAction.RECORD, ProfilerAction.RECORD_AND_SAVE)
+_OF_FRAMEWORKS = ("data_process", "parallel_strategy", "execution_trace_observer")
 _STACK_FILES = {"self_cpu_time_total": "stacks_cpu.log", "self_npu_time_total": "stacks_npu.log"}
 _log = logging.getLogger("npuprof")
 
 
-def _choose_framework(settings: Settings, prefers_mindspore: bool) -> tuple[bool, bool, bool]:
+def _choose_hooks(settings: Settings, prefers_mindspore: bool) -> tuple[bool, bool, bool]:
     """Whether the folder has MindSpore's form, and whether PyTorch's or MindSpore's hooks serve."""
     has_cpu = ProfilerActivity.CPU in settings.activities
     if any(settings.operator_options().values()) and "mindspore" not in sys.modules:
@@ -66,10 +69,22 @@ def _choose_framework(settings: Settings, prefers_mindspore: bool) -> tuple[bool
     return is_mindspore, has_torch and has_cpu, uses_mindspore
 
 
+def _of_torch_npu(method: str) -> Any:
+    """That method of torch_npu's profiler, or None if npuprof's collector records."""
+    if own_collector.is_asked_for() or not frameworks.uses_ascend(frameworks.TORCH_NPU):
+        return None
+    theirs = importlib.import_module("torch_npu.profiler").profile
+    if not hasattr(theirs, method):
+        raise OptionError(f"{method}: the installed torch_npu has none")
+    return getattr(theirs, method)
+
+
 class profile:
     """Records between `start` and `stop`, or in a `with` block.
 
     With a schedule, `step` ends one step and begins the next, and each cycle gives a folder.
+    Where torch_npu or MindSpore runs on an NPU, its own profiler records, unless `collector` is
+    "npuprof".
     """
 
     _prefers_mindspore = False
@@ -93,18 +108,12 @@ class profile:
         pcie: bool = False,
         sync_enable: bool = True,
         custom_trace_id_callback: Callable[[], str] | None = None,
+        collector: str | None = None,
         **others: object,
     ) -> None:
-        foreign = (
-            "data_process",
-            "parallel_strategy",
-            "execution_trace_observer",
-            "use_cuda",
-        )
-        checks.refuse_if_set(
-            {name: others.pop(name, None) for name in foreign},
-            "is served only by the framework's own profiler",
-        )
+        foreign = {name: others.pop(name, None) for name in _OF_FRAMEWORKS}
+        foreign = {name: value for name, value in foreign.items() if value not in (None, False)}
+        checks.refuse_if_set({"use_cuda": others.pop("use_cuda", None)}, "has no meaning on an NPU")
         checks.refuse_unknown(others)
         for name, given in (("schedule", schedule), ("on_trace_ready", on_trace_ready)):
             if given is not None and not callable(given):
@@ -121,18 +130,26 @@ class profile:
             checks.flag("pcie", pcie),
             checks.flag("sync_enable", sync_enable),
         )
-        collector.check(settings.collector_options())
-        handler = on_trace_ready if isinstance(on_trace_ready, TraceHandler) else None
+        handler = as_handler(on_trace_ready)
         dir_name, worker_name = (handler.dir_name, handler.worker_name) if handler else (None, None)
         if dir_name is not None:
             checks.refuse_if_set({"output_path": output_path}, "is allowed only without dir_name")
         if "/" in (worker_name or ""):
             raise OptionError(f"worker_name: {worker_name!r} is not allowed; give a name without /")
         output = Path(dir_name or output_path or context.usual_output(self._usual_output))
-        framework = _choose_framework(settings, self._prefers_mindspore)
-        self._plan = Plan(
-            settings, schedule, output.expanduser().absolute(), worker_name, *framework
-        )
+        self._recorder: framework_recorder.FrameworkRecorder | None = None
+        place = (settings, schedule, output.expanduser().absolute(), worker_name)
+        if framework := frameworks.choose(collector, self._prefers_mindspore):
+            self._plan = Plan(*place, framework == frameworks.MINDSPORE, False, False, foreign)
+            self._recorder = framework_recorder.RECORDERS[framework](
+                self._plan, lambda: self.current_action, self._take_recorded_folder
+            )
+        else:
+            checks.refuse_if_set(foreign, "is served only by the framework's own profiler")
+            own_collector.check(settings.collector_options())
+            if collector:
+                own_collector.claim_runtime()
+            self._plan = Plan(*place, *_choose_hooks(settings, self._prefers_mindspore), {})
         self.schedule = schedule
         self.on_trace_ready = on_trace_ready
         self.step_num = 0
@@ -145,6 +162,7 @@ class profile:
         self._warm_up: TorchHooks | None = None
         self._memory_events: Any = None
         self._trace_id = ""
+        self._is_cycle_named = False
         self.set_custom_trace_id_callback(custom_trace_id_callback)
         if checks.flag("start_profile", start_profile):
             self.start()
@@ -159,13 +177,21 @@ class profile:
     def start(self) -> None:
         if self._process == os.getpid():
             return
-        collector.library.npuprofTakeOver()
-        self._enter_step()
+        if self._recorder is None:
+            own_collector.library().npuprofTakeOver()
+            self._enter_step()
+        else:
+            self._choose_action()
+            self._name_recorded_cycle()
+            self._recorder.start(self.first_step + self.step_num)
         self._process = os.getpid()
         atexit.register(self.stop)
 
     def step(self) -> None:
         if self._process != os.getpid():
+            return
+        if self._recorder is not None:
+            self._step_recorder(self._recorder)
             return
         if self._cycle is not None:
             self._cycle.end_step()
@@ -185,6 +211,8 @@ class profile:
             return
         self._process = 0
         atexit.unregister(self.stop)
+        if self._recorder is not None:
+            self._recorder.stop()
         self._end_warm_up()
         self._end_cycle()
 
@@ -217,6 +245,9 @@ class profile:
         with_modules: bool = False,
     ) -> None:
         """Records this thread's operators. They join the cycle in which it is disabled again."""
+        if theirs := _of_torch_npu("enable_profiler_in_child_thread"):
+            theirs(record_shapes, profile_memory, with_stack, with_flops, with_modules)
+            return
         checks.refuse_if_set(
             {
                 "profile_memory": profile_memory,
@@ -231,6 +262,9 @@ class profile:
 
     @classmethod
     def disable_profiler_in_child_thread(cls) -> None:
+        if theirs := _of_torch_npu("disable_profiler_in_child_thread"):
+            theirs()
+            return
         context.synchronize()
         child_threads.disable()
 
@@ -263,6 +297,10 @@ class profile:
         """Of the latest cycle. The name ends in .html, .json, .json.gz or raw.json.gz."""
         if missing := memory_timeline.missing_options(self._plan.settings):
             raise OptionError(f"export_memory_timeline: needs {', '.join(missing)}")
+        if self._recorder is not None:
+            self._recorded_folder()
+            self._recorder.export_memory_timeline(os.fspath(output_path), device)
+            return
         if not self._plan.uses_torch:
             raise OptionError("export_memory_timeline: needs PyTorch")
         if self._memory_events is None:
@@ -280,9 +318,32 @@ class profile:
             )
         return name
 
-    def _enter_step(self) -> None:
+    def _choose_action(self) -> ProfilerAction:
         wanted = ProfilerAction.RECORD if self.schedule is None else self.schedule(self.step_num)
-        action = self.current_action = member(ProfilerAction, "schedule", wanted)
+        self.current_action = member(ProfilerAction, "schedule", wanted)
+        return self.current_action
+
+    def _step_recorder(self, recorder: framework_recorder.FrameworkRecorder) -> None:
+        self.step_num += 1
+        self._choose_action()
+        try:
+            recorder.step()
+        except Exception:
+            # A disk that has filled up since the start must not end the job.
+            _log.exception("Step %d is not recorded", self.step_num)
+        self._name_recorded_cycle()
+
+    def _name_recorded_cycle(self) -> None:
+        if self.current_action in _RECORDING and not self._is_cycle_named:
+            self._trace_id, self._is_cycle_named = self._new_trace_id(), True
+
+    def _take_recorded_folder(self, folder: Path) -> None:
+        self._is_cycle_named = False
+        framework_recorder.add_metadata(folder, self._cycle_metadata())
+        self._hand_over(folder)
+
+    def _enter_step(self) -> None:
+        action = self._choose_action()
         if action is not ProfilerAction.WARMUP:
             self._end_warm_up()
         if action not in _RECORDING:
@@ -304,12 +365,18 @@ class profile:
         cycle, self._cycle = self._cycle, None
         if cycle is None:
             return
-        # MindSpore's folders have no such id of their own accord.
-        has_id = self._name_trace is not None or not self._plan.is_mindspore
-        cycle.finish({**self._metadata, **({"trace_id": self._trace_id} if has_id else {})})
+        cycle.finish(self._cycle_metadata())
         if not memory_timeline.missing_options(self._plan.settings):
             self._memory_events = cycle.torch_events
-        self.folder = cycle.folder
+        self._hand_over(cycle.folder)
+
+    def _cycle_metadata(self) -> dict[str, Any]:
+        # MindSpore's folders have no such id of their own accord.
+        has_id = self._name_trace is not None or not self._plan.is_mindspore
+        return {**self._metadata, **({"trace_id": self._trace_id} if has_id else {})}
+
+    def _hand_over(self, folder: Path) -> None:
+        self.folder = folder
         if self.on_trace_ready is not None:
             # MindSpore's callbacks take no argument.
             takes_profiler = bool(inspect.signature(self.on_trace_ready).parameters)
