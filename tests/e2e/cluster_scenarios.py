@@ -7,6 +7,7 @@ from harness import Export, npuprof, writable_copy
 from simulated_scenarios import simulate
 
 RECORD_PATH = Path(__file__).with_name("cluster_record.json")
+NOT_COMPARED = ["cluster_analysis.db:profilePath"]
 
 
 def real(name, without="nothing"):
@@ -44,4 +45,4 @@ def cluster_files(job, output):
 
 
 def digest(files):
-    return digest_export(files, ["cluster_analysis.db:profilePath"])
+    return digest_export(files, NOT_COMPARED)

@@ -38,9 +38,8 @@ def canonical(value):
     return value
 
 
-def digest_rows(rows, skipped, *, ordered):
-    kept = ({key: value for key, value in row.items() if key not in skipped} for row in rows)
-    lines = [json.dumps(canonical(row), sort_keys=not ordered) for row in kept]
+def digest_rows(rows, ordered):
+    lines = [json.dumps(row, sort_keys=not ordered) for row in rows]
     text = "\n".join(lines if ordered else sorted(lines))
     return f"{len(lines)} rows, {hashlib.sha256(text.encode()).hexdigest()[:16]}"
 
@@ -122,9 +121,14 @@ def database_tables(export, file="msprof.db"):
     return tables
 
 
-def digest_export(export, vendor_is_wrong):
-    """A row count and digest for each file, and for each table as "msprof.db/TABLE"."""
-    digests = {}
+def compared_rows(export, vendor_is_wrong):
+    """For each file, and each table as "msprof.db/TABLE": its rows, and whether order matters."""
+    tables = {}
+
+    def keep(rows, skipped, *, ordered):
+        kept = ({key: value for key, value in row.items() if key not in skipped} for row in rows)
+        return [canonical(row) for row in kept], ordered
+
     for name, path in export.files().items():
         if name in vendor_is_wrong or path.suffix not in (".csv", ".json", ".db"):
             continue
@@ -132,17 +136,23 @@ def digest_export(export, vendor_is_wrong):
         if name.endswith(".db"):
             for table, rows in database_tables(export, name).items():
                 own = {key.removeprefix(f"{name}/{table}:") for key in vendor_is_wrong}
-                digests[f"{name}/{table}"] = digest_rows(rows, skipped | own, ordered=False)
+                tables[f"{name}/{table}"] = keep(rows, skipped | own, ordered=False)
         elif name.startswith("communication") and name.endswith(".json"):
             rows = [{key: value} for key, value in read_json(path).items()]
-            digests[name] = digest_rows(rows, skipped, ordered=False)
+            tables[name] = keep(rows, skipped, ordered=False)
         elif name in ("msprof.json", "msprof_tx.json", "trace_view.json"):
-            digests[name] = digest_rows(timeline_rows(read_json(path)), skipped, ordered=False)
+            tables[name] = keep(timeline_rows(read_json(path)), skipped, ordered=False)
         else:
             rows = summary_rows(path) if name.endswith(".csv") else read_json(path)
             rows = [rows] if isinstance(rows, dict) else rows
-            digests[name] = digest_rows(rows, skipped, ordered=True)
-    return digests
+            tables[name] = keep(rows, skipped, ordered=True)
+    return tables
+
+
+def digest_export(export, vendor_is_wrong):
+    """A row count and digest for each file and table."""
+    tables = compared_rows(export, vendor_is_wrong)
+    return {name: digest_rows(*table) for name, table in tables.items()}
 
 
 def confirmed_digests(ours, vendors, vendor_is_wrong):

@@ -11,7 +11,8 @@ from contextlib import closing
 
 import pytest
 from asking import ask, results_of, split_of, write_kernels
-from cluster_scenarios import RECORD_PATH, SCENARIOS, cluster_files, digest
+from changed_cells import assert_digests
+from cluster_scenarios import NOT_COMPARED, RECORD_PATH, SCENARIOS, cluster_files
 from harness import Export, npuprof, read_csv, snapshot
 from perfetto_reader import Trace
 from simulated_scenarios import simulate
@@ -23,7 +24,14 @@ JOB = "--ranks 8 --tensor-parallel 4 --ranks-per-host 4 --layers 4 --steps 4"
 def test_files_are_as_msprof_analyze_confirmed(name, shared, tmp_path, out):
     SCENARIOS[name](shared.root, tmp_path / "job")
     before = snapshot(tmp_path / "job")
-    assert digest(cluster_files(tmp_path / "job", out)) == json.loads(RECORD_PATH.read_text())[name]
+    job, recorded = tmp_path / "job", json.loads(RECORD_PATH.read_text())[name]
+    digests = assert_digests(
+        cluster_files(job, out),
+        recorded,
+        NOT_COMPARED,
+        lambda: cluster_files(job, tmp_path / "again"),
+    )
+    assert digests.keys() == recorded.keys()
     assert snapshot(tmp_path / "job") == before
 
 

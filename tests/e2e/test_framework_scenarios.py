@@ -3,7 +3,8 @@
 import json
 
 import pytest
-from digests import digest_export, raw_digest
+from changed_cells import assert_digests
+from digests import raw_digest
 from framework_scenarios import RECORD_PATH, SCENARIOS
 from harness import export
 
@@ -17,7 +18,11 @@ def test_export_is_as_the_analyser_confirmed(name, tmp_path, out):
     folder = scenario.write(tmp_path / "raw")
     assert raw_digest(folder) == record["raw_sha256"], f"the input has changed: {AGAIN}"
     ours = export(folder, out, *scenario.our_flags)
-    digests = digest_export(ours, scenario.vendor_is_wrong)
-    assert {key: digests.get(key) for key in record["outputs"]} == record["outputs"]
+    digests = assert_digests(
+        ours,
+        record["outputs"],
+        scenario.vendor_is_wrong,
+        lambda: export(folder, tmp_path / "again", *scenario.our_flags),
+    )
     confirmed_files = {key.split("/")[0] for key in record["outputs"]}
     assert {key.split("/")[0] for key in digests} == confirmed_files

@@ -5,7 +5,8 @@ import json
 import pytest
 import scenarios
 from capture_builder import MS, US, WALL_START_NS, distinct_counts
-from digests import RECORD_PATH, digest_export, raw_digest
+from changed_cells import assert_digests
+from digests import RECORD_PATH, raw_digest
 from harness import export, nanoseconds
 from keys import checks
 from scenarios import CAPTURE_NAME, SCENARIOS
@@ -30,11 +31,19 @@ def test_export_is_as_the_vendor_confirmed(name, export_scenario, tmp_path):
     assert name in RECORD, f"the vendor has not confirmed this scenario: {ADVICE}"
     ours = export_scenario(name)
     assert raw_digest(tmp_path / "raw") == RECORD[name]["raw_sha256"], f"it changed: {ADVICE}"
-    if only := SCENARIOS[name].compares_only:
-        for file in ours.files().keys() - only:
-            ours.files()[file].unlink()
-    digests = digest_export(ours, SCENARIOS[name].vendor_is_wrong)
-    assert {key: digests.get(key) for key in RECORD[name]["outputs"]} == RECORD[name]["outputs"]
+    scenario = SCENARIOS[name]
+
+    def compared(results):
+        if only := scenario.compares_only:
+            for file in results.files().keys() - only:
+                results.files()[file].unlink()
+        return results
+
+    def again():
+        flags = (*scenario.flags, *scenario.our_flags)
+        return compared(export(tmp_path / "raw", tmp_path / "again", *flags))
+
+    assert_digests(compared(ours), RECORD[name]["outputs"], scenario.vendor_is_wrong, again)
     assert "damage" not in ours.stderr
 
 
