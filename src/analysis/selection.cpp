@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cassert>
 #include <map>
 
 #include "base/error.h"
@@ -61,13 +62,14 @@ class Renumbering {
   Row operator()(Row row) const { return row == kNoRow ? kNoRow : numbers_[row]; }
 
   template <class... Columns>
-  void apply(Columns&... columns) const {
-    (compact(columns), ...);
+  void apply(std::tuple<Columns&...> columns) const {
+    std::apply([this](auto&... each) { (this->compact(each), ...); }, columns);
   }
 
  private:
   template <class T>
   void compact(Column<T>& column) const {
+    assert(column.empty() || column.size() == numbers_.size());
     size_t kept = 0;
     for (size_t row = 0; row < column.size(); ++row) {
       if (numbers_[row] != kNoRow) column[kept++] = column[row];
@@ -105,10 +107,8 @@ void narrow_tasks(const std::vector<Stretch>& windows, std::optional<uint32_t> m
     stays[each.task] = collectives(each.collective) != kNoRow;
   }
   const Renumbering kept(tasks.size(), [&](Row row) { return stays[row]; });
-  kept.apply(tasks.start_ns, tasks.end_ns, tasks.duration_rest, tasks.device, tasks.stream,
-             tasks.task, tasks.context, tasks.batch, tasks.device_type, tasks.family, tasks.launch,
-             tasks.op, tasks.counters, tasks.global_id);
-  collectives.apply(all.collectives);
+  kept.apply(tasks.columns());
+  collectives.apply(std::tie(all.collectives));
   std::erase_if(all.transfers, [&](const Transfer& each) {
     return !stays[each.task] || collectives(each.collective) == kNoRow;
   });
@@ -146,7 +146,7 @@ void narrow_calls(Stretch window, bool keeps_launching_calls, Profile& profile) 
     return has_launched[row] ||
            (calls.start_ns[row] <= window.end_ns && calls.end_ns[row] >= window.start_ns);
   });
-  kept.apply(calls.start_ns, calls.end_ns, calls.kind, calls.duration_rest);
+  kept.apply(calls.columns());
   for (Row& call : profile.launches.call) call = kept(call);
   for (CollectiveLaunch& launch : profile.communication.launches) launch.call = kept(launch.call);
 }

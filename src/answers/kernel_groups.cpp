@@ -4,14 +4,13 @@
 
 #include "answers/kernel_cost.h"
 #include "base/distinct.h"
+#include "format/chips.h"
 
 namespace npuprof {
 namespace {
 
 // A cube core multiplies two 16 by 16 matrices in each cycle.
 constexpr double kOperationsPerCycle = 2 * 16 * 16 * 16;
-// An assumption: no capture records it, and the models of this chip differ.
-constexpr double kUsual910bGigabytesPerS = 1600;
 constexpr double kLeastShareToBound = 0.5, kBusyCube = 0.8;
 
 struct Rate {
@@ -86,8 +85,11 @@ struct GroupTally {
 
 Peaks peaks_of(const Trace& trace, Peaks given) {
   if (given.teraflops == 0) given.teraflops = trace.cube_mhz * kOperationsPerCycle / 1e6;
-  if (given.gigabytes_per_s == 0 && trace.chip.starts_with("Ascend910B")) {
-    given.gigabytes_per_s = kUsual910bGigabytesPerS;
+  for (const Chip& chip : chips::kAll) {
+    // An export may name the chip's model, such as Ascend910B3.
+    if (given.gigabytes_per_s == 0 && trace.chip.starts_with(chip.name)) {
+      given.gigabytes_per_s = chip.usual_gigabytes_per_s;
+    }
   }
   return given;
 }

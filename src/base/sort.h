@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cassert>
 #include <cstddef>
 #include <functional>
 
@@ -52,6 +53,7 @@ void sort_nearly_sorted(Column<T>& items, Less less = {}) {
     const bool take_sorted = sorted > 0 && less(strays[left - 1], items[sorted - 1]);
     items[--out] = take_sorted ? items[--sorted] : strays[--left];
   }
+  assert(std::is_sorted(items.begin(), items.end(), by_less));
 }
 
 inline constexpr auto kByTime = [](const auto& a, const auto& b) { return a.time_ns < b.time_ns; };

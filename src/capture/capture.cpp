@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "capture/collector_log.h"
 #include "capture/discover.h"
+#include "format/chips.h"
 #include "model/script_time.h"
 
 namespace npuprof {

@@ -1,4 +1,6 @@
 #include "cli/command_line.h"
+#include "format/chips.h"
+#include "simulate/chip_options.h"
 
 namespace npuprof {
 namespace {
@@ -34,11 +36,11 @@ CLI::App* add_simulate(CLI::App& app, std::filesystem::path& folder, simulate::J
         ->check(CLI::Range(least, most).description(""))
         ->type_name("N");
   };
-  std::vector<std::pair<std::string, const simulate::ChipModel*>> chips;
-  for (const simulate::ChipModel& chip : simulate::chip_models())
-    chips.emplace_back(chip.name, &chip);
-  add_choice(*command, "--chip", job.chip, chips,
-             "910b (default), a3, 950, 910a, 310p, 310b or 310");
+  std::vector<std::pair<std::string, const Chip*>> chip_choices;
+  chip_choices.reserve(chips::kAll.size());
+  for (const Chip& chip : chips::kAll) chip_choices.emplace_back(chip.simulated.option, &chip);
+  add_choice(*command, "--chip", job.chip, chip_choices,
+             simulate::chip_options().insert(chip_choices.front().first.size(), " (default)"));
   add_choice(*command, "--framework", job.framework,
              {{"pt", simulate::Framework::kTorch}, {"ms", simulate::Framework::kMindSpore}},
              "Write the folders of torch_npu (pt) or MindSpore (ms) around the captures");

@@ -5,6 +5,7 @@
 #include <span>
 #include <utility>
 
+#include "collector/channels.h"
 #include "collector/control.h"
 #include "collector/files.h"
 #include "collector/runtime.h"
@@ -113,9 +114,10 @@ aclError list_features(bool with_chips_own, size_t* count, void** features) {
   return guarded(kAclCodes, [&] {
     require(count != nullptr && features != nullptr && *features == nullptr,
             ACL_ERROR_INVALID_PARAM, "allowed are places for a count and for a null pointer");
-    const bool is_910b =
-        with_chips_own && driver().platform(drivers_device(0).value_or(0)) == k910b;
-    *count = std::size(known) - (is_910b ? 0 : 1);
+    const bool counts_accesses =
+        with_chips_own && recordable_chip(driver().platform(drivers_device(0).value_or(0)))
+                              .has(Chip::kMemoryAccessCounters);
+    *count = std::size(known) - (counts_accesses ? 0 : 1);
     *features = known;
   });
 }

@@ -6,6 +6,7 @@
 
 #include "collector/qos.h"
 #include "collector/text.h"
+#include "format/chips.h"
 
 namespace npuprof::collector {
 namespace {
@@ -16,8 +17,8 @@ constexpr uint32_t kEnabled = 1, kRead = 0, kWrite = 1, kAllMasters = UINT32_MAX
 constexpr uint32_t kUsualPeriodMs = 100;
 constexpr uint32_t kSocCountersChannel = 134;
 
-std::vector<uint32_t> events_of(const std::string& group, uint32_t platform) {
-  if (group == "MemoryUB" && platform == k310b) {
+std::vector<uint32_t> events_of(const std::string& group, const Chip& chip) {
+  if (group == "MemoryUB" && chip.design == CoreDesign::k310B) {
     return {0x37, 0x38, 0x1a5, 0x1a6, 0x17f, 0x180, 0x191};
   }
   const std::map<std::string, std::vector<uint32_t>> groups = {
@@ -52,7 +53,7 @@ uint32_t core_mask(uint32_t device, Question cores) {
 }
 
 // For each kind of core: modes, period, core mask and events.
-ChannelPlan plan_counters(const Options& options, uint32_t device, uint32_t platform) {
+ChannelPlan plan_counters(const Options& options, uint32_t device, const Chip& chip) {
   constexpr uint32_t kBothKinds = 3, kPerTask = 1, kSampled = 2, kPerBlock = 4, kPerSubtask = 8;
   const uint32_t period = options.samples_cores ? period_ms(options.core_hz) : 0;
   const uint32_t per_task = kPerTask | (options.records_blocks ? kPerBlock : 0);
@@ -61,7 +62,7 @@ ChannelPlan plan_counters(const Options& options, uint32_t device, uint32_t plat
   for (const bool of_vector_cores : {false, true}) {
     const uint32_t cores = core_mask(device, of_vector_cores ? kVectorCores : kCubeCores);
     settings.insert(settings.end(), {modes, period, cores});
-    append_events(counter_group(options, platform, of_vector_cores).events, settings);
+    append_events(counter_group(options, chip, of_vector_cores).events, settings);
   }
   settings.push_back(0);
   return {options.samples_cores ? 54U : 53U, "ffts_profile.data", kScheduler, 0, settings, 128};
@@ -69,14 +70,14 @@ ChannelPlan plan_counters(const Options& options, uint32_t device, uint32_t plat
 
 // The settings are sections that each begin with a type and a length of 16 bits. The first has the
 // length of all.
-ChannelPlan plan_soc_counters(const Options& options, uint32_t platform) {
+ChannelPlan plan_soc_counters(const Options& options, const Chip& chip) {
   constexpr uint32_t kCacheSection = 1 | 20 << 16, kTranslationSection = 2 | 20 << 16;
   constexpr uint32_t kFaultSection = 4 | 12 << 16, kFaultRegister = 0xE78, kFaultBits = 0x3FFFFFFF;
   constexpr int kFirstDriverWithFaults = 0x07241a;
   std::vector<uint32_t> settings = {0, kCacheSection};
   append_events(l2_cache_events(options), settings);
   settings.push_back(kTranslationSection);
-  append_events(translation_events(options, platform), settings);
+  append_events(translation_events(options, chip), settings);
   if (driver().api_version() >= kFirstDriverWithFaults) {
     settings.insert(settings.end(), {kFaultSection, 1, kFaultRegister, kFaultBits});
   }
@@ -84,7 +85,7 @@ ChannelPlan plan_soc_counters(const Options& options, uint32_t platform) {
   return {kSocCountersChannel, "socpmu.data", kScheduler, 0, settings, 80};
 }
 
-void plan_tasks(const Options& options, uint32_t device, uint32_t platform,
+void plan_tasks(const Options& options, uint32_t device, const Chip& chip,
                 std::vector<ChannelPlan>& plans) {
   constexpr uint32_t kCopiesAndCpuTasks = 0x86000001, kFirmwareTasks = 0x81000001;
   const uint32_t tasks = options.level >= 0 ? kEnabled : 0;
@@ -101,9 +102,9 @@ void plan_tasks(const Options& options, uint32_t device, uint32_t platform,
         {44, "ts_track.data", kScheduler, ms, {ms, 0, 0, 0, 0, 0, kEnabled, kinds, kEnabled}, 40});
   }
   if (!options.metrics.empty()) {
-    plans.push_back(plan_counters(options, device, platform));
+    plans.push_back(plan_counters(options, device, chip));
     plans.push_back({132,
-                     platform == k910b ? "lpmInfoConv.data" : "lpmFreqConv.data",
+                     chip.has(Chip::kVoltageLog) ? "lpmInfoConv.data" : "lpmFreqConv.data",
                      kPeripheral,
                      kUsualPeriodMs,
                      {kUsualPeriodMs, 1}});
@@ -111,9 +112,9 @@ void plan_tasks(const Options& options, uint32_t device, uint32_t platform,
 }
 
 // The second channel is that of custom operators, which run in a process of their own.
-void plan_ai_cpu(const Options& options, uint32_t platform, std::vector<ChannelPlan>& plans) {
+void plan_ai_cpu(const Options& options, const Chip& chip, std::vector<ChannelPlan>& plans) {
   const bool is_asked_for = options.has(PROF_AICPU_TRACE_MASK);
-  if (!is_asked_for && !needs_ai_cpu_channel(options, platform)) return;
+  if (!is_asked_for && !needs_ai_cpu_channel(options, chip)) return;
   for (const uint32_t id : {kAiCpuChannel, kAiCpuChannel + 1}) {
     plans.push_back({.id = id,
                      .stem = "aicpu.data",
@@ -126,12 +127,12 @@ void plan_ai_cpu(const Options& options, uint32_t platform, std::vector<ChannelP
 }
 
 // Older drivers have a channel for the L2 cache alone.
-void plan_l2_cache(const Options& options, uint32_t platform, const std::set<uint32_t>& offered,
+void plan_l2_cache(const Options& options, const Chip& chip, const std::set<uint32_t>& offered,
                    std::vector<ChannelPlan>& plans) {
   std::vector<uint32_t> events = l2_cache_events(options);
   if (events.empty()) return;
-  if (platform == k910b && offered.contains(kSocCountersChannel)) {
-    return plans.push_back(plan_soc_counters(options, platform));
+  if (chip.has(Chip::kTranslationCounters) && offered.contains(kSocCountersChannel)) {
+    return plans.push_back(plan_soc_counters(options, chip));
   }
   events.insert(events.begin(), static_cast<uint32_t>(events.size()));
   plans.push_back({47, "l2_cache.data", kScheduler, 0, events});
@@ -199,10 +200,10 @@ void plan_media_engines(const Options& options, const std::set<uint32_t>& offere
       {.id = 6, .stem = "dvpp.data", .kind = kPeripheral, .period_ms = ms, .is_optional = has_any});
 }
 
-void plan_samples(const Options& options, uint32_t platform, std::vector<ChannelPlan>& plans) {
+void plan_samples(const Options& options, const Chip& chip, std::vector<ChannelPlan>& plans) {
   if (options.memory_hz > 0) {
     const uint32_t ms = period_ms(options.memory_hz);
-    const bool has_hbm = platform == k910b;
+    const bool has_hbm = chip.has(Chip::kHbm);
     const uint32_t uses_host_ticks = driver().host_timer_khz > 0 ? kEnabled : 0;
     plans.push_back({has_hbm ? 1U : 7U,
                      has_hbm ? "hbm.data" : "ddr.data",
@@ -230,11 +231,17 @@ void plan_samples(const Options& options, uint32_t platform, std::vector<Channel
 
 }  // namespace
 
-CounterGroup counter_group(const Options& options, uint32_t platform, bool of_vector_cores) {
+Chip recordable_chip(std::optional<uint32_t> platform) {
+  const std::optional<Chip> chip = platform ? find_chip(*platform) : std::nullopt;
+  return chip && chip->has_known_channels ? *chip : Chip{};
+}
+
+CounterGroup counter_group(const Options& options, const Chip& chip, bool of_vector_cores) {
   std::string name = options.metrics;
-  if (name == "PipeUtilization" && platform == k310b) name = "PipelineExecuteUtilization";
+  if (name == "PipeUtilization" && chip.design == CoreDesign::k310B)
+    name = "PipelineExecuteUtilization";
   if (name == "PipeUtilization" && !of_vector_cores) name = "PipeUtilizationExct";
-  return {name, events_of(name, platform)};
+  return {name, events_of(name, chip)};
 }
 
 std::vector<uint32_t> l2_cache_events(const Options& options) {
@@ -242,8 +249,8 @@ std::vector<uint32_t> l2_cache_events(const Options& options) {
   return {0xf6, 0xfb, 0xfc, 0xbf, 0x90, 0x91, 0x9c, 0x9d};
 }
 
-std::vector<uint32_t> translation_events(const Options& options, uint32_t platform) {
-  if (!options.has(PROF_L2CACHE_MASK) || platform != k910b) return {};
+std::vector<uint32_t> translation_events(const Options& options, const Chip& chip) {
+  if (!options.has(PROF_L2CACHE_MASK) || !chip.has(Chip::kTranslationCounters)) return {};
   return {0x2, 0x8a, 0x8b, 0x8c, 0x8d};
 }
 
@@ -253,35 +260,37 @@ std::vector<uint32_t> scheduler_cpu_events(const Options& options) {
   return {0x11, 0x8};
 }
 
-bool needs_ai_cpu_channel(const Options& options, uint32_t platform) {
-  return platform == k910b && options.level >= 0 && !options.is_subscription;
+bool needs_ai_cpu_channel(const Options& options, const Chip& chip) {
+  return chip.has(Chip::kDrivenCollectives) && options.level >= 0 && !options.is_subscription;
 }
 
-std::vector<ChannelPlan> plan_channels(const Options& options, uint32_t device, uint32_t platform,
+std::vector<ChannelPlan> plan_channels(const Options& options, uint32_t device, const Chip& chip,
                                        const std::set<uint32_t>& offered) {
   std::vector<ChannelPlan> plans;
-  plan_tasks(options, device, platform, plans);
-  plan_ai_cpu(options, platform, plans);
-  plan_l2_cache(options, platform, offered, plans);
-  if (options.has(PROF_INSTR_MASK) && platform == k910b) plan_pipe_samples(options, plans);
-  plan_samples(options, platform, plans);
+  plan_tasks(options, device, chip, plans);
+  plan_ai_cpu(options, chip, plans);
+  plan_l2_cache(options, chip, offered, plans);
+  if (options.has(PROF_INSTR_MASK) && chip.has(Chip::kPipeSampleChannels)) {
+    plan_pipe_samples(options, plans);
+  }
+  plan_samples(options, chip, plans);
   plan_soc_samples(options, plans);
   plan_qos(options, device, plans);
   plan_media_engines(options, offered, plans);
   return plans;
 }
 
-std::vector<std::string> unmet_wishes(const Options& options, uint32_t device, uint32_t platform) {
+std::vector<std::string> unmet_wishes(const Options& options, uint32_t device, const Chip& chip) {
   std::vector<std::string> wishes;
   if (options.low_power_hz > 0)
     wishes.emplace_back("low-power samples, which only later chips have,");
-  if (options.has(PROF_INSTR_MASK) && platform != k910b) {
+  if (options.has(PROF_INSTR_MASK) && !chip.has(Chip::kPipeSampleChannels)) {
     wishes.emplace_back("samples of the cores' pipes, which the 310B lacks,");
   }
   if (options.device_cpu_hz > 0) {
     wishes.emplace_back("samples of the AI CPUs and control CPUs, which need CANN's own agent,");
   }
-  if (!options.qos_streams.empty() && (options.memory_hz == 0 || platform != k910b)) {
+  if (!options.qos_streams.empty() && (options.memory_hz == 0 || !chip.has(Chip::kQos))) {
     wishes.emplace_back("QoS streams, which need a 910B and sys_hardware_mem_freq,");
   }
   for (const std::string& name : find_qos_streams(options, device).unknown_names) {

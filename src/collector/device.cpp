@@ -22,16 +22,17 @@ Device::Device(uint32_t id, const Options& options, Journal& journal)
     journal.loss(concat("got no answer from device ", id), "it is not recorded");
     return;
   }
-  if (*platform != k910b && *platform != k310b) {
+  const Chip chip = recordable_chip(platform);
+  if (!chip.has_known_channels) {
     journal.loss(concat("does not know the channels of device ", id, ", whose platform_version is ",
                         *platform),
                  "it is not recorded");
     return;
   }
-  for (const std::string& wish : unmet_wishes(options, id, *platform)) {
+  for (const std::string& wish : unmet_wishes(options, id, chip)) {
     journal.note(concat("cannot record ", wish, " on device ", id), "that source is absent");
   }
-  awaited_ = plan_channels(options, id, *platform, *offered);
+  awaited_ = plan_channels(options, id, chip, *offered);
   start_offered(*offered);
   for (const ChannelPlan& plan : awaited_) {
     if (!plan.appears_late) note_absence(plan);

@@ -12,6 +12,7 @@
 #include "collector/files.h"
 #include "collector/qos.h"
 #include "collector/text.h"
+#include "format/chips.h"
 #include "format/metadata_text.h"
 
 namespace npuprof::collector {
@@ -136,7 +137,7 @@ JsonValue hexadecimal(const std::vector<uint32_t>& events) {
 }
 
 std::string recording_options(const Options& options, std::optional<uint32_t> device,
-                              uint32_t platform) {
+                              const Chip& chip) {
   const std::string number = concat(device.value_or(kHostAsDevice));
   const std::string cache = options.counts_cache_writes ? "write" : "read";
   JsonObject json = {
@@ -170,7 +171,7 @@ std::string recording_options(const Options& options, std::optional<uint32_t> de
       {"cpu_sampling_interval", json_number(period_ms(options.device_cpu_hz))},
       {"qosEvents", {device ? join(find_qos_streams(options, *device).names, ",") : ""}},
   };
-  if (const std::vector<uint32_t> events = translation_events(options, platform); !events.empty()) {
+  if (const std::vector<uint32_t> events = translation_events(options, chip); !events.empty()) {
     json["npuEvents"].text = concat("HA:", hexadecimal(l2_cache_events(options)).text,
                                     ";SMMU:", hexadecimal(events).text, ";SMMU_DFX:");
   }
@@ -178,7 +179,7 @@ std::string recording_options(const Options& options, std::optional<uint32_t> de
     json[concat("host_", source, "_profiling")] = on_or_off(options.host.contains(source));
   }
   for (const std::string cores : {"ai_core", "aiv"}) {
-    const CounterGroup group = counter_group(options, platform, cores == "aiv");
+    const CounterGroup group = counter_group(options, chip, cores == "aiv");
     json[cores + "_profiling"] = on_or_off(!group.name.empty());
     json[cores + "_profiling_mode"].text =
         group.name.empty() ? "" : (options.samples_cores ? "sample-based" : "task-based");
@@ -208,10 +209,10 @@ void read_timers(std::optional<uint32_t> device, Folder& folder) {
 
 Folder describe_folder(const Options& options, std::optional<uint32_t> device) {
   // Exporters refuse a capture that names no chip.
-  const uint32_t platform = driver().platform(device.value_or(0)).value_or(k910b);
+  const uint32_t platform = driver().platform(device.value_or(0)).value_or(chips::k910B.platform);
   Folder folder{device ? concat("device_", *device) : "host", device ? concat('.', *device) : ""};
   folder.files["info.json" + folder.suffix] = machine_info(options, device, platform);
-  folder.files["sample.json"] = recording_options(options, device, platform);
+  folder.files["sample.json"] = recording_options(options, device, recordable_chip(platform));
   folder.start = read_moment(folder.name + "/start");
   read_timers(device, folder);
   return folder;
@@ -222,7 +223,7 @@ Moment end_of(const Folder& folder) { return read_moment(folder.name + "/end"); 
 int64_t device_timer_khz(uint32_t device) {
   const int64_t khz = driver().ask(device, kDeviceTimerKhz).value_or(0);
   if (khz > 0) return khz;
-  return driver().platform(device) == k310b ? 48'000 : 50'000;
+  return static_cast<int64_t>(recordable_chip(driver().platform(device)).usual_timer_mhz * 1000);
 }
 
 }  // namespace npuprof::collector

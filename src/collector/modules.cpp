@@ -108,7 +108,9 @@ MsprofCommandHandle make_command(MsprofCommandHandleType type, const Options& op
   MsprofCommandHandle command{};
   command.profSwitch = options.switches;
   const auto platform = devices.empty() ? std::nullopt : driver().platform(*devices.begin());
-  if (platform && needs_ai_cpu_channel(options, *platform)) command.profSwitchHi = kUseAiCpuChannel;
+  if (needs_ai_cpu_channel(options, recordable_chip(platform))) {
+    command.profSwitchHi = kUseAiCpuChannel;
+  }
   for (const uint32_t device : devices) command.devIdList[command.devNums++] = device;
   command.modelId = UINT32_MAX;
   command.type = type;

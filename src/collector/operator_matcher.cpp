@@ -157,8 +157,9 @@ bool OperatorMatcher::settle(const Run& run) {
   const NodeBasicInfo* info = node == nullptr ? nullptr : first_within(operators_, *node, any);
   if (info == nullptr) return false;
 
-  const NodeBasicInfo* subgraph = first_within(
-      operators_, *node, [&](const auto& each) { return each.op_type == hashes_.subgraph_type; });
+  const NodeBasicInfo* subgraph = first_within(operators_, *node, [&](const auto& each) {
+    return each.basics.op_type == hashes_.subgraph_type;
+  });
   uint32_t flag = ACL_SUBSCRIBE_OP;
   if (is_subtask) {
     const Subtask* subtask = first_within(
@@ -175,7 +176,7 @@ bool OperatorMatcher::settle(const Run& run) {
     return true;  // A mixed kernel is timed by its subtask, as in op_summary.
   }
   named_.push_back({static_cast<uint32_t>(model->second.item), flag,
-                    is_subtask ? log.subtask_thread : 0U, info->op_name, info->op_type,
+                    is_subtask ? log.subtask_thread : 0U, info->op_name, info->basics.op_type,
                     run.start_ticks, log.ticks});
   return true;
 }

@@ -34,7 +34,9 @@ bool ask_driver(QosQuery& query) {
 
 QosStreams find_qos_streams(const Options& options, uint32_t device) {
   QosStreams streams;
-  if (options.memory_hz == 0 || driver().platform(device) != k910b) return streams;
+  if (options.memory_hz == 0 || !recordable_chip(driver().platform(device)).has(Chip::kQos)) {
+    return streams;
+  }
   for (const std::string& name : options.qos_streams) {
     QosQuery query{device, 0, QosQuery::kIdOfName};
     name.copy(query.name.data(), query.name.size() - 1);

@@ -105,9 +105,10 @@ void report_operator(const Operator& op) {
   put(own_buffer(), Entry::kApi, true,
       ApiRecord{kHostMagic, kNodeLevel, MSPROF_REPORT_NODE_LAUNCH_TYPE, thread_id(), 0,
                 op.begin_ticks, end_ticks, name});
-  const NodeBasicInfo basics{name, op.info.kernelType, op.info.opTypeId,
-                             static_cast<uint16_t>(op.info.blockNums),
-                             static_cast<uint16_t>(op.info.blockNums >> 16)};
+  const NodeBasicInfo basics{
+      name,
+      {op.info.kernelType, op.info.opTypeId, static_cast<uint16_t>(op.info.blockNums),
+       static_cast<uint16_t>(op.info.blockNums >> 16)}};
   put(own_buffer(), Entry::kCompact, true,
       node_record<CompactRecord<NodeBasicInfo>>(MSPROF_REPORT_NODE_BASIC_INFO_TYPE, end_ticks,
                                                 basics));

@@ -80,10 +80,8 @@ struct NodeRecord {
 };
 
 struct NodeBasics {
-  uint64_t op_type;
-  uint32_t core_type;
-  uint16_t blocks, partner_ratio;
-  bool allows_hf32, is_static;
+  OperatorBasics recorded;
+  bool is_static;
 };
 
 // A stretch of a shared column.

@@ -33,8 +33,7 @@ void decode_node_records(SourceReader& reader, Column<NodeRecord<Detail>>& recor
 void decode_node_basics(SourceReader& reader, HostData& host) {
   decode_node_records<CompactRecord<NodeBasicInfo>>(
       reader, host.node_basics, [&](const NodeBasicInfo& info) {
-        return NodeBasics{info.op_type,       info.core_type,        info.blocks,
-                          info.partner_ratio, info.allows_hf32 != 0, reader.is_unaging()};
+        return NodeBasics{info.basics, reader.is_unaging()};
       });
 }
 

@@ -68,12 +68,17 @@ struct TaskTrack {
 // What a SIMT kernel has in place of `blocks` and what follows.
 using SimtDimensions = std::array<uint16_t, 6>;  // Of the grid, then of a block.
 
-struct NodeBasicInfo {
-  uint64_t op_name;
+// The decoder keeps this part whole, so a field that is added here reaches link/operators.cpp.
+struct OperatorBasics {
   uint32_t core_type;
   uint64_t op_type;
   uint16_t blocks, partner_ratio;
   uint32_t allows_hf32;
+};
+
+struct NodeBasicInfo {
+  uint64_t op_name;
+  OperatorBasics basics;
 };
 
 struct NodeAttributes {
@@ -114,7 +119,8 @@ struct StreamSpec {
 #pragma pack(pop)
 
 static_assert(sizeof(CompactRecord<TaskTrack>) == 64 && offsetof(TaskTrack, blocks) == 24);
-static_assert(sizeof(CompactRecord<NodeBasicInfo>) == 64 && offsetof(NodeBasicInfo, blocks) == 20);
+static_assert(sizeof(CompactRecord<NodeBasicInfo>) == 64 &&
+              offsetof(NodeBasicInfo, basics.blocks) == 20);
 static_assert(sizeof(AdditionalRecord<TensorInfo>) == 256 && sizeof(TensorInfo) == 232);
 static_assert(sizeof(AdditionalRecord<ContextIds>) == 256 && sizeof(ContextIds) == 232);
 

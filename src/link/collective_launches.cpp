@@ -97,7 +97,8 @@ Row CollectiveDescriber::add_collective(const CallPath& path, uint32_t model) {
                           .model = model,
                           .name = profile_.calls.kinds[host_.calls[path.node].signature].item};
   if (path.details.first_basics != kNoRow) {
-    launch.type = names_.of_hash(host_.node_basics[path.details.first_basics].detail.op_type);
+    launch.type =
+        names_.of_hash(host_.node_basics[path.details.first_basics].detail.recorded.op_type);
   }
   for_each_inside(host_.communication.collectives, path.node, [&](const RawCollective& record) {
     if (launch.relays >= 0) return;

@@ -3,6 +3,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <algorithm>
+#include <cassert>
 #include <cmath>
 
 #include "model/kernel_turns.h"
@@ -36,6 +37,7 @@ class CounterLinker {
     if (*log && std::none_of((*log)->begin(), (*log)->end(),
                              [](const PowerChange& change) { return change.value == 0; })) {
       frequencies_ = **log;
+      assert(std::ranges::is_sorted(frequencies_, {}, &PowerChange::ticks));
     }
   }
 

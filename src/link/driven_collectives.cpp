@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cassert>
 #include <optional>
 
 #include "link/collective_launches.h"
@@ -375,6 +376,8 @@ class DriveLinker {
     Column<Transfer>& transfers = out_.transfers;
     const auto by_task = [](const Transfer& a, const Transfer& b) { return a.task < b.task; };
     std::sort(transfers.begin() + first_driven, transfers.end(), by_task);
+    assert(std::is_sorted(transfers.begin() + first_transfer_, transfers.begin() + first_driven,
+                          by_task));
     std::inplace_merge(transfers.begin() + first_transfer_, transfers.begin() + first_driven,
                        transfers.end(), by_task);
     const std::vector<Collective> unordered(out_.collectives.begin() + first_collective_,

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cassert>
 #include <cstdint>
 #include <span>
 
@@ -36,6 +37,7 @@ void sort_by_key(Column<T>& items) {
     for (const T& item : items) other[starts[item.key >> shift & 0xFFFF]++] = item;
     items.swap(other);
   }
+  assert(std::ranges::is_sorted(items, {}, &T::key));
 }
 
 // Finds the items with a key. A stream's tasks come in the order of their ids, so each search

@@ -4,8 +4,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cassert>
 
 #include "base/recent.h"
+#include "base/resize.h"
 #include "decode/sources.h"
 #include "format/names.h"
 #include "link/graphs.h"
@@ -88,6 +90,7 @@ class LaunchLinker {
   }
 
   LaunchIndex link() && {
+    assert(std::ranges::is_sorted(host_.launches, {}, &RawLaunch::ticks));
     const Column<uint32_t> batches = count_batches();
     reserve();
     for (Row row = 0; row < host_.launches.size(); ++row) {
@@ -108,6 +111,7 @@ class LaunchLinker {
         add_other_launch(pending);
       }
     }
+    assert(have_same_size(profile_.launches.columns()));
     return std::move(index_);
   }
 
@@ -150,7 +154,7 @@ class LaunchLinker {
         host_.launches.size() + host_.context_lists.size() + host_.communication.transfers.size();
     Launches& out = profile_.launches;
     const auto reserve_all = [&](auto&... columns) { (columns.reserve(most), ...); };
-    reserve_all(out.time_ns, out.thread, out.model, out.type, out.kernel_name, out.call, out.op);
+    std::apply(reserve_all, out.columns());
     if (index_.devices.size() == 1) reserve_all(index_.devices.begin()->second.keys);
   }
 
@@ -236,7 +240,7 @@ class LaunchLinker {
   Row node_operator(const Pending& pending) {
     const NodeDetails& node = pending.path.details;
     if (node.basics != kNoRow &&
-        host_.node_basics[node.basics].detail.core_type == kGraphCoreType) {
+        host_.node_basics[node.basics].detail.recorded.core_type == kGraphCoreType) {
       return kNoRow;  // The record stands for a whole graph of operators.
     }
     if (is_level0_ || node.basics == kNoRow) {

@@ -31,14 +31,15 @@ NodeDescriber::NodeDescriber(const HostData& host, Names& names)
 
 Operator NodeDescriber::describe_basics(uint64_t name, const NodeBasics& basics,
                                         uint64_t attributes) {
+  const OperatorBasics recorded = basics.recorded;
   Operator op;
   op.name = names_.of_hash(name);
-  op.type = names_.of_hash(basics.op_type);
-  op.core_type = core_type(basics.core_type);
+  op.type = names_.of_hash(recorded.op_type);
+  op.core_type = core_type(recorded.core_type);
   op.state = basics.is_static ? static_ : dynamic_;
-  op.allows_hf32 = basics.allows_hf32 ? yes_ : no_;
-  op.blocks = basics.blocks;
-  op.partner_blocks = op.blocks * basics.partner_ratio;
+  op.allows_hf32 = recorded.allows_hf32 != 0 ? yes_ : no_;
+  op.blocks = recorded.blocks;
+  op.partner_blocks = op.blocks * recorded.partner_ratio;
   if (attributes != 0 && host_.names.contains(attributes))
     op.attributes = names_.of_hash(attributes);
   return op;
@@ -46,10 +47,12 @@ Operator NodeDescriber::describe_basics(uint64_t name, const NodeBasics& basics,
 
 Operator NodeDescriber::describe(const RawCapturedOperator& captured) {
   const CapturedOperator info = captured.op;
-  Operator op = describe_basics(info.op_name,
-                                {info.op_type, info.core_type, info.blocks, info.partner_ratio,
-                                 info.allows_hf32 != 0, captured.is_static},
-                                info.attributes);
+  const OperatorBasics recorded{.core_type = info.core_type,
+                                .op_type = info.op_type,
+                                .blocks = info.blocks,
+                                .partner_ratio = info.partner_ratio,
+                                .allows_hf32 = info.allows_hf32};
+  Operator op = describe_basics(info.op_name, {recorded, captured.is_static}, info.attributes);
   op.inputs = spell(captured.tensors, TensorLayout::kInput);
   op.outputs = spell(captured.tensors, TensorLayout::kOutput);
   return op;

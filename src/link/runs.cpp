@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <bitset>
+#include <cassert>
 
 #include "base/resize.h"
 #include "base/sort.h"
@@ -47,6 +48,7 @@ void complete_logs(const Chip& chip, DeviceData& data) {
 }
 
 void pair_starts_with_ends(const Column<TaskLog>& logs, DeviceRuns& device) {
+  assert(std::ranges::is_sorted(logs, {}, [](const TaskLog& log) { return log.ticks; }));
   absl::flat_hash_map<std::pair<uint64_t, uint8_t>, Row> running;
   Column<Run>& runs = device.runs;
   runs.reserve(logs.size());
@@ -132,6 +134,7 @@ DeviceRuns pair_logs(const Capture& capture, const DeviceFolder& folder,
 }
 
 RunFinder::RunFinder(const Column<Run>& runs) : runs_(runs) {
+  assert(std::ranges::is_sorted(runs, {}, [](const Run& run) { return run.start_ticks; }));
   keys_.reserve(runs.size());
   for (Row row = 0; row < runs.size(); ++row) {
     keys_.push_back({task_key(runs[row].ids.stream, runs[row].ids.task, runs[row].context), row});

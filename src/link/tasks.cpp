@@ -108,9 +108,8 @@ void add_rows(DeviceRuns& device, Tasks& tasks) {
   move_to_end(device.start_ns, tasks.start_ns);
   move_to_end(device.end_ns, tasks.end_ns);
   move_to_end(device.duration_rest, tasks.duration_rest);
-  resize_together(tasks.size(), tasks.device, tasks.stream, tasks.task, tasks.context, tasks.batch,
-                  tasks.device_type, tasks.family, tasks.launch, tasks.op, tasks.counters,
-                  tasks.global_id);
+  std::apply([rows = tasks.size()](auto&... columns) { resize_together(rows, columns...); },
+             tasks.columns());
 }
 
 const NumberNames& entry_names(Scheduler scheduler) {

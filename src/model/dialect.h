@@ -1,15 +1,14 @@
+// The vendor chooses between its two exporters (see Exporter) for each of three stages. All the
+// differences between their files that we follow are named here.
 #pragma once
 
 #include <cstdint>
 #include <optional>
 
+#include "format/chip.h"
 #include "model/graphs.h"
 
 namespace npuprof {
-
-// The vendor has a C++ exporter and a Python one, whose files differ in small ways. It chooses
-// between them for each of three stages. All the differences that we follow are named here.
-enum class Exporter : uint8_t { kNative, kScript };
 
 // The vendor leaves the export of chosen iterations to its script, on any chip.
 enum class Extent : uint8_t { kWhole, kIterations };

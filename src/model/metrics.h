@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "format/chip.h"
 #include "format/device_records.h"
 #include "model/string_pool.h"
 
@@ -28,9 +29,6 @@ std::array<uint64_t, kMostCounters> all_counts(const std::array<uint64_t, Size>&
   std::copy(recorded.begin(), recorded.end(), counts.begin());
   return counts;
 }
-
-// Which events a core has, and what one count of them stands for.
-enum class CoreDesign : uint8_t { kUnknown, k310, k910A, k310P, k910B, k310B, k950 };
 
 enum class CoreKind : uint8_t { kCube, kVector, kCombined };
 

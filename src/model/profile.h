@@ -35,6 +35,12 @@ struct Session {
   int64_t script_shift_ns = 0;
 };
 
+// A struct of parallel columns lists them once, in `columns()`. The passes that reserve, resize or
+// drop rows walk that list. Comparing the struct's size with this finds a column that it lacks.
+template <class Rows>
+inline constexpr size_t kListedBytes =
+    std::tuple_size_v<decltype(std::declval<Rows&>().columns())> * sizeof(Column<Row>);
+
 // All that calls repeat, kept once.
 struct CallKind {
   uint16_t level = 0;
@@ -56,8 +62,10 @@ struct Calls {
   std::vector<CallKind> kinds;
 
   size_t size() const { return start_ns.size(); }
+  auto columns() { return std::tie(start_ns, end_ns, kind, duration_rest); }
   const CallKind& kind_of(Row row) const { return kinds[kind[row]]; }
 };
+static_assert(sizeof(Calls) == kListedBytes<Calls> + sizeof(Calls::kinds));
 
 inline int64_t connection_id(Row call) { return call == kNoRow ? -1 : int64_t{call} + 1; }
 
@@ -97,7 +105,9 @@ struct Launches {
   Column<Row> call, op;
 
   size_t size() const { return time_ns.size(); }
+  auto columns() { return std::tie(time_ns, thread, model, type, kernel_name, call, op); }
 };
+static_assert(sizeof(Launches) == kListedBytes<Launches>);
 
 // Tasks as the devices ran them, by device and then by start.
 struct Tasks {
@@ -118,6 +128,10 @@ struct Tasks {
   Column<Row> global_id;  // The launch's row, or a number past those.
 
   size_t size() const { return start_ns.size(); }
+  auto columns() {
+    return std::tie(start_ns, end_ns, duration_rest, device, stream, task, context, batch,
+                    device_type, family, launch, op, counters, global_id);
+  }
   int64_t duration_ns(Row row) const { return end_ns[row] - start_ns[row]; }
   double exact_duration_ns(Row row) const {
     return static_cast<double>(duration_ns(row)) + duration_rest[row];
@@ -128,6 +142,7 @@ struct Tasks {
            (family[row] & (kHasFirstSubtask | kHasLaterSubtasks)) != 0;
   }
 };
+static_assert(sizeof(Tasks) == kListedBytes<Tasks>);
 
 // Rows of Profile::core_samples. Row 0 is all zeros, for a core that took no part.
 struct TaskCounters {

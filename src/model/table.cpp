@@ -1,6 +1,22 @@
 #include "model/table.h"
 
+#include <algorithm>
+#include <cassert>
+
 namespace npuprof {
+
+// A RowBuilder is a bare pointer, to keep the row loop fast, and so it cannot count. Instead the
+// row is written over cells that hold a mark, with spare ones behind them.
+bool has_declared_width(const Table& table, size_t row) {
+  constexpr size_t kSpareCells = 8;
+  constexpr uint8_t kMark = UINT8_MAX;  // No number has this many decimals.
+  std::vector<Cell> cells(table.columns.size() + kSpareCells, Real{0, kMark});
+  table.fill(row, RowBuilder(cells.data()));
+  const auto unwritten = std::ranges::count_if(cells, [](const Cell& cell) {
+    return cell.kind() == Cell::Kind::kReal && cell.real().decimals == kMark;
+  });
+  return unwritten == kSpareCells;
+}
 
 void append_rows(Table& table, size_t rows, std::function<void(size_t row, RowBuilder out)> fill) {
   if (rows == 0) return;
@@ -17,6 +33,7 @@ void append_rows(Table& table, size_t rows, std::function<void(size_t row, RowBu
 
 Table table_of_rows(std::string name, std::vector<ColumnSpec> columns,
                     std::vector<std::vector<Cell>> rows) {
+  assert(std::ranges::all_of(rows, [&](const auto& row) { return row.size() == columns.size(); }));
   const size_t count = rows.size();
   return {std::move(name), std::move(columns), count,
           [rows = std::move(rows)](size_t row, RowBuilder out) {

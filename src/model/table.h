@@ -1,6 +1,7 @@
 // What tables hand to writers: typed cells, a row at a time, with no storage of their own.
 #pragma once
 
+#include <cassert>
 #include <concepts>
 #include <cstdint>
 #include <functional>
@@ -102,6 +103,15 @@ struct Table {
   std::function<void(size_t row, RowBuilder out)> fill = {};
   std::vector<IndexSpec> indexes = {};
 };
+
+// Whether `fill` gives this row exactly one value for each column.
+bool has_declared_width(const Table& table, size_t row);
+
+// `cells` must have room for the table's columns.
+inline void fill_row(const Table& table, size_t row, Cell* cells) {
+  assert(row < table.rows && has_declared_width(table, row));
+  table.fill(row, RowBuilder(cells));
+}
 
 // `fill` counts its rows from 0.
 void append_rows(Table& table, size_t rows, std::function<void(size_t row, RowBuilder out)> fill);

@@ -131,7 +131,8 @@ void CollectivePlan::report_node(uint32_t member) const {
   const uint64_t name = rank.recorder.hash(type_of(member));
   const int64_t ns = rank.spend(400);
   if (job_.level > 0) {
-    rank.recorder.compact(kNodeBasics, ns, NodeBasicInfo{name, kCommunicationCore, name, 0, 0, 0});
+    rank.recorder.compact(kNodeBasics, ns,
+                          NodeBasicInfo{name, {kCommunicationCore, name, 0, 0, 0}});
   }
   rank.recorder.compact(kCollectiveInfo, ns, describe(member));
 }

@@ -18,7 +18,7 @@ class HostDrivenRun {
       : plan_(plan),
         size_(plan.size()),
         stream_(stream),
-        as_tasks_(plan.spans_hosts() || !plan.rank(0).job().chip->has(kSubtasks)),
+        as_tasks_(plan.spans_hosts() || !plan.rank(0).job().chip->has(Chip::kSubtasks)),
         sides_(size_) {}
 
   void perform() {

@@ -5,7 +5,7 @@
 #include <optional>
 #include <utility>
 
-#include "simulate/chip_model.h"
+#include "format/chips.h"
 
 namespace npuprof::simulate {
 
@@ -34,7 +34,7 @@ enum class Records : uint8_t {
 enum class Framework : uint8_t { kNone, kTorch, kMindSpore };
 
 struct Job {
-  const ChipModel* chip = &chip_models().front();
+  const Chip* chip = &chips::kAll.front();
   Framework framework = Framework::kNone;
   bool has_task_queue = true;  // In torch_npu.
   bool serves = false;

@@ -64,10 +64,10 @@ class KernelCounter {
     if (chip_.has_wide_ids()) {
       count_in_soc(SocCounterRecord::kL2Cache, counts);
       count_in_soc(SocCounterRecord::kPageFaults, {run_.ids.task % 5U});
-    } else if (!chip_.l2_cache_events.empty()) {
+    } else if (!chip_.simulated.l2_cache_events.empty()) {
       recorder_.on_device("l2_cache.data", L2CacheRecord{0, run_.ids, 0, counts});
     }
-    if (chip_.has(kTranslationCounters)) {
+    if (chip_.has(Chip::kTranslationCounters)) {
       count_in_soc(SocCounterRecord::kAddressTranslation,
                    {requests / 50, requests, 0, requests * 7 / 10, requests / 4});
     }
@@ -101,7 +101,7 @@ class KernelCounter {
   const char* untimed_stem() const { return on_vector_ ? "aiVectorCore.data" : "aicore.data"; }
   uint64_t cycles_in(Span span) const {
     const int64_t busy_ns = (span.end_ns - span.start_ns) * 92 / 100;
-    return static_cast<uint64_t>(busy_ns * chip_.core_mhz / 1000);
+    return static_cast<uint64_t>(busy_ns * chip_.simulated.core_mhz / 1000);
   }
 
   CounterRecord stars_record(CounterRecord::Function function) const {
@@ -178,7 +178,7 @@ class KernelCounter {
   }
 
   Recorder& recorder_;
-  const ChipModel& chip_;
+  const Chip& chip_;
   const CoreRun& run_;
   bool on_vector_, is_mixed_;
 };
@@ -190,7 +190,7 @@ void count_kernel(Rank& rank, const CoreRun& run) {
   KernelCounter counter(rank.recorder, run);
   if (!job.samples_cores) counter.count_task();
   if (!job.records_everything) return;
-  if (!job.samples_cores && job.chip->has(kSeparateCores)) counter.count_blocks();
+  if (!job.samples_cores && job.chip->has_separate_vector_cores) counter.count_blocks();
   counter.count_caches();
   if (job.chip->has_wide_ids()) counter.trace_pipes();
 }

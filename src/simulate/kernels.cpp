@@ -31,9 +31,9 @@ std::vector<TensorLayout> layouts_of(const Kernel& kernel) {
 
 // The 310P has vector cores beside its general ones, which few jobs use.
 Core core_for(const Kernel& kernel, const Job& job) {
-  const ChipModel& chip = *job.chip;
-  if (kernel.core == Core::kCpu || chip.has(kSeparateCores)) return kernel.core;
-  const bool has_spare = chip.scheduler == Scheduler::kHwts && chip.vector_cores > 0;
+  const Chip& chip = *job.chip;
+  if (kernel.core == Core::kCpu || chip.has_separate_vector_cores) return kernel.core;
+  const bool has_spare = chip.scheduler == Scheduler::kHwts && chip.simulated.vector_cores > 0;
   return kernel.core == Core::kVector && has_spare && job.records_everything ? Core::kVector
                                                                              : Core::kCube;
 }
@@ -48,7 +48,7 @@ class KernelRun {
         chip_(rank.recorder.chip()),
         core_(core_for(kernel, rank.job())),
         is_mixed_(core_ == Core::kMixed),
-        has_subtask_(is_mixed_ && chip_.has(kSubtasks)),
+        has_subtask_(is_mixed_ && chip_.has(Chip::kSubtasks)),
         is_detailed_(rank.job().level > 0) {}
 
   Ticket launch() {
@@ -98,7 +98,7 @@ class KernelRun {
  private:
   uint16_t blocks() const {
     if (core_ == Core::kCpu) return 1;
-    return core_ == Core::kVector ? chip_.vector_cores : chip_.cube_cores;
+    return core_ == Core::kVector ? chip_.simulated.vector_cores : chip_.simulated.cube_cores;
   }
   uint8_t entry_type() const {
     if (core_ == Core::kCpu) return kCpuEntry;
@@ -154,10 +154,10 @@ class KernelRun {
     const int64_t ns = rank_.spend(400);
     if (has_subtask_) recorder_.additional(kNodeContexts, ns, ContextIds{name_, 1, {}});
     if (!is_detailed_) return;
-    recorder_.compact(
-        kNodeBasics, ns,
-        NodeBasicInfo{name_, static_cast<uint32_t>(core_), recorder_.hash(kernel_.type),
-                      launched_blocks(), partner_ratio(), 0});
+    recorder_.compact(kNodeBasics, ns,
+                      NodeBasicInfo{name_,
+                                    {static_cast<uint32_t>(core_), recorder_.hash(kernel_.type),
+                                     launched_blocks(), partner_ratio(), 0}});
     if (const uint64_t text = attributes(); text != 0) {
       recorder_.compact(kNodeAttributes, ns, NodeAttributes{name_, 0, text});
     }
@@ -221,7 +221,7 @@ class KernelRun {
   Rank& rank_;
   Recorder& recorder_;
   uint16_t stream_;
-  const ChipModel& chip_;
+  const Chip& chip_;
   Core core_;
   bool is_mixed_, has_subtask_, is_detailed_;
   uint64_t name_ = 0;

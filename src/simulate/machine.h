@@ -22,7 +22,7 @@ class Machine {
   Machine(const Job& job, uint32_t rank) : job_(job), rank_(rank) {}
 
   const Job& job() const { return job_; }
-  const ChipModel& chip() const { return *job_.chip; }
+  const Chip& chip() const { return *job_.chip; }
   uint32_t rank() const { return rank_; }
   uint32_t host() const { return job_.host_of(rank_); }
   uint16_t device() const { return static_cast<uint16_t>(job_.device_of(rank_)); }

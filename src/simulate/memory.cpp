@@ -110,7 +110,7 @@ void Memory::sample(int64_t ns) {
         std::pair(kFrameworkModule, framework_bytes_),
         std::pair(kGraphEngineModule, reserved_bytes_)}) {
     total += bytes;
-    if (!recorder_.chip().has(kModuleMemory)) continue;
+    if (!recorder_.chip().has(Chip::kModuleMemory)) continue;
     recorder_.on_device("npu_module_mem.data",
                         ModuleMemoryRecord{module, 0, recorder_.machine().host_ticks(ns),
                                            static_cast<int64_t>(bytes)});

@@ -37,7 +37,7 @@ class ProcessorSampler {
     trace_host_calls();
     sample_processes(false);
     sample_device_events();
-    if (at_.chip().has(kSchedulerCpu)) sample_scheduler_events();
+    if (at_.chip().has(Chip::kSchedulerCpu)) sample_scheduler_events();
     if (at_.rank.job().records_everything) sample_processes(true);
   }
 

@@ -35,7 +35,7 @@ Rank::Rank(const Job& job, uint32_t id, const std::filesystem::path& folder)
       job_(job),
       random_(job.seed * 8191 + id) {
   recorder.keep_records(true);
-  if (job.chip->has(kSubtasks)) recorder.compact(kStreamSpec, host_ns_, StreamSpec{0});
+  if (job.chip->has(Chip::kSubtasks)) recorder.compact(kStreamSpec, host_ns_, StreamSpec{0});
   recorder.keep_records(false);
   if (job.framework == Framework::kNone) return;
   const auto make = job.framework == Framework::kTorch ? make_torch_writer : make_mindspore_writer;
@@ -188,7 +188,7 @@ void Rank::copy_to_device(uint64_t bytes) {
     report_copy(bytes, true);
     const Span span =
         run(ticket, kPcieDmaEntry, 2'000 + static_cast<int64_t>(bytes / kPcieBytesPerNs));
-    if (job_.records_everything && job_.chip->has(kFirmwareCopies)) {
+    if (job_.records_everything && job_.chip->has(Chip::kFirmwareCopies)) {
       log_firmware_copy(recorder, ticket.ids, span);
     }
   });
@@ -210,7 +210,7 @@ int64_t Rank::mark(uint16_t stream, uint16_t tag, uint64_t index, uint64_t model
 void Rank::start_model() {
   constexpr int64_t kStartingNs = 2'000;
   const Ticket ticket = launch(kComputeStream, kModelExecuteTask);
-  if (!job_.records_everything || !job_.chip->has(kFirmwareModels)) {
+  if (!job_.records_everything || !job_.chip->has(Chip::kFirmwareModels)) {
     model_start_ns_ = run(ticket, kPlaceholderEntry, kStartingNs).end_ns;
     return;
   }

@@ -47,7 +47,7 @@ class Recorder {
 
   const Machine& machine() const { return machine_; }
   const Job& job() const { return machine_.job(); }
-  const ChipModel& chip() const { return machine_.chip(); }
+  const Chip& chip() const { return machine_.chip(); }
   // While a model loads, records go to files that the collector never drops for space.
   void keep_records(bool keeps) { keeps_records_ = keeps; }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/error.h"
+#include "simulate/chip_options.h"
 #include "simulate/cluster.h"
 #include "simulate/truth.h"
 
@@ -30,12 +31,14 @@ void complete(Job& job) {
     require(job.ranks <= job.ranks_per_host || job.ranks_per_host % job.tensor_parallel == 0,
             "--collectives fused: each tensor group must be on one host; change --ranks-per-host");
   }
-  require(job.collectives == Collectives::kOnHost || job.chip->has(kDrivenCollectives),
-          "--collectives: aicpu and fused need --chip 910b, a3, 310p or 950");
-  require(job.execution != Execution::kReplay || job.chip->has(kStreamCaptures),
-          fmt::format("--execution replay: the {} cannot capture a stream", job.chip->name));
+  require(job.collectives == Collectives::kOnHost || job.chip->has(Chip::kDrivenCollectives),
+          "--collectives: aicpu and fused need --chip " + chip_options(Chip::kDrivenCollectives));
+  require(job.execution != Execution::kReplay || job.chip->has(Chip::kStreamCaptures),
+          fmt::format("--execution replay: the {} cannot capture a stream",
+                      job.chip->simulated.option));
   if (job.records != Records::kCurrent) {
-    require(!job.chip->has_wide_ids(), "--records: the 950 has only the current ones");
+    require(!job.chip->has_wide_ids(),
+            fmt::format("--records: the {} has only the current ones", job.chip->simulated.option));
     require(job.collectives == Collectives::kOnHost,
             "--collectives: aicpu and fused need --records current");
   }

@@ -99,22 +99,22 @@ void sample_soc(Sampler& at) {
   }
   if (at.chip().has_wide_ids()) {
     sample_wide_links(at);
-  } else if (at.chip().has(kDieLinks)) {
+  } else if (at.chip().has(Chip::kDieLinks)) {
     sample_links(at);
   }
 }
 
 // The frequency stays, because the kernels' cycles follow from it.
 void sample_power(Sampler& at) {
-  const auto mhz = static_cast<uint32_t>(at.chip().core_mhz);
+  const auto mhz = static_cast<uint32_t>(at.chip().simulated.core_mhz);
   const auto log = [&](std::string_view stem, PowerRecord::Quantity quantity, uint32_t value) {
     at.rank.recorder.on_device(stem, PowerRecord{1, quantity, {{{at.ticks(), value, 0}}}});
   };
-  if (at.chip().has(kVoltageLog) && at.rank.job().records == Records::kCurrent) {
+  if (at.chip().has(Chip::kVoltageLog) && at.rank.job().records == Records::kCurrent) {
     log("lpmInfoConv.data", PowerRecord::kCoreMhz, mhz);
     log("lpmInfoConv.data", PowerRecord::kCoreMillivolts, 800 + level(at, 90));
     log("lpmInfoConv.data", PowerRecord::kBusMillivolts, 750 + level(at, 40));
-  } else if (at.chip().has(kFrequencyLog)) {
+  } else if (at.chip().has(Chip::kFrequencyLog)) {
     log("lpmFreqConv.data", PowerRecord::kCoreMhz, mhz);
   }
   for (uint8_t die = 0; at.chip().has_wide_ids() && die < kDies; ++die) {

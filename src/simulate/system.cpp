@@ -18,26 +18,26 @@ class DeviceSampler {
   explicit DeviceSampler(Sampler& sampler) : at_(sampler), recorder_(sampler.rank.recorder) {}
 
   void sample() {
-    if (chip_.has(kHbm)) sample_hbm();
-    if (chip_.has(kDdr)) sample_ddr();
+    if (chip_.has(Chip::kHbm)) sample_hbm();
+    if (chip_.has(Chip::kDdr)) sample_ddr();
     if (chip_.scheduler == Scheduler::kFirmware) {
       sample_cache_of_310();
     } else {
       sample_cache();
     }
-    if (chip_.has(kQos) && !chip_.has_wide_ids()) {
+    if (chip_.has(Chip::kQos) && !chip_.has_wide_ids()) {
       recorder_.on_device("qos.data",
                           QosRecord{{}, at_.ticks(), {level(3'000), level(900), level(40)}});
     }
-    if (chip_.has(kPcie)) sample_pcie();
-    if (chip_.has(kHccs)) sample_hccs();
-    if (chip_.has(kNic)) sample_port("nic.data", 1'000, 20'000, nic_);
-    if (chip_.has(kRoce)) sample_port("roce.data", 200'000, 900'000, roce_);
-    if (chip_.has(kUnifiedBus)) sample_unified_bus();
+    if (chip_.has(Chip::kPcie)) sample_pcie();
+    if (chip_.has(Chip::kHccs)) sample_hccs();
+    if (chip_.has(Chip::kNic)) sample_port("nic.data", 1'000, 20'000, nic_);
+    if (chip_.has(Chip::kRoce)) sample_port("roce.data", 200'000, 900'000, roce_);
+    if (chip_.has(Chip::kUnifiedBus)) sample_unified_bus();
     if (chip_.has_stars()) sample_soc(at_);
-    if (chip_.has(kMediaEngines)) sample_media_engine();
+    if (chip_.has(Chip::kMediaEngines)) sample_media_engine();
     if (!at_.rank.job().records_everything) return;
-    if (chip_.has(kNetworkDevice)) sample_network_device();
+    if (chip_.has(Chip::kNetworkDevice)) sample_network_device();
     if (chip_.scheduler == Scheduler::kStars) sample_pipes(at_);
     if (chip_.has_wide_ids()) sample_ccu_channels(at_);
     sample_power(at_);
@@ -175,7 +175,7 @@ class DeviceSampler {
 
   Sampler& at_;
   Recorder& recorder_;
-  const ChipModel& chip_ = at_.chip();
+  const Chip& chip_ = at_.chip();
   std::array<uint64_t, 2> hccs_bytes_ = {409'000'000'000, 410'000'000'000};
   std::array<Totals, 2> nic_, roce_;
   std::array<uint64_t, 15> network_totals_{};
@@ -183,8 +183,9 @@ class DeviceSampler {
 };
 
 void sample_core(Sampler& at, uint8_t core, bool is_vector) {
-  const ChipModel& chip = at.chip();
-  const uint64_t cycles = at.amount(static_cast<uint64_t>(chip.core_mhz) * (is_vector ? 300 : 700));
+  const Chip& chip = at.chip();
+  const uint64_t cycles =
+      at.amount(static_cast<uint64_t>(chip.simulated.core_mhz) * (is_vector ? 300 : 700));
   if (chip.has_wide_ids()) {
     at.rank.recorder.on_device("ffts_profile.data",
                                WideCoreSampleRecord{1,
@@ -231,11 +232,11 @@ uint64_t Sampler::level(uint64_t busy) {
 }
 
 void sample_cores(Rank& rank, int64_t end_ns) {
-  const ChipModel& chip = *rank.job().chip;
+  const Chip& chip = *rank.job().chip;
   // The first round comes before recording begins, and gives the second its interval.
   for (Sampler at(rank, -500'000); at.advance(end_ns);) {
-    for (uint8_t core = 0; core < chip.cube_cores; ++core) sample_core(at, core, false);
-    for (uint8_t core = 0; core < chip.vector_cores; ++core) {
+    for (uint8_t core = 0; core < chip.simulated.cube_cores; ++core) sample_core(at, core, false);
+    for (uint8_t core = 0; core < chip.simulated.vector_cores; ++core) {
       sample_core(at, chip.first_vector_core + core, true);
     }
   }

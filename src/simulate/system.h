@@ -27,7 +27,7 @@ class Sampler {
     return level(per_millisecond * static_cast<uint64_t>(interval_ns_ / 1000) / 1000);
   }
 
-  const ChipModel& chip() const { return rank.recorder.chip(); }
+  const Chip& chip() const { return rank.recorder.chip(); }
   uint64_t uptime_ns() const {
     return static_cast<uint64_t>(rank.recorder.machine().uptime_ns(ns_));
   }

@@ -53,8 +53,7 @@ void log_task_state(Recorder& recorder, TaskIds ids, uint16_t type, uint8_t stat
 void log_in_hwts(Recorder& recorder, TaskIds ids, uint8_t entry_type, Span span) {
   using enum SchedulerRecord::TaskState::State;
   constexpr uint8_t kHwtsSdmaEntry = 9;
-  constexpr uint32_t k910APlatform = 1;
-  if (entry_type == kCpuEntry && recorder.chip().platform == k910APlatform) {
+  if (entry_type == kCpuEntry && recorder.chip().logs_only_core_tasks) {
     log_task_state(recorder, ids, kCpuTaskType, kStarted, span.start_ns);
     log_task_state(recorder, ids, kCpuTaskType, kEnded, span.end_ns);
     return;

@@ -2,6 +2,7 @@
 
 #include "analysis/call_selection.h"
 #include "base/distinct.h"
+#include "tables/columns.h"
 #include "tables/duration_statistics.h"
 #include "tables/summaries.h"
 
@@ -49,15 +50,18 @@ Table api_statistic_table(const Profile& profile) {
   const Cell owner = names_device ? Cell(profile.devices.front().id) : Cell(Text("host"));
   std::vector<CallGroup> groups = group_calls(profile);
   const size_t count = groups.size();
-  return {"api_statistic",
-          summary_columns({"Level", "API Name", "Time(us)", "Count", "Avg(us)", "Min(us)",
-                           "Max(us)", "Variance"}),
-          count, [&profile, owner, groups = std::move(groups)](size_t row, RowBuilder out) {
-            const auto& [kind, durations] = groups[row];
-            out.add(owner, profile.strings[kind->level_name], profile.strings[kind->name],
-                    durations.total_us(), durations.count(), durations.mean_us(),
-                    durations.least_us(), durations.most_us(), durations.variance_us2());
-          }};
+  const StringPool& text = profile.strings;
+  return make_table(
+      "api_statistic", count, [groups = std::move(groups)](size_t index) { return groups[index]; },
+      column("Device_id", [owner](const CallGroup&) { return owner; }),
+      column("Level", [&](const CallGroup& group) { return text[group.kind->level_name]; }),
+      column("API Name", [&](const CallGroup& group) { return text[group.kind->name]; }),
+      column("Time(us)", [](const CallGroup& group) { return group.durations.total_us(); }),
+      column("Count", [](const CallGroup& group) { return group.durations.count(); }),
+      column("Avg(us)", [](const CallGroup& group) { return group.durations.mean_us(); }),
+      column("Min(us)", [](const CallGroup& group) { return group.durations.least_us(); }),
+      column("Max(us)", [](const CallGroup& group) { return group.durations.most_us(); }),
+      column("Variance", [](const CallGroup& group) { return group.durations.variance_us2(); }));
 }
 
 }  // namespace npuprof

@@ -2,6 +2,7 @@
 #include <map>
 #include <memory>
 
+#include "tables/columns.h"
 #include "tables/database.h"
 #include "tables/duration_statistics.h"
 #include "tables/summaries.h"
@@ -53,30 +54,34 @@ Table collective_table(const Profile& profile) {
   const Communication& all = profile.communication;
   const auto rows = std::make_shared<Column<Row>>(select_rows(
       0, all.collectives.size(), [&](Row row) { return profile.is_shown(all.collectives[row]); }));
-  return {"COMMUNICATION_OP",
-          {{"opName"},
-           {"startNs"},
-           {"endNs"},
-           {"connectionId"},
-           {"groupName"},
-           key_column("opId"),
-           {"relay"},
-           {"retry"},
-           {"dataType"},
-           {"algType"},
-           {"count", "NUMERIC"},
-           {"opType"},
-           {"deviceId"},
-           {"rankSize"}},
-          rows->size(),
-          [&profile, &all, rows](size_t index, RowBuilder out) {
-            const Row row = (*rows)[index];
-            const Collective& run = all.collectives[row];
-            const CollectiveLaunch& launch = all.launches[run.launch];
-            out.add(run.name, run.start_ns, run.end_ns, connection_id(launch.call), run.group, row,
-                    launch.relays, launch.retries, launch.data_type, launch.algorithm, launch.count,
-                    launch.type, profile.devices[run.device].id, launch.ranks);
-          }};
+  struct CollectiveRow {
+    Row id;
+    const Collective& run;
+    const CollectiveLaunch& launch;
+  };
+  const auto row_at = [&all, rows](size_t index) {
+    const Collective& run = all.collectives[(*rows)[index]];
+    return CollectiveRow{(*rows)[index], run, all.launches[run.launch]};
+  };
+  return make_table(
+      "COMMUNICATION_OP", rows->size(), row_at,
+      column("opName", [](const CollectiveRow& row) { return row.run.name; }),
+      column("startNs", [](const CollectiveRow& row) { return row.run.start_ns; }),
+      column("endNs", [](const CollectiveRow& row) { return row.run.end_ns; }),
+      column("connectionId",
+             [](const CollectiveRow& row) { return connection_id(row.launch.call); }),
+      column("groupName", [](const CollectiveRow& row) { return row.run.group; }),
+      column(key_column("opId"), [](const CollectiveRow& row) { return row.id; }),
+      column("relay", [](const CollectiveRow& row) { return row.launch.relays; }),
+      column("retry", [](const CollectiveRow& row) { return row.launch.retries; }),
+      column("dataType", [](const CollectiveRow& row) { return row.launch.data_type; }),
+      column("algType", [](const CollectiveRow& row) { return row.launch.algorithm; }),
+      column(ColumnSpec{"count", "NUMERIC"},
+             [](const CollectiveRow& row) { return row.launch.count; }),
+      column("opType", [](const CollectiveRow& row) { return row.launch.type; }),
+      column("deviceId",
+             [&](const CollectiveRow& row) { return profile.devices[row.run.device].id; }),
+      column("rankSize", [](const CollectiveRow& row) { return row.launch.ranks; }));
 }
 
 Table transfer_table(const Profile& profile) {

@@ -2,108 +2,121 @@
 
 #include "analysis/call_selection.h"
 #include "analysis/kernels.h"
+#include "tables/columns.h"
 #include "tables/database.h"
 
 namespace npuprof {
 namespace {
 
-// Gives each operator that passes `is_wanted` a row, by global task id. Launches are listed
-// whether they ran or not; after them come kernels whose launch was lost.
-template <class IsWanted, class Fill>
-void append_operators(const Profile& profile, IsWanted is_wanted, Fill fill, Table& table) {
-  const std::vector<OperatorRole> roles = operator_roles(profile);
-  const auto wants = [&](Row op) { return op != kNoRow && is_wanted(roles[op]); };
-  const Column<Row>& launched = profile.launches.op;
-  const auto launches = std::make_shared<Column<Row>>(
-      select_rows(0, launched.size(), [&](Row row) { return wants(launched[row]); }));
-  append_rows(table, launches->size(), [&, launches, fill](size_t index, RowBuilder out) {
-    fill((*launches)[index], profile.operators[launched[(*launches)[index]]], out);
-  });
+struct OperatorRow {
+  Row global_id;
+  const Operator& op;
+};
 
-  const Tasks& tasks = profile.tasks;
-  auto next_id = static_cast<Row>(launched.size());
-  const auto orphans = std::make_shared<Column<Row>>(select_rows(0, tasks.size(), [&](Row row) {
-    if (tasks.global_id[row] < next_id) return false;
-    next_id = tasks.global_id[row] + 1;
-    return wants(tasks.op[row]);
-  }));
-  append_rows(table, orphans->size(), [&, orphans, fill](size_t index, RowBuilder out) {
-    const Row row = (*orphans)[index];
-    fill(tasks.global_id[row], profile.operators[tasks.op[row]], out);
-  });
-}
+// The operators that pass `is_wanted`, by global task id. Launches are listed whether they ran or
+// not; after them come kernels whose launch was lost.
+class OperatorRows {
+ public:
+  template <class IsWanted>
+  OperatorRows(const Profile& profile, IsWanted is_wanted) : profile_(profile) {
+    const std::vector<OperatorRole> roles = operator_roles(profile);
+    const auto wants = [&](Row op) { return op != kNoRow && is_wanted(roles[op]); };
+    const Column<Row>& launched = profile.launches.op;
+    launches_ = select_rows(0, launched.size(), [&](Row row) { return wants(launched[row]); });
+    const Tasks& tasks = profile.tasks;
+    auto next_id = static_cast<Row>(launched.size());
+    orphans_ = select_rows(0, tasks.size(), [&](Row row) {
+      if (tasks.global_id[row] < next_id) return false;
+      next_id = tasks.global_id[row] + 1;
+      return wants(tasks.op[row]);
+    });
+  }
+
+  size_t size() const { return launches_.size() + orphans_.size(); }
+
+  OperatorRow at(size_t index) const {
+    if (index < launches_.size()) {
+      const Row launch = launches_[index];
+      return {launch, profile_.operators[profile_.launches.op[launch]]};
+    }
+    const Row task = orphans_[index - launches_.size()];
+    return {profile_.tasks.global_id[task], profile_.operators[profile_.tasks.op[task]]};
+  }
+
+ private:
+  const Profile& profile_;
+  Column<Row> launches_, orphans_;
+};
 
 }  // namespace
 
 Table cann_api_table(const Profile& profile) {
   const Calls& calls = profile.calls;
   const CallSelection selection = CallSelection::ending_after(calls, profile.session.start_ns);
-  return {"CANN_API",
-          {{"startNs"}, {"endNs"}, {"type"}, {"globalTid"}, key_column("connectionId"), {"name"}},
-          selection.size(),
-          [&calls, selection, process = uint64_t{profile.pid} << 32](size_t index, RowBuilder out) {
-            const Row row = selection[index];
-            const CallKind& kind = calls.kind_of(row);
-            out.add(calls.start_ns[row], calls.end_ns[row], kind.level, process | kind.thread,
-                    connection_id(row), kind.name);
-          }};
+  const uint64_t process = uint64_t{profile.pid} << 32;
+  return make_table(
+      "CANN_API", selection.size(), [selection](size_t index) -> Row { return selection[index]; },
+      column("startNs", [&](Row row) { return calls.start_ns[row]; }),
+      column("endNs", [&](Row row) { return calls.end_ns[row]; }),
+      column("type", [&](Row row) { return calls.kind_of(row).level; }),
+      column("globalTid", [&, process](Row row) { return process | calls.kind_of(row).thread; }),
+      column(key_column("connectionId"), [](Row row) { return connection_id(row); }),
+      column("name", [&](Row row) { return calls.kind_of(row).name; }));
 }
 
 Table task_table(const Profile& profile) {
   const Tasks& tasks = profile.tasks;
-  return {"TASK",
-          {{"startNs"},
-           {"endNs"},
-           {"deviceId"},
-           {"connectionId"},
-           {"globalTaskId"},
-           {"globalPid"},
-           {"taskType"},
-           {"contextId"},
-           {"streamId"},
-           {"taskId"},
-           {"modelId"}},
-          tasks.size(),
-          [&profile, &tasks](size_t index, RowBuilder out) {
-            const auto row = static_cast<Row>(index);
-            out.add(tasks.start_ns[row], tasks.end_ns[row], profile.device_of(row).id,
-                    connection_id(profile.call_of(row)), tasks.global_id[row], profile.pid,
-                    profile.type_of(row), tasks.context[row], tasks.stream[row], tasks.task[row],
-                    profile.model_of(row));
-          },
-          {{"TaskIndex", {0, 4}}}};
+  Table table = make_table(
+      "TASK", tasks.size(), [](size_t index) { return static_cast<Row>(index); },
+      column("startNs", [&](Row row) { return tasks.start_ns[row]; }),
+      column("endNs", [&](Row row) { return tasks.end_ns[row]; }),
+      column("deviceId", [&](Row row) { return profile.device_of(row).id; }),
+      column("connectionId", [&](Row row) { return connection_id(profile.call_of(row)); }),
+      column("globalTaskId", [&](Row row) { return tasks.global_id[row]; }),
+      column("globalPid", [&](Row) { return profile.pid; }),
+      column("taskType", [&](Row row) { return profile.type_of(row); }),
+      column("contextId", [&](Row row) { return tasks.context[row]; }),
+      column("streamId", [&](Row row) { return tasks.stream[row]; }),
+      column("taskId", [&](Row row) { return tasks.task[row]; }),
+      column("modelId", [&](Row row) { return profile.model_of(row); }));
+  table.indexes = {{"TaskIndex", {place_of("startNs", table), place_of("globalTaskId", table)}}};
+  return table;
 }
 
 Table compute_task_table(const Profile& profile) {
-  Table table{"COMPUTE_TASK_INFO", {{"name"}, key_column("globalTaskId")}};
-  for (const char* name :
-       {"blockNum", "mixBlockNum", "taskType", "opType", "inputFormats", "inputDataTypes",
-        "inputShapes", "outputFormats", "outputDataTypes", "outputShapes", "attrInfo", "opState",
-        "hf32Eligible", "gridDim", "blockDim"}) {
-    table.columns.push_back({name});
-  }
-  append_operators(
-      profile, [](const OperatorRole& role) { return !role.schedules_collective; },
-      [](Row id, const Operator& op, RowBuilder out) {
-        out.add(op.name, id, op.blocks, op.partner_blocks, op.core_type, op.type, op.inputs.formats,
-                op.inputs.data_types, op.inputs.shapes, op.outputs.formats, op.outputs.data_types,
-                op.outputs.shapes, op.attributes, op.state, op.allows_hf32, op.grid_dim,
-                op.block_dim);
-      },
-      table);
-  return table;
+  const auto rows = std::make_shared<OperatorRows>(
+      profile, [](const OperatorRole& role) { return !role.schedules_collective; });
+  return make_table(
+      "COMPUTE_TASK_INFO", rows->size(), [rows](size_t index) { return rows->at(index); },
+      column("name", [](OperatorRow row) { return row.op.name; }),
+      column(key_column("globalTaskId"), [](OperatorRow row) { return row.global_id; }),
+      column("blockNum", [](OperatorRow row) { return row.op.blocks; }),
+      column("mixBlockNum", [](OperatorRow row) { return row.op.partner_blocks; }),
+      column("taskType", [](OperatorRow row) { return row.op.core_type; }),
+      column("opType", [](OperatorRow row) { return row.op.type; }),
+      column("inputFormats", [](OperatorRow row) { return row.op.inputs.formats; }),
+      column("inputDataTypes", [](OperatorRow row) { return row.op.inputs.data_types; }),
+      column("inputShapes", [](OperatorRow row) { return row.op.inputs.shapes; }),
+      column("outputFormats", [](OperatorRow row) { return row.op.outputs.formats; }),
+      column("outputDataTypes", [](OperatorRow row) { return row.op.outputs.data_types; }),
+      column("outputShapes", [](OperatorRow row) { return row.op.outputs.shapes; }),
+      column("attrInfo", [](OperatorRow row) { return row.op.attributes; }),
+      column("opState", [](OperatorRow row) { return row.op.state; }),
+      column("hf32Eligible", [](OperatorRow row) { return row.op.allows_hf32; }),
+      column("gridDim", [](OperatorRow row) { return row.op.grid_dim; }),
+      column("blockDim", [](OperatorRow row) { return row.op.block_dim; }));
 }
 
 Table schedule_task_table(const Profile& profile) {
-  Table table{"COMMUNICATION_SCHEDULE_TASK_INFO",
-              {{"name"}, key_column("globalTaskId"), {"taskType"}, {"opType"}}};
-  append_operators(
-      profile, [](const OperatorRole& role) { return role.schedules_collective; },
-      [](Row id, const Operator& op, RowBuilder out) {
-        out.add(op.name, id, op.core_type, op.type);
-      },
-      table);
-  return table;
+  const auto rows = std::make_shared<OperatorRows>(
+      profile, [](const OperatorRole& role) { return role.schedules_collective; });
+  return make_table(
+      "COMMUNICATION_SCHEDULE_TASK_INFO", rows->size(),
+      [rows](size_t index) { return rows->at(index); },
+      column("name", [](OperatorRow row) { return row.op.name; }),
+      column(key_column("globalTaskId"), [](OperatorRow row) { return row.global_id; }),
+      column("taskType", [](OperatorRow row) { return row.op.core_type; }),
+      column("opType", [](OperatorRow row) { return row.op.type; }));
 }
 
 Table task_pmu_table(const Profile& profile) {

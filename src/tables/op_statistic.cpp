@@ -2,6 +2,7 @@
 
 #include "analysis/kernels.h"
 #include "base/distinct.h"
+#include "tables/columns.h"
 #include "tables/duration_statistics.h"
 #include "tables/summaries.h"
 
@@ -13,6 +14,10 @@ struct OperatorGroup {
   Row op;  // Any of the group's.
   DurationStatistics durations;
   double device_total_ns = 0;
+
+  double percent() const {
+    return device_total_ns > 0 ? durations.total_ns() / device_total_ns * 100 : 0;
+  }
 };
 
 void add_groups(const Profile& profile, const Device& device,
@@ -54,24 +59,27 @@ Table op_statistic_table(const Profile& profile) {
                      return a.durations.total_ns() > b.durations.total_ns();
                    });
   const size_t count = groups.size();
+  // When models are named, all tasks are of one model.
   const bool names_model = profile.dialect.summary.names_models;
-  Table table{"op_statistic",
-              summary_columns({"OP Type", "Core Type", "Count", "Total Time(us)", "Min Time(us)",
-                               "Avg Time(us)", "Max Time(us)", "Ratio(%)"}),
-              count,
-              [&profile, names_model, groups = std::move(groups)](size_t row, RowBuilder out) {
-                const auto& [device, op, durations, total_ns] = groups[row];
-                out.add(device);
-                // All tasks are then of one model.
-                if (names_model) out.add(profile.strings[profile.model_name(profile.model_of(0))]);
-                out.add(profile.strings[profile.operators[op].type],
-                        profile.strings[profile.operators[op].core_type], durations.count(),
-                        durations.total_us(), durations.least_us(), durations.mean_us(),
-                        durations.most_us(),
-                        Real{total_ns > 0 ? durations.total_ns() / total_ns * 100 : 0});
-              }};
-  if (names_model) table.columns.insert(table.columns.begin() + 1, {"Model Name"});
-  return table;
+  const StringPool& text = profile.strings;
+  return make_table(
+      "op_statistic", count, [groups = std::move(groups)](size_t index) { return groups[index]; },
+      column("Device_id", [](const OperatorGroup& group) { return group.device; }),
+      column_if(
+          names_model, "Model Name",
+          [&](const OperatorGroup&) { return text[profile.model_name(profile.model_of(0))]; }),
+      column("OP Type",
+             [&](const OperatorGroup& group) { return text[profile.operators[group.op].type]; }),
+      column(
+          "Core Type",
+          [&](const OperatorGroup& group) { return text[profile.operators[group.op].core_type]; }),
+      column("Count", [](const OperatorGroup& group) { return group.durations.count(); }),
+      column("Total Time(us)",
+             [](const OperatorGroup& group) { return group.durations.total_us(); }),
+      column("Min Time(us)", [](const OperatorGroup& group) { return group.durations.least_us(); }),
+      column("Avg Time(us)", [](const OperatorGroup& group) { return group.durations.mean_us(); }),
+      column("Max Time(us)", [](const OperatorGroup& group) { return group.durations.most_us(); }),
+      column("Ratio(%)", [](const OperatorGroup& group) { return Real{group.percent()}; }));
 }
 
 }  // namespace npuprof

@@ -1,14 +1,27 @@
 #include <algorithm>
+#include <cassert>
 #include <cmath>
 #include <memory>
 
 #include "analysis/kernels.h"
+#include "tables/columns.h"
 #include "tables/summaries.h"
 
 namespace npuprof {
 namespace {
 
 double to_thousandths(double value) { return std::nearbyint(value * 1000) / 1000; }
+
+// What one row is about: a kernel, which has `task` and `op`, or a run of a collective.
+struct Entry {
+  const Device& device;
+  Stretch span;
+  int64_t wait_ns;
+  uint32_t model;
+  StringId name, type;
+  Row task = kNoRow;
+  const Operator* op = nullptr;
+};
 
 // The counter columns, and the two that are worked out from them.
 class CounterColumns {
@@ -30,20 +43,21 @@ class CounterColumns {
     if (cube_share_ != nullptr) columns.push_back({"cube_utilization(%)"});
   }
 
-  void fill(Row task, RowBuilder& out) const {
-    if (profile_.tasks.counters[task] == kNoRow) return leave_empty(out);
+  void fill(const Entry& entry, RowBuilder& out) const {
+    const Row task = entry.task;
+    if (task == kNoRow || profile_.tasks.counters[task] == kNoRow) return leave_empty(out);
     for (const Metric* metric : metrics_) out.add(cell(*metric, task));
     if (memory_shares_) out.add(Real{memory_bound(*memory_shares_, task)});
     if (cube_share_ != nullptr) out.add(cube_utilization(task));
   }
 
+ private:
   void leave_empty(RowBuilder& out) const {
     for (size_t index = 0; index < metrics_.size(); ++index) out.add(Cell());
     if (memory_shares_) out.add(Cell());
     if (cube_share_ != nullptr) out.add(Cell());
   }
 
- private:
   const Metric* find(std::initializer_list<std::string_view> headings) const {
     const auto found = std::find_if(metrics_.begin(), metrics_.end(), [&](const Metric* metric) {
       return std::find(headings.begin(), headings.end(), metric->heading) != headings.end();
@@ -104,7 +118,7 @@ struct Line {
 
 class SummaryRows {
  public:
-  explicit SummaryRows(const Profile& profile) : profile_(profile), counters_(profile) {
+  explicit SummaryRows(const Profile& profile) : profile_(profile) {
     const Tasks& tasks = profile.tasks;
     const std::vector<OperatorRole> roles = operator_roles(profile);
     const Column<Collective>& collectives = profile.communication.collectives;
@@ -120,55 +134,25 @@ class SummaryRows {
       return std::pair(device_of(a), span_of(a).start_ns) <
              std::pair(device_of(b), span_of(b).start_ns);
     };
+    assert(std::is_sorted(lines_.begin(), lines_.begin() + kernels, is_earlier));
     std::stable_sort(lines_.begin() + kernels, lines_.end(), is_earlier);
     std::inplace_merge(lines_.begin(), lines_.begin() + kernels, lines_.end(), is_earlier);
   }
 
   size_t size() const { return lines_.size(); }
-  const CounterColumns& counters() const { return counters_; }
 
-  void fill(size_t index, RowBuilder out) const {
-    const Tasks& tasks = profile_.tasks;
-    const StringPool& text = profile_.strings;
-    const Row row = lines_[index].row;
-    const Device& device = profile_.devices[device_of(lines_[index])];
-    const auto [start_ns, end_ns] = span_of(lines_[index]);
-    const auto add_times = [&, start_ns = start_ns, end_ns = end_ns] {
-      out.add(summary_time(profile_, device, start_ns), Duration{end_ns - start_ns},
-              Duration{wait_ns(index)});
-    };
-    const auto add_ids = [&, start_ns = start_ns](uint32_t model, Cell task, Cell stream) {
-      const bool names_models = profile_.dialect.summary.names_models;
-      out.add(device.id);
-      if (names_models) out.add(text[profile_.model_name(model)]);
-      out.add(model, task, stream);
-      if (names_models) out.add(iteration_at(device, model, start_ns));
-    };
-    const bool has_subtasks = !profile_.dialect.summary.omits_subtask_columns;
-    if (lines_[index].is_collective) {
+  Entry at(size_t index) const {
+    const Line line = lines_[index];
+    const Row row = line.row;
+    const Device& device = profile_.devices[device_of(line)];
+    if (line.is_collective) {
       const Collective& collective = profile_.communication.collectives[row];
       const CollectiveLaunch& launch = profile_.communication.launches[collective.launch];
-      const Cell none{};
-      add_ids(launch.model, none, none);
-      out.add(text[collective.name], text[launch.type], none, Text("COMMUNICATION"));
-      add_times();
-      out.add(0, none, none, none, none, none, none, none);
-      if (has_subtasks) out.add(none, none);
-      counters_.leave_empty(out);
-      return;
+      return {device, span_of(line), wait_ns(index), launch.model, collective.name, launch.type};
     }
-    const Operator& op = profile_.operators[tasks.op[row]];
-    add_ids(profile_.model_of(row), tasks.task[row], tasks.stream[row]);
-    out.add(text[op.name], text[op.type], text[op.state], text[op.core_type]);
-    add_times();
-    out.add(op.blocks);
-    if (has_subtasks) out.add(op.partner_blocks);
-    out.add(text[op.allows_hf32]);
-    for (const TensorTexts& tensors : {op.inputs, op.outputs}) {
-      out.add(text[tensors.shapes], text[tensors.data_types], text[tensors.formats]);
-    }
-    if (has_subtasks) out.add(tasks.context[row] == kNoContext ? Cell() : Cell(tasks.context[row]));
-    counters_.fill(row, out);
+    const Operator& op = profile_.operators[profile_.tasks.op[row]];
+    return {device, span_of(line), wait_ns(index), profile_.model_of(row), op.name, op.type, row,
+            &op};
   }
 
  private:
@@ -197,7 +181,6 @@ class SummaryRows {
   }
 
   const Profile& profile_;
-  CounterColumns counters_;
   Column<Line> lines_;
 };
 
@@ -205,28 +188,68 @@ class SummaryRows {
 
 Table op_summary_table(const Profile& profile) {
   const auto rows = std::make_shared<SummaryRows>(profile);
-  Table table{"op_summary", summary_columns({"Model ID",          "Task ID",
-                                             "Stream ID",         "Op Name",
-                                             "OP Type",           "OP State",
-                                             "Task Type",         "Task Start Time(us)",
-                                             "Task Duration(us)", "Task Wait Time(us)",
-                                             "Block Num",         "Mix Block Num",
-                                             "HF32 Eligible",     "Input Shapes",
-                                             "Input Data Types",  "Input Formats",
-                                             "Output Shapes",     "Output Data Types",
-                                             "Output Formats",    "Context ID"}),
-              rows->size(), std::bind_front(&SummaryRows::fill, rows)};
-  if (profile.dialect.summary.names_models) {
-    table.columns.insert(table.columns.begin() + 4, {"Infer ID"});
-    table.columns.insert(table.columns.begin() + 1, {"Model Name"});
-  }
-  if (profile.dialect.summary.omits_subtask_columns) {
-    std::erase_if(table.columns, [](const ColumnSpec& column) {
-      return column.name == "Mix Block Num" || column.name == "Context ID";
-    });
-  }
-  rows->counters().add_headings(table.columns);
-  return table;
+  const Tasks& tasks = profile.tasks;
+  const StringPool& text = profile.strings;
+  const bool names_models = profile.dialect.summary.names_models;
+  const bool has_subtasks = !profile.dialect.summary.omits_subtask_columns;
+  return make_table(
+      "op_summary", rows->size(), [rows](size_t index) { return rows->at(index); },
+      column("Device_id", [](const Entry& row) { return row.device.id; }),
+      column_if(names_models, "Model Name",
+                [&](const Entry& row) { return text[profile.model_name(row.model)]; }),
+      column("Model ID", [](const Entry& row) { return row.model; }),
+      column("Task ID",
+             [&](const Entry& row) { return row.op ? Cell(tasks.task[row.task]) : Cell(); }),
+      column("Stream ID",
+             [&](const Entry& row) { return row.op ? Cell(tasks.stream[row.task]) : Cell(); }),
+      column_if(
+          names_models, "Infer ID",
+          [](const Entry& row) { return iteration_at(row.device, row.model, row.span.start_ns); }),
+      column("Op Name", [&](const Entry& row) { return text[row.name]; }),
+      column("OP Type", [&](const Entry& row) { return text[row.type]; }),
+      column("OP State",
+             [&](const Entry& row) { return row.op ? Cell(text[row.op->state]) : Cell(); }),
+      column("Task Type",
+             [&](const Entry& row) {
+               return row.op ? text[row.op->core_type] : Text("COMMUNICATION");
+             }),
+      column(
+          "Task Start Time(us)",
+          [&](const Entry& row) { return summary_time(profile, row.device, row.span.start_ns); }),
+      column("Task Duration(us)",
+             [](const Entry& row) { return Duration{row.span.end_ns - row.span.start_ns}; }),
+      column("Task Wait Time(us)", [](const Entry& row) { return Duration{row.wait_ns}; }),
+      column("Block Num", [](const Entry& row) { return row.op ? row.op->blocks : 0; }),
+      column_if(has_subtasks, "Mix Block Num",
+                [](const Entry& row) { return row.op ? Cell(row.op->partner_blocks) : Cell(); }),
+      column("HF32 Eligible",
+             [&](const Entry& row) { return row.op ? Cell(text[row.op->allows_hf32]) : Cell(); }),
+      column("Input Shapes",
+             [&](const Entry& row) { return row.op ? Cell(text[row.op->inputs.shapes]) : Cell(); }),
+      column("Input Data Types",
+             [&](const Entry& row) {
+               return row.op ? Cell(text[row.op->inputs.data_types]) : Cell();
+             }),
+      column(
+          "Input Formats",
+          [&](const Entry& row) { return row.op ? Cell(text[row.op->inputs.formats]) : Cell(); }),
+      column(
+          "Output Shapes",
+          [&](const Entry& row) { return row.op ? Cell(text[row.op->outputs.shapes]) : Cell(); }),
+      column("Output Data Types",
+             [&](const Entry& row) {
+               return row.op ? Cell(text[row.op->outputs.data_types]) : Cell();
+             }),
+      column(
+          "Output Formats",
+          [&](const Entry& row) { return row.op ? Cell(text[row.op->outputs.formats]) : Cell(); }),
+      column_if(has_subtasks, "Context ID",
+                [&](const Entry& row) {
+                  return row.op && tasks.context[row.task] != kNoContext
+                             ? Cell(tasks.context[row.task])
+                             : Cell();
+                }),
+      CounterColumns(profile));
 }
 
 }  // namespace npuprof

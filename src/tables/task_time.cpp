@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "model/phase_rows.h"
+#include "tables/columns.h"
 #include "tables/samples/forms.h"
 #include "tables/summaries.h"
 
@@ -56,7 +57,7 @@ Table with_summed_copies(const Profile& profile, Table tasks) {
   std::vector rows(tasks.rows, std::vector<Cell>(tasks.columns.size()));
   const auto texts = std::make_shared<StringPool>();
   for (size_t row = 0; row < tasks.rows; ++row) {
-    tasks.fill(row, RowBuilder(rows[row].data()));
+    fill_row(tasks, row, rows[row].data());
     for (Cell& cell : rows[row]) {
       if (cell.kind() == Cell::Kind::kText) cell = (*texts)[texts->intern(cell.text().view())];
     }
@@ -87,20 +88,26 @@ Table task_time_table(const Profile& profile) {
     std::stable_sort(rows->begin(), rows->end(),
                      [&](Row a, Row b) { return tasks.start_ns[a] < tasks.start_ns[b]; });
   }
-  return {"task_time",
-          summary_columns({"kernel_name", "kernel_type", "stream_id", "task_id", "task_time(us)",
-                           "task_start(us)", "task_stop(us)"}),
-          rows->size(), [&profile, &tasks, rows](size_t index, RowBuilder out) {
-            const Row row = (*rows)[index];
-            const Device& device = profile.device_of(row);
-            const StringId kernel =
-                profile.from_launch(row, profile.launches.kernel_name, StringId::kNotAvailable);
-            out.add(device.id, profile.strings[kernel],
-                    profile.strings[profile.kernel_type_of(row)], tasks.stream[row],
-                    tasks.task[row], Duration{tasks.duration_ns(row)},
-                    summary_time(profile, device, tasks.start_ns[row]),
-                    summary_time(profile, device, tasks.end_ns[row]));
-          }};
+  const StringPool& text = profile.strings;
+  return make_table(
+      "task_time", rows->size(), [rows](size_t index) { return (*rows)[index]; },
+      column("Device_id", [&](Row row) { return profile.device_of(row).id; }),
+      column("kernel_name",
+             [&](Row row) {
+               return text[profile.from_launch(row, profile.launches.kernel_name,
+                                               StringId::kNotAvailable)];
+             }),
+      column("kernel_type", [&](Row row) { return text[profile.kernel_type_of(row)]; }),
+      column("stream_id", [&](Row row) { return tasks.stream[row]; }),
+      column("task_id", [&](Row row) { return tasks.task[row]; }),
+      column("task_time(us)", [&](Row row) { return Duration{tasks.duration_ns(row)}; }),
+      column("task_start(us)",
+             [&](Row row) {
+               return summary_time(profile, profile.device_of(row), tasks.start_ns[row]);
+             }),
+      column("task_stop(us)", [&](Row row) {
+        return summary_time(profile, profile.device_of(row), tasks.end_ns[row]);
+      }));
 }
 
 Table subtask_table(const Profile& profile) {

@@ -17,7 +17,7 @@ void emit_table_rows(const Table& table, int64_t start_ns, size_t begin, size_t 
                         [&](const Cell& cell) { return cell.kind() == kind; });
   };
   for (size_t row = begin; row < end; ++row) {
-    table.fill(row, RowBuilder(cells.data()));
+    fill_row(table, row, cells.data());
     for (size_t column = 0; column < cells.size(); ++column) {
       const Cell& cell = cells[column];
       // The columns' names say microseconds.

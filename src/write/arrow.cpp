@@ -22,7 +22,7 @@ template <class Visit>
 void for_each_cell(const Table& table, Visit visit) {
   std::vector<Cell> cells(table.columns.size());
   for (size_t row = 0; row < table.rows; ++row) {
-    table.fill(row, RowBuilder(cells.data()));
+    fill_row(table, row, cells.data());
     for (size_t column = 0; column < cells.size(); ++column) visit(row, column, cells[column]);
   }
 }

@@ -38,7 +38,7 @@ void write_rows(const Table& table, size_t first, size_t last, OutputFile& file,
         std::vector<Cell> cells(table.columns.size());
         TimePrinter times;
         for (size_t row = begin; row < end; ++row) {
-          table.fill(row, RowBuilder(cells.data()));
+          fill_row(table, row, cells.data());
           print_row(row, cells, times, buffer);
         }
       },

@@ -206,7 +206,7 @@ def test_the_seed_decides_the_bytes(tmp_path):
         ("--collectives aicpu --ranks 1", "no collectives"),
         ("--collectives fused --tensor-parallel 1", "2 or more"),
         ("--collectives fused --ranks-per-host 1", "one host"),
-        ("--chip 910a --collectives aicpu", "910b, a3, 310p or 950"),
+        ("--chip 910a --collectives aicpu", "910b, a3, 950 or 310p"),
         ("--chip 910a --execution replay", "cannot capture"),
         ("--chip 950 --records old", "only the current"),
         ("--collectives fused --records oldest", "need --records current"),

@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "capture/chips.h"
+#include "format/chips.h"
 #include "tests/support/memory_slice.h"
 
 namespace npuprof {

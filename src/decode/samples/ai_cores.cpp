@@ -92,7 +92,7 @@ std::optional<int64_t> time_of(const WideCoreSampleRecord& record, SampleClock& 
   return time ? std::optional(time->ns) : std::nullopt;
 }
 
-// Cores after the chip's last cube core go to `others`.
+// The samples of vector cores go to `others`.
 void decode(SourceReader& reader, Sampling& sampling, Column<AiCoreSample>& first,
             Column<AiCoreSample>& others) {
   const Chip& chip = sampling.capture.chip;
@@ -102,7 +102,7 @@ void decode(SourceReader& reader, Sampling& sampling, Column<AiCoreSample>& firs
     const auto time_ns = time_of(record, sampling.clock);
     if (!time_ns || record.counters > record.counts.size()) return false;
     const auto to_whole = static_cast<int16_t>(500 - (*time_ns - wall_offset_ns + 500) % 1000);
-    (record.core > chip.last_cube_core ? others : first)
+    (record.core >= chip.first_vector_core ? others : first)
         .push_back({*time_ns, record.cycles, all_counts(record.counts), 0, to_whole, record.core});
     return true;
   };

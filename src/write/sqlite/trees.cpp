@@ -1,6 +1,7 @@
 #include "write/sqlite/trees.h"
 
 #include <algorithm>
+#include <cassert>
 #include <functional>
 #include <string>
 #include <utility>
@@ -83,6 +84,7 @@ class LeafPacker {
   }
 
   void add_rows(std::span<const int64_t> keys, std::span<const Cell> cells) {
+    assert(std::ranges::adjacent_find(keys, std::greater_equal()) == keys.end());
     const size_t width = cells.size() / keys.size();
     if (alike_.fit(cells, width)) {
       add_each(keys, cells, width, [&](std::span<const Cell> row, char* out) {
@@ -182,7 +184,7 @@ void read_rows(const Table& table, size_t begin, size_t end, Visit visit) {
     bool has_text = false;  // A row's text lasts only until the next is filled.
     for (count = 0; count < most && !has_text; ++count) {
       Cell* const cells = &batch[count * width];
-      table.fill(first + count, RowBuilder(cells));
+      fill_row(table, first + count, cells);
       size_t text_bytes = 0;
       for (const Cell& cell : std::span(cells, width)) text_bytes |= cell.text_size();
       has_text = text_bytes != 0;
@@ -197,6 +199,7 @@ void read_rows(const Table& table, size_t begin, size_t end, Visit visit) {
 using IndexEntry = std::array<int64_t, 3>;  // The columns, then the row id.
 
 Column<IndexEntry> sorted_entries(const Table& table, const IndexSpec& index) {
+  assert(index.columns.size() == 1 || index.columns.size() == 2);
   Column<IndexEntry> entries(table.rows);
   auto entry = entries.begin();
   read_rows(table, 0, table.rows, [&](std::span<const int64_t> ids, std::span<const Cell> cells) {
