@@ -36,7 +36,7 @@ Stretch window_on_device(const IterationRange& range, const Device& device) {
   return window;
 }
 
-[[noreturn]] void refuse_iterations(const Profile& profile) {
+[[noreturn]] void refuse_iterations(const IterationRange& range, const Profile& profile) {
   std::vector<std::string> offers;
   for (const Device& device : profile.devices) {
     for (const IterationSeries& series : list_iterations(device)) {
@@ -44,6 +44,7 @@ Stretch window_on_device(const IterationRange& range, const Device& device) {
                                    series.model, device.id));
     }
   }
+  if (offers.empty() && !range.model) throw NoStepMarks();
   throw InputError(offers.empty() ? "has no step marks; select with --time instead"
                                   : fmt::format("has no such iteration; it has {}",
                                                 fmt::join(offers, ", and ")));
@@ -259,7 +260,7 @@ void narrow(Profile& profile, const Selection& selection) {
   const Stretch host_window = window_of(selection, profile);
   std::vector<Stretch> windows(profile.devices.size(), host_window);
   if (const auto* range = std::get_if<IterationRange>(&selection)) {
-    if (host_window.start_ns > host_window.end_ns) refuse_iterations(profile);
+    if (host_window.start_ns > host_window.end_ns) refuse_iterations(*range, profile);
     for (size_t index = 0; index < windows.size(); ++index) {
       windows[index] = window_on_device(*range, profile.devices[index]);
     }

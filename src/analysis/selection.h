@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <exception>
 #include <optional>
 #include <variant>
 #include <vector>
@@ -25,10 +26,14 @@ struct TimeRange {
 
 using Selection = std::variant<IterationRange, TimeRange>;
 
+// Steps were asked for, and the raw data marks none. The caller may still infer them.
+struct NoStepMarks : std::exception {};
+
 // Over all devices. It ends before it starts if the profile lacks the iterations.
 Stretch window_of(const Selection& selection, const Profile& profile);
 
-// Throws an InputError that says what the profile has, if it lacks the iterations.
+// Throws an InputError that says what the profile has, if it lacks the iterations; or
+// NoStepMarks, if it has none and the selection names no model.
 void narrow(Profile& profile, const Selection& selection);
 
 // One model's iterations on one device.

@@ -33,6 +33,7 @@ struct Diff {
   DiffSide before, after;
   std::array<OfAspect, kAspects> aspects;
   std::vector<std::string> notes;
+  std::string run = {};  // Empty unless the sides were paired by their runs' paths.
 };
 Diff compare(DiffSide before, DiffSide after);
 
@@ -40,6 +41,8 @@ Diff compare(DiffSide before, DiffSide after);
 const Change* find_regression(const Diff& diff, double percent);
 
 Document diff_document(const Diff& diff, Room room);
-std::string diff_json(const Diff& diff);
+// For one or several pairs of runs.
+Document diff_document(std::span<const Diff> diffs, Room room);
+std::string diff_json(std::span<const Diff> diffs);
 
 }  // namespace npuprof

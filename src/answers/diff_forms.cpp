@@ -54,6 +54,30 @@ std::string change_json(const Change& change) {
                       {"verdict", json_string(word_for(change.verdict))}});
 }
 
+JsonMembers members_of(const Diff& diff) {
+  const auto side = [](const DiffSide& each) {
+    return json_object({{"path", json_string(each.path)},
+                        {"rank", json_integer(each.rank)},
+                        {"gpu", fmt::to_string(each.is_gpu)},
+                        {"steps", json_integer(each.steps)}});
+  };
+  JsonMembers members = {{"run", json_name(diff.run)},
+                         {"before", side(diff.before)},
+                         {"after", side(diff.after)},
+                         {"notes", json_list(diff.notes, json_string)}};
+  for (size_t index = 0; index < kAspects; ++index) {
+    const Diff::OfAspect& aspect = diff.aspects[index];
+    members.emplace_back(
+        kAspectWords[index].key,
+        json_object({{"matched", json_list(first_of(aspect.matched, kMostInJson), change_json)},
+                     {"unmatched", json_list(first_of(aspect.unmatched, kMostInJson), change_json)},
+                     {"unmatched_count", json_integer(aspect.unmatched.size())},
+                     {"matched_share_before", json_real(aspect.matched_before)},
+                     {"matched_share_after", json_real(aspect.matched_after)}}));
+  }
+  return members;
+}
+
 }  // namespace
 
 Document diff_document(const Diff& diff, Room room) {
@@ -85,25 +109,24 @@ Document diff_document(const Diff& diff, Room room) {
   return document;
 }
 
-std::string diff_json(const Diff& diff) {
-  const auto side = [](const DiffSide& each) {
-    return json_object({{"path", json_string(each.path)},
-                        {"rank", json_integer(each.rank)},
-                        {"gpu", fmt::to_string(each.is_gpu)},
-                        {"steps", json_integer(each.steps)}});
-  };
-  JsonMembers members = {{"before", side(diff.before)},
-                         {"after", side(diff.after)},
-                         {"notes", json_list(diff.notes, json_string)}};
-  for (size_t index = 0; index < kAspects; ++index) {
-    const Diff::OfAspect& aspect = diff.aspects[index];
+Document diff_document(std::span<const Diff> diffs, Room room) {
+  Document all;
+  for (const Diff& diff : diffs) {
+    Document one = diff_document(diff, room);
+    all.title = one.title;
+    for (Passage& passage : one.passages) {
+      if (diffs.size() > 1) passage.title.insert(0, diff.run + ": ");
+      all.passages.push_back(std::move(passage));
+    }
+  }
+  return all;
+}
+
+std::string diff_json(std::span<const Diff> diffs) {
+  JsonMembers members = members_of(diffs.front());
+  if (diffs.size() > 1) {
     members.emplace_back(
-        kAspectWords[index].key,
-        json_object({{"matched", json_list(first_of(aspect.matched, kMostInJson), change_json)},
-                     {"unmatched", json_list(first_of(aspect.unmatched, kMostInJson), change_json)},
-                     {"unmatched_count", json_integer(aspect.unmatched.size())},
-                     {"matched_share_before", json_real(aspect.matched_before)},
-                     {"matched_share_after", json_real(aspect.matched_after)}}));
+        "runs", json_list(diffs, [](const Diff& each) { return json_object(members_of(each)); }));
   }
   return json_object(members);
 }

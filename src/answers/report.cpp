@@ -88,7 +88,8 @@ RankReport report_rank(const Trace& trace, std::string path, bool with_details, 
           trace.steps.size(),
           trace.step_origin,
           with_details ? std::optional(details_of(trace, given)) : std::nullopt,
-          trace.part};
+          trace.part,
+          trace.lacks};
 }
 
 }  // namespace npuprof

@@ -42,6 +42,8 @@ struct RankReport {
   StepOrigin step_origin;
   std::optional<RankDetails> details;
   std::string part = {};  // See Trace.
+  std::vector<Lack> lacks = {};
+  std::string run = {};  // Empty unless there are several.
 };
 
 RankReport report_rank(const Trace& trace, std::string path, bool with_details, Peaks given = {});

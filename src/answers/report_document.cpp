@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <map>
+
 #include "answers/forms.h"
 #include "answers/report.h"
 #include "base/strings.h"
@@ -12,12 +14,12 @@ namespace {
 
 class RankWriter {
  public:
-  RankWriter(const RankReport& rank, Room room, bool names_rank, Document& document)
+  RankWriter(const RankReport& rank, Room room, std::string prefix, Document& document)
       : rank_(rank),
         details_(*rank.details),
         is_page_(room == Room::kPage),
         document_(document),
-        prefix_(names_rank ? fmt::format("Rank {}: ", rank.rank) : "") {}
+        prefix_(std::move(prefix)) {}
 
   void write() {
     // On a page, the steps and their chart would push the findings off the first screen.
@@ -203,18 +205,46 @@ class RankWriter {
   std::string prefix_;
 };
 
+// Several instances of a server have the same ranks on other devices.
+std::string label_of(const RankReport& rank, std::span<const RankReport> all) {
+  const bool is_repeated = std::ranges::count_if(all, [&](const RankReport& other) {
+                             return other.rank == rank.rank && other.run == rank.run;
+                           }) > 1;
+  return fmt::format("{}{}", rank.rank,
+                     is_repeated ? fmt::format(" (device {})", rank.device) : "");
+}
+
+// Each run has a row, however many ranks come before it.
 Passage overview(std::span<const RankReport> ranks, Room room) {
-  const size_t most = room == Room::kPage ? 256 : 4;
+  constexpr size_t kMostRows = 256;
+  const bool has_runs = !ranks.front().run.empty();
+  const size_t most_of_a_run = room == Room::kPage ? kMostRows : has_runs ? 2 : 4;
   Passage passage{"Where the time goes", {}, split_grid("Rank")};
+  if (has_runs) passage.grid.headings.insert(passage.grid.headings.begin(), "Run");
   int64_t longest_ns = 0;
   for (const RankReport& rank : ranks) longest_ns = std::max(longest_ns, rank.split.total_ns());
-  for (const RankReport& rank : ranks.first(std::min(ranks.size(), most))) {
-    passage.grid.rows.push_back(split_row(std::to_string(rank.rank), rank.split, longest_ns));
+  std::map<std::string_view, size_t> ranks_by_run;
+  for (const RankReport& rank : ranks) {
+    const size_t place = ranks_by_run[rank.run]++;
+    if (place >= most_of_a_run || (place > 0 && passage.grid.rows.size() >= kMostRows)) continue;
+    GridRow& row =
+        passage.grid.rows.emplace_back(split_row(label_of(rank, ranks), rank.split, longest_ns));
+    if (has_runs) row.cells.insert(row.cells.begin(), rank.run);
   }
-  if (ranks.size() > 1) {
+  if (has_runs) {
+    passage.lines = {fmt::format("{} with {} in all; --run and --ranks choose among them",
+                                 counted(ranks_by_run.size(), "run"),
+                                 counted(ranks.size(), "rank"))};
+  } else if (ranks.size() > 1) {
     passage.lines = {fmt::format(
         "{} ranks; --ranks chooses among them, and `npuprof cluster` compares them", ranks.size())};
   }
+  std::vector<std::string_view> lacks;
+  for (const Lack& lack : ranks.front().lacks) {
+    if (lack.key != "tracks" && lack.key != "links") lacks.push_back(lack.description);
+  }
+  if (!lacks.empty())
+    passage.lines.push_back(fmt::format("This export cannot hold {}", fmt::join(lacks, "; ")));
   const auto is_part = [](const RankReport& rank) { return !rank.part.empty(); };
   if (const auto part = std::ranges::find_if(ranks, is_part); part != ranks.end()) {
     passage.lines.push_back(
@@ -233,7 +263,9 @@ Document report_document(std::span<const RankReport> ranks, Room room) {
       {overview(ranks, room)}};
   for (const RankReport& rank : ranks) {
     if (!rank.details) continue;
-    RankWriter(rank, room, ranks.size() > 1, document).write();
+    const std::string prefix = fmt::format(
+        "{} {}: ", rank.run.empty() ? "Rank" : rank.run + ", rank", label_of(rank, ranks));
+    RankWriter(rank, room, ranks.size() > 1 ? prefix : "", document).write();
     if (room == Room::kScreen) break;
   }
   return document;

@@ -94,10 +94,12 @@ std::string unanswered_json(const Unanswered& each) {
 std::string rank_json(const RankReport& rank) {
   constexpr std::array kOrigins = {"none", "marked", "inferred", "recorded"};
   JsonMembers members = {
+      {"run", json_name(rank.run)},
       {"rank", json_integer(rank.rank)},
       {"device", json_integer(rank.device)},
       {"path", json_string(rank.path)},
       {"part", json_name(rank.part)},
+      {"lacks", json_list(rank.lacks, [](const Lack& lack) { return json_string(lack.key); })},
       {"chip", json_name(rank.chip)},
       {"kernel_count", json_integer(rank.kernels)},
       {"collective_count", json_integer(rank.collectives)},

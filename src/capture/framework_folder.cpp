@@ -20,9 +20,9 @@ std::optional<uint32_t> rank_in_name(const fs::path& file) {
   return parse_number<uint32_t>(stem.substr(kPrefix.size()));
 }
 
-fs::path find_info_file(const fs::path& folder) {
+fs::path find_info_file(const std::vector<fs::path>& entries) {
   fs::path without_rank;
-  for (const fs::path& entry : sorted_entries(folder)) {
+  for (const fs::path& entry : entries) {
     if (rank_in_name(entry)) return entry;
     if (entry.filename() == "profiler_info.json") without_rank = entry;
   }
@@ -61,7 +61,7 @@ std::optional<Framework> by_name(const fs::path& folder) {
 }  // namespace
 
 std::optional<FrameworkFolder> recognise_framework(const fs::path& folder) {
-  const fs::path info_file = find_info_file(folder);
+  const fs::path info_file = find_info_file(sorted_entries(folder));
   std::optional<Framework> framework = by_data(folder);
   if (!framework) framework = by_info(info_file);
   if (!framework) framework = by_name(folder);
@@ -69,8 +69,12 @@ std::optional<FrameworkFolder> recognise_framework(const fs::path& folder) {
   return FrameworkFolder{*framework, folder, {}, info_file, rank_in_name(info_file)};
 }
 
+fs::path framework_info_file(const fs::path& folder) {
+  return find_info_file(entries_if_few(folder));
+}
+
 std::optional<uint32_t> framework_rank(const fs::path& folder) {
-  return rank_in_name(find_info_file(folder));
+  return rank_in_name(framework_info_file(folder));
 }
 
 }  // namespace npuprof

@@ -25,7 +25,9 @@ struct FrameworkFolder {
 // `capture` is left for the caller to fill in.
 std::optional<FrameworkFolder> recognise_framework(const std::filesystem::path& folder);
 
-// The RANK of a "profiler_info_RANK.json" in the folder.
+// The profiler_info[_RANK].json of a folder that holds one recording; empty if it has none.
+std::filesystem::path framework_info_file(const std::filesystem::path& folder);
+// The RANK in that name.
 std::optional<uint32_t> framework_rank(const std::filesystem::path& folder);
 
 }  // namespace npuprof

@@ -1,5 +1,6 @@
 #include "capture/manifest.h"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -26,12 +27,26 @@ bool stays_inside(const fs::path& name) {
          *name.begin() != ".." && name != "." && name.native().find('\0') == std::string::npos;
 }
 
+Identity parse_identity(const ManifestJson& json) {
+  Identity identity;
+  if (!json.at("rank").is_null()) identity.rank = json.at("rank").get<uint32_t>();
+  json.at("world_size").get_to(identity.world_size);
+  json.at("devices").get_to(identity.devices);
+  json.at("chip").get_to(identity.chip);
+  json.at("host_name").get_to(identity.host_name);
+  json.at("host_uid").get_to(identity.host_uid);
+  if (const ManifestJson& session = json.at("session_ns"); !session.is_null()) {
+    constexpr int64_t kLatest = int64_t{1} << 61;
+    identity.session = {std::clamp<int64_t>(session.at(0), 0, kLatest),
+                        std::clamp<int64_t>(session.at(1), 0, kLatest)};
+  }
+  return identity;
+}
+
 ListedRun parse_run(const ManifestJson& json) {
   ListedRun run;
   Origin& origin = run.origin;
-  if (!json.at("rank").is_null()) origin.rank = json.at("rank").get<uint32_t>();
-  json.at("host_name").get_to(origin.host_name);
-  json.at("host_uid").get_to(origin.host_uid);
+  origin.identity = parse_identity(json);
   json.at("window").get_to(origin.window);
   json.at("keys").get_to(origin.keys);
   json.at("salvaged").get_to(origin.is_salvaged);
@@ -49,6 +64,8 @@ ListedRun parse_run(const ManifestJson& json) {
 
 ManifestJson run_json(const ListedRun& run) {
   const Origin& origin = run.origin;
+  const Identity& identity = origin.identity;
+  const std::optional<Stretch>& session = identity.session;
   ManifestJson files = ManifestJson::array();
   for (const ListedFile& file : run.files) {
     files.push_back({{"name", file.name}, {"bytes", file.bytes}, {"holds", file.role}});
@@ -61,15 +78,20 @@ ManifestJson run_json(const ListedRun& run) {
                        {"head_crc", source.head_crc},
                        {"tail_crc", source.tail_crc}});
   }
-  return {{"window", origin.window},
-          {"keys", origin.keys},
-          {"salvaged", origin.is_salvaged},
-          {"rank", origin.rank ? ManifestJson(*origin.rank) : ManifestJson()},
-          {"host_name", origin.host_name},
-          {"host_uid", origin.host_uid},
-          {"files", std::move(files)},
-          {"damage", origin.damage},
-          {"sources", std::move(sources)}};
+  return {
+      {"window", origin.window},
+      {"keys", origin.keys},
+      {"salvaged", origin.is_salvaged},
+      {"rank", identity.rank ? ManifestJson(*identity.rank) : ManifestJson()},
+      {"world_size", identity.world_size},
+      {"devices", identity.devices},
+      {"chip", identity.chip},
+      {"host_name", identity.host_name},
+      {"host_uid", identity.host_uid},
+      {"session_ns", session ? ManifestJson{session->start_ns, session->end_ns} : ManifestJson()},
+      {"files", std::move(files)},
+      {"damage", origin.damage},
+      {"sources", std::move(sources)}};
 }
 
 }  // namespace
@@ -101,6 +123,14 @@ Manifest parse_manifest(std::string_view text) {
 Manifest read_manifest(const fs::path& folder) {
   if (std::error_code ignored; !fs::exists(folder / kManifestName, ignored)) return {};
   return parse_manifest(read_small_file(folder / kManifestName));
+}
+
+Manifest read_manifest_if_sound(const fs::path& folder) {
+  try {
+    return read_manifest(folder);
+  } catch (const InputError&) {
+    return {};
+  }
 }
 
 std::string manifest_text(const Manifest& manifest) {

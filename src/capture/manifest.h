@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "capture/identity.h"
 #include "capture/signature.h"
 #include "model/health.h"
 
@@ -22,8 +23,7 @@ inline constexpr std::string_view kPartTable = "NPUPROF_PART";
 
 // What one run made its results from.
 struct Origin {
-  std::optional<uint32_t> rank;
-  std::string host_name, host_uid;
+  Identity identity;
   // As typed, such as "--steps 3" and "--only api". Each is empty if nothing was left out.
   std::string window, keys;
   // It was written beside results that hold more, from raw data that had been cleared or damaged.
@@ -54,6 +54,8 @@ using Manifest = std::vector<ListedRun>;  // The latest run is last.
 // Empty if the folder has none. They throw an InputError with the cause alone.
 Manifest read_manifest(const std::filesystem::path& folder);
 Manifest parse_manifest(std::string_view text);
+// A damaged manifest vouches for nothing, so its files count as somebody else's.
+Manifest read_manifest_if_sound(const std::filesystem::path& folder);
 
 std::string manifest_text(const Manifest& manifest);
 

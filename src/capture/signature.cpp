@@ -96,6 +96,12 @@ Signature sign_raw_data(const Found& found) {
   return signature;
 }
 
+Signature sign_files(std::span<const fs::path> files) {
+  Signature signature;
+  for (const fs::path& file : files) add_source(file.filename(), {{0, file}}, signature);
+  return signature;
+}
+
 uint32_t capture_identity(const Signature& signature) {
   std::string all;
   for (const SourceSignature& source : signature) {

@@ -23,6 +23,8 @@ struct SourceSignature {
 using Signature = std::vector<SourceSignature>;
 
 Signature sign_raw_data(const Found& found);
+// For results that are made from the files of another export.
+Signature sign_files(std::span<const std::filesystem::path> files);
 SourceSignature sign_text(std::string name, std::string text);
 
 // The same for all signatures of one capture, even after its data folders were cleared.

@@ -17,12 +17,17 @@ CLI::App* add_command(CLI::App& app, const char* name, const char* purpose, cons
       ->delimiter(',')
       ->allow_extra_args(false)
       ->type_name("LIST");
+  SelectionArguments& selection = arguments.selection;
+  command
+      ->add_option("--run", selection.run, "Only this run of several; `npuprof check` names them")
+      ->type_name("NAME");
+  CLI::Option* steps =
+      command->add_option("--steps", selection.steps, "Only these steps, marked or inferred")
+          ->type_name("A[-B]");
+  command->add_option("--time", selection.time, "Only these seconds of the recording")
+      ->excludes(steps)
+      ->type_name("A-[B]");
   return command;
-}
-
-void add_steps(CLI::App& command, AnswerArguments& arguments) {
-  command.add_option("--steps", arguments.selection.steps, "Only these marked steps of raw data")
-      ->type_name("A[-B]");
 }
 
 void add_forms(CLI::App& command, AnswerArguments& arguments) {
@@ -35,7 +40,6 @@ void add_forms(CLI::App& command, AnswerArguments& arguments) {
 CLI::App* add_report(CLI::App& app, AnswerArguments& arguments) {
   CLI::App* command =
       add_command(app, "report", "Say where the time goes, and why", "PATH", arguments);
-  add_steps(*command, arguments);
   add_forms(*command, arguments);
   command
       ->add_option("--peak-tflops", arguments.peak_teraflops,
@@ -57,7 +61,6 @@ CLI::App* add_diff(CLI::App& app, AnswerArguments& arguments) {
   command->add_option("AFTER", arguments.other_path, "The same; either may be a PyTorch GPU trace")
       ->required()
       ->type_name("");
-  add_steps(*command, arguments);
   add_forms(*command, arguments);
   command
       ->add_option("--fail-above", arguments.fail_above,
@@ -66,7 +69,8 @@ CLI::App* add_diff(CLI::App& app, AnswerArguments& arguments) {
       ->check(CLI::NonNegativeNumber.description(""))
       ->type_name("PERCENT");
   command->footer(
-      "It compares the lowest of the chosen ranks on each side.\nExample:\n  npuprof diff main/ "
+      "It compares the lowest of the chosen ranks on each side. Runs are paired by their paths;\n"
+      "of repeats it takes the latest.\nExample:\n  npuprof diff main/ "
       "branch/ --fail-above 3");
   return command;
 }
@@ -77,7 +81,6 @@ CLI::App* add_sql(CLI::App& app, AnswerArguments& arguments) {
   command->add_option("QUERY", arguments.query, "`SELECT * FROM tables` lists the tables")
       ->required()
       ->type_name("");
-  add_steps(*command, arguments);
   CLI::Option* format =
       command->add_option("--format", arguments.format, "table (default), csv or json")
           ->transform(CLI::IsMember({"table", "csv", "json"}, CLI::ignore_case).description(""))
@@ -87,7 +90,8 @@ CLI::App* add_sql(CLI::App& app, AnswerArguments& arguments) {
           "--json", [&arguments] { arguments.format = "json"; }, "The same as --format json")
       ->excludes(format);
   command->footer(
-      "With several ranks, the query runs on each, and its rows start with the rank.\nExample:\n"
+      "With several ranks, the query runs on each, and its rows start with the rank;\nwith several "
+      "runs, with the run before that.\nExample:\n"
       "  npuprof sql run/ 'SELECT type, sum(duration_us) FROM kernels GROUP BY 1 ORDER BY 2 DESC'");
   return command;
 }

@@ -12,10 +12,9 @@ std::string stage_label(std::string_view stage, size_t index, const Discovery& f
   return fmt::format("{} {}/{}", stage, index + 1, found.folders.size());
 }
 
-void tell_findings(const Recording& recording) {
-  for (const Finding& finding : recording.health().findings) {
-    tell_finding(recording.found().path / finding.path, finding);
-  }
+void tell_findings(const OpenInput& input) {
+  for (const Finding& finding : input.health().findings)
+    tell_finding(input.path_of(finding), finding);
 }
 
 ExitStatus visit_captures(const Discovery& found, const CaptureVisitor& visitor) {
@@ -25,13 +24,14 @@ ExitStatus visit_captures(const Discovery& found, const CaptureVisitor& visitor)
   for (size_t index = 0; index < found.folders.size(); ++index) {
     if (!visitor.is_wanted.empty() && !visitor.is_wanted[index]) continue;
     try {
-      std::optional<Recording> recording;
+      std::optional<OpenInput> input;
       {
         ProgressBar bar(stage_label("Reading", index, found));
-        recording.emplace(found.folders[index], visitor.options, bar.progress());
+        input.emplace(Input{found.folders[index].path, found.folders[index]}, visitor.options,
+                      bar.progress());
       }
-      has_loss |= recording->health().has_loss();
-      visitor.loaded(index, *recording);
+      has_loss |= input->health().has_loss();
+      visitor.loaded(index, *input);
       has_loaded_any = true;
     } catch (const InputError& error) {
       has_loss = true;

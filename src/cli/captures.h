@@ -7,12 +7,12 @@
 
 #include "capture/discover.h"
 #include "cli/commands.h"
-#include "recording/recording.h"
+#include "input/open_input.h"
 
 namespace npuprof {
 
 struct CaptureVisitor {
-  std::function<void(size_t index, const Recording&)> loaded;
+  std::function<void(size_t index, const OpenInput&)> loaded;
   std::function<void(size_t index, const std::string& error)> unreadable;
   std::vector<bool> is_wanted = {};  // By folder; empty for all.
   LoadOptions options = {};
@@ -22,7 +22,7 @@ struct CaptureVisitor {
 // cannot be read does not stop the others.
 ExitStatus visit_captures(const Discovery& found, const CaptureVisitor& visitor);
 
-void tell_findings(const Recording& recording);
+void tell_findings(const OpenInput& input);
 
 // A progress bar's label, with the capture's number if there are several.
 std::string stage_label(std::string_view stage, size_t index, const Discovery& found);

@@ -7,8 +7,10 @@
 
 #include "analysis/advice.h"
 #include "analysis/selection.h"
+#include "base/error.h"
 #include "base/strings.h"
 #include "cli/captures.h"
+#include "cli/check_folder.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
 #include "write/json_text.h"
@@ -30,16 +32,7 @@ int64_t end_ns(const Profile& profile) {
 
 template <class... Values>
 void line(fmt::format_string<Values...> format, Values&&... values) {
-  fmt::print("{}\n", printable(fmt::format(format, std::forward<Values>(values)...)));
-}
-
-void print_findings(const Health& health, bool losses, std::string_view title) {
-  for (const Finding& finding : health.findings) {
-    if (finding.is_loss != losses) continue;
-    if (!title.empty()) fmt::print("\n{}\n", std::exchange(title, ""));
-    line("  {}: {}", finding.path, finding.cause);
-    line("    {}", finding.effect);
-  }
+  print_line(fmt::format(format, std::forward<Values>(values)...));
 }
 
 std::string_view model_name(const Profile& profile, uint32_t model) {
@@ -97,8 +90,6 @@ std::string_view framework_name(const FrameworkFolder& folder) {
   return folder.framework == Framework::kTorch ? "torch_npu" : "MindSpore";
 }
 
-std::string_view status_of(const Health& health) { return health.has_loss() ? "damaged" : "sound"; }
-
 std::vector<Advice> advice_for(const Recording& recording) {
   if (recording.profile() == nullptr) return {};
   return recording_advice(*recording.profile());
@@ -127,25 +118,13 @@ void print_text(const Recording& recording) {
     line("  {:<38} {:>6} {:>11} {:>9}  {}", source.folder + "/" + source.stem, source.slices,
          source.bytes, source.records, source.holds.empty() ? "(no decoder)" : source.holds);
   }
-  print_findings(health, true, "Damage");
-  print_findings(health, false, "Notes");
+  print_findings(health);
   std::string_view title = "Not in this capture";
   for (const Advice& advice : advice_for(recording)) {
     if (!title.empty()) fmt::print("\n{}\n", std::exchange(title, ""));
     line("  {}", advice.missing);
     line("    msprof {}; in a framework, {}", advice.msprof_option, advice.framework_option);
   }
-}
-
-std::string findings_json(const Health& health, bool losses) {
-  std::vector<std::string> items;
-  for (const Finding& finding : health.findings) {
-    if (finding.is_loss != losses) continue;
-    items.push_back(json_object({{"path", json_string(finding.path)},
-                                 {"cause", json_string(finding.cause)},
-                                 {"effect", json_string(finding.effect)}}));
-  }
-  return json_list(items);
 }
 
 std::string recording_json(const Recording& recording) {
@@ -208,29 +187,75 @@ std::string recording_json(const Recording& recording) {
                       {"not_recorded", json_list(advice_for(recording), advice_json)}});
 }
 
+std::string failure_json(const fs::path& path, const std::string& error) {
+  return json_object({{"path", json_string(path.native())},
+                      {"status", json_string("unreadable")},
+                      {"error", json_string(error)}});
+}
+
+// Describes each recording as it is read, in text, or else keeps its JSON.
+struct Checker {
+  bool as_json;
+  std::vector<std::string> captures = {}, exports = {};
+  size_t described = 0;
+  bool has_loss = false;
+
+  void begin_text() {
+    if (described++ > 0 && !as_json) fmt::print("\n");
+  }
+
+  void check_captures(const Discovery& found) {
+    const auto describe = [&](size_t /*index*/, const OpenInput& input) {
+      begin_text();
+      as_json ? captures.push_back(recording_json(*input.recording()))
+              : print_text(*input.recording());
+    };
+    const auto describe_failure = [&](size_t index, const std::string& error) {
+      tell("error", error);
+      captures.push_back(failure_json(found.folders[index].path, error));
+    };
+    has_loss |= visit_captures(found, {describe, describe_failure}) != ExitStatus::kDone;
+  }
+
+  void check_export(const Input& source) {
+    try {
+      Progress uncounted;
+      OpenInput input(source, {}, uncounted);
+      const std::vector<Trace> traces = input.traces(Detail::kAnswers);
+      input.read_remaining_files();
+      has_loss |= input.health().has_loss();
+      begin_text();
+      as_json ? exports.push_back(export_json(input, traces)) : print_export(input, traces);
+    } catch (const InputError& error) {
+      has_loss = true;
+      tell("error", error.what());
+      exports.push_back(failure_json(source.path, error.what()));
+    }
+  }
+};
+
 }  // namespace
 
 ExitStatus run_check(const fs::path& path, bool captures_only, bool as_json) {
-  const Discovery found =
-      find_captures(path, captures_only ? Search::kCaptures : Search::kCapturesAndFrameworks);
-  std::vector<std::string> items;
-  const auto describe = [&](size_t index, const Recording& recording) {
-    if (as_json) {
-      items.push_back(recording_json(recording));
-      return;
+  const Inputs found =
+      find_inputs(path, captures_only ? Search::kCaptures : Search::kCapturesAndFrameworks);
+  if (!as_json) print_runs(found);
+  tell_unreadable(found.unreadable);
+  Checker checker{as_json};
+  if (!found.captures.empty()) checker.check_captures({found.captures});
+  for (const Run& run : found.runs) {
+    for (const Input& input : run.inputs) {
+      if (!input.raw) checker.check_export(input);
     }
-    if (index > 0) fmt::print("\n");
-    print_text(recording);
-  };
-  const auto describe_failure = [&](size_t index, const std::string& error) {
-    tell("error", error);
-    items.push_back(json_object({{"path", json_string(found.folders[index].path.native())},
-                                 {"status", json_string("unreadable")},
-                                 {"error", json_string(error)}}));
-  };
-  const ExitStatus status = visit_captures(found, {describe, describe_failure});
-  if (as_json) fmt::print("{}\n", json_object({{"captures", json_list(items)}}));
-  return status;
+  }
+  if (as_json) {
+    JsonMembers members = runs_json(found);
+    members.insert(members.end(), {{"captures", json_list(checker.captures)},
+                                   {"exports", json_list(checker.exports)}});
+    fmt::print("{}\n", json_object(members));
+  }
+  if (checker.described == 0) return ExitStatus::kFailed;
+  return checker.has_loss || !found.unreadable.empty() ? ExitStatus::kLostData : ExitStatus::kDone;
 }
 
 }  // namespace npuprof

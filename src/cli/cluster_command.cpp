@@ -43,8 +43,10 @@ Destination cluster_destination(const AnswerArguments& arguments, const Gathered
         fmt::format("rank {}", rank.rank), fmt::format("{:20} {:20} {:20}", rank.span.start_ns,
                                                        rank.span.end_ns, rank.split.computing_ns)));
   }
+  destination.origin.window = describe_window(arguments.selection);
   destination.origin.damage = damage_checksums(gathered.findings);
-  const bool has_all_ranks = arguments.selection.ranks.empty() && gathered.skipped.empty();
+  const bool has_all_ranks =
+      arguments.selection.ranks.empty() && gathered.skipped.empty() && gathered.other_runs.empty();
   destination.doubt_about_unlisted = [&arguments, has_all_ranks](auto files) -> std::string {
     std::error_code ignored;
     if (!std::filesystem::equivalent(arguments.path, arguments.output, ignored)) {
@@ -87,22 +89,35 @@ void write_files(const ClusterAnalysis& cluster, Spill& spill, const AnswerArgum
 ExitStatus run_cluster(const AnswerArguments& arguments) {
   const WorkerArguments& workers = arguments.workers;
   if (!workers.part.empty()) {
-    const std::string bytes =
-        pack(summarise(find_inputs(workers.part).all.front(), wants_analysis(arguments)));
+    const Input input = find_inputs(workers.part).at(workers.part);
+    std::vector<Found> raw;
+    if (input.raw) raw.push_back(*input.raw);
+    const std::string bytes = pack(
+        summarise(input, parse_selection(arguments.selection, raw), wants_analysis(arguments)));
     (void)std::fwrite(bytes.data(), 1, bytes.size(), stdout);
     return ExitStatus::kDone;
   }
   const ChosenInputs inputs = choose_inputs(arguments.path, arguments.selection);
+  const Run& run = latest_run(inputs.all_runs());
+  const GatherOptions options{wants_analysis(arguments), workers.cache, inputs.options};
   if (workers.lists_parts) {
-    for (const Input& input : inputs.all)
-      print_part(cache_key(input, wants_analysis(arguments)), input.path);
+    for (const Input& input : run.inputs) print_part(cache_key(input, options), input.path);
     return ExitStatus::kDone;
   }
   Spill spill;
-  const Gathered gathered = [&] {
+  Gathered gathered = [&] {
     ProgressBar bar("Reading");
-    return gather(inputs.all, {wants_analysis(arguments), workers.cache}, spill, bar.progress());
+    return gather(run, options, spill, bar.progress());
   }();
+  for (const Run& other : inputs.runs) {
+    if (&other == &run) continue;
+    gathered.run = run.name;
+    gathered.other_runs.push_back(other.name);
+  }
+  if (inputs.runs.size() > 1) {
+    tell("note", fmt::format("{}: has {} runs, and {} is the latest; the others are left out",
+                             arguments.path.native(), inputs.runs.size(), run.name));
+  }
   if (gathered.reused > 0 && !workers.parts_are_done)
     tell("note", counted(gathered.reused, "rank") + " came from the cache");
   for (const Finding& finding : gathered.findings) tell_finding(finding.path, finding);
@@ -110,7 +125,7 @@ ExitStatus run_cluster(const AnswerArguments& arguments) {
     tell("error", cause + "; that rank is left out");
   const ClusterAnalysis cluster(gathered, arguments.step);
   if (!arguments.output.empty())
-    write_files(cluster, spill, arguments, choose_cluster_formats(arguments, inputs.all));
+    write_files(cluster, spill, arguments, choose_cluster_formats(arguments, run.inputs));
   give_answer(
       arguments, [&](Room room) { return cluster_document(cluster, room); },
       [&] { return cluster_json(cluster); });

@@ -16,6 +16,7 @@ struct SelectionArguments {
   uint32_t iteration_count = 1;
   std::optional<std::string> steps, time;
   std::vector<std::string> ranks;
+  std::string run;
 };
 
 struct WorkerArguments {

@@ -8,30 +8,26 @@
 #include "cli/archives.h"
 #include "cli/captures.h"
 #include "cli/commands.h"
+#include "cli/convert.h"
 #include "cli/export_layout.h"
 #include "cli/export_options.h"
 #include "cli/published.h"
 #include "cli/selection_options.h"
 #include "cli/terminal.h"
 #include "cli/workers.h"
-#include "input/inputs.h"
+#include "input/input.h"
 
 namespace npuprof {
 namespace {
 
 namespace fs = std::filesystem;
 
-// Empty without -o.
-fs::path output_folder(const ExportArguments& arguments, const Discovery& found, size_t index) {
-  if (!arguments.workers.part.empty()) return arguments.workers.part_output;
-  if (arguments.output.empty() || found.folders.size() == 1) return arguments.output;
-  const fs::path& path = found.folders[index].path;
-  const bool shares_name =
-      std::count_if(found.folders.begin(), found.folders.end(), [&](const Found& other) {
-        return other.path.filename() == path.filename();
-      }) > 1;
-  return arguments.output /
-         (shares_name ? path.lexically_relative(arguments.path) : path.filename());
+// Indexed like the folders. Each is empty without -o.
+std::vector<fs::path> choose_outputs(const ExportArguments& arguments, const Discovery& found) {
+  if (!arguments.workers.part.empty()) return {arguments.workers.part_output};
+  std::vector<fs::path> paths;
+  for (const Found& folder : found.folders) paths.push_back(folder.path);
+  return output_folders(paths, arguments.path, arguments.output);
 }
 
 // Before any long work.
@@ -52,11 +48,6 @@ void keep_keys_beyond(const Analyser& analyser, const FrameworkExport& request,
     return request.only.empty() || entry.document.write != nullptr ||
            std::find(names.begin(), names.end(), entry.key) != names.end();
   });
-}
-
-WhenInTheWay policy_of(const ExportArguments& arguments) {
-  if (arguments.keeps_earlier) return WhenInTheWay::kWriteBeside;
-  return arguments.forces ? WhenInTheWay::kRemove : WhenInTheWay::kRefuse;
 }
 
 Published write_recording(const Recording& recording, const ExportArguments& arguments,
@@ -93,11 +84,12 @@ ExitStatus list_parts(const ExportArguments& arguments, const Discovery& found) 
       selection.iteration_count, arguments.gzip ? " gzip" : "",
       choose_column_names(arguments.names) == ColumnNames::kCann8 ? " cann8" : "");
   const std::vector<bool> is_chosen = choose_ranks(selection, found);
+  const std::vector<fs::path> outputs = choose_outputs(arguments, found);
   for (size_t index = 0; index < found.folders.size(); ++index) {
     if (!is_chosen[index]) continue;
     const Found& folder = found.folders[index];
     print_part(fmt::format("{} {}", fingerprint_of({folder.path, folder}).hash, options),
-               folder.path, output_folder(arguments, found, index));
+               folder.path, outputs[index]);
   }
   tell_unreadable(found.unreadable);
   return found.unreadable.empty() ? ExitStatus::kDone : ExitStatus::kLostData;
@@ -109,20 +101,30 @@ ExitStatus export_folder(const ExportArguments& arguments, const ChosenExports& 
                              chosen.of_capture.analysis_database || arguments.selection.time ||
                              arguments.selection.iteration;
   const fs::path& part = arguments.workers.part;
-  Discovery found =
-      find_captures(part.empty() ? arguments.path : part,
-                    captures_only ? Search::kCaptures : Search::kCapturesAndFrameworks);
+  Discovery found;
+  try {
+    found = find_captures(part.empty() ? arguments.path : part,
+                          captures_only ? Search::kCaptures : Search::kCapturesAndFrameworks);
+  } catch (const InputError&) {
+    // msprof's own options, and the stand-in, need raw data.
+    if (arguments.captures_only || arguments.keeps_earlier || arguments.selection.iteration ||
+        !arguments.workers.scheduler.empty() || arguments.workers.lists_parts) {
+      throw;
+    }
+    return convert_exports(arguments, chosen);
+  }
   if (!part.empty()) found.folders.resize(1);
-  const LoadOptions options = parse_selection(arguments.selection, found);
+  const LoadOptions options = parse_selection(arguments.selection, found.folders);
   if (arguments.output.empty()) require_writable(found);
   if (arguments.workers.lists_parts) return list_parts(arguments, found);
-  const auto write = [&](size_t index, const Recording& recording) {
+  const std::vector<fs::path> outputs = choose_outputs(arguments, found);
+  const auto write = [&](size_t index, const OpenInput& input) {
+    const Recording& recording = *input.recording();
     const fs::path& path = recording.found().path;
-    tell_findings(recording);
+    tell_findings(input);
     const Published published = [&] {
       ProgressBar bar(stage_label("Writing", index, found));
-      return write_recording(recording, arguments, chosen, output_folder(arguments, found, index),
-                             bar.progress());
+      return write_recording(recording, arguments, chosen, outputs[index], bar.progress());
     }();
     for (const fs::path& file : published.written) fmt::print("{}\n", printable(file.native()));
     tell_what_went(published);

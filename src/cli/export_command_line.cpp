@@ -6,7 +6,7 @@ namespace {
 
 constexpr const char* kPathHelp =
     "A PROF_*, *_ascend_pt or *_ascend_ms folder, any folder above such folders,\n"
-    "or a .tar.gz, .tar.zst or .zip of one";
+    "or a .tar.gz, .tar.zst or .zip of one; also an export, or one .db, .json or .csv file";
 
 void add_selection_options(CLI::App& command, SelectionArguments& arguments) {
   const auto add = [&](const char* name, auto& value, const char* type, const char* help) {
@@ -43,9 +43,10 @@ CLI::App* add_export(CLI::App& app, ExportArguments& arguments) {
       app.add_subcommand("export", "Write a capture's tables, timeline and database");
   command->add_option("PATH", arguments.path, kPathHelp)->required()->type_name("");
   command
-      ->add_option("-o,--output", arguments.output,
-                   "Write into DIR and only read PATH; several captures get a folder each\n"
-                   "(default: into the capture, where msprof writes; for an archive, NAME_export)")
+      ->add_option(
+          "-o,--output", arguments.output,
+          "Write into DIR and only read PATH; several captures get a folder each\n"
+          "(default: into the capture, where msprof writes; for an archive or export, NAME_export)")
       ->check([](const std::string& folder) { return folder.empty() ? "is empty" : ""; })
       ->type_name("DIR");
   command
@@ -96,8 +97,8 @@ CLI::App* add_export(CLI::App& app, ExportArguments& arguments) {
 }
 
 CLI::App* add_check(CLI::App& app, ExportArguments& arguments, bool& as_json) {
-  CLI::App* command =
-      app.add_subcommand("check", "Say what a capture holds, and what is damaged or not recorded");
+  CLI::App* command = app.add_subcommand(
+      "check", "Say which runs and ranks there are, and what is damaged or not recorded");
   command->add_option("PATH", arguments.path, kPathHelp)->required()->type_name("");
   command->add_flag("--json", as_json, "Answer in JSON");
   add_captures_only(*command, arguments);

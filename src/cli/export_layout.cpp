@@ -3,25 +3,19 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "base/error.h"
-#include "base/strings.h"
 #include "capture/byte_source.h"
 #include "capture/folders.h"
+#include "cli/selection_options.h"
 #include "input/export_match.h"
+#include "input/input.h"
 
 namespace npuprof {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::string describe_window(const SelectionArguments& selection) {
-  if (selection.steps) return fmt::format("--steps {}", trim(*selection.steps));
-  if (selection.time) return fmt::format("--time {}", trim(*selection.time));
-  if (!selection.iteration) return "";
-  return fmt::format("--model-id {} --iteration-id {} --iteration-count {}",
-                     selection.model.value_or(0), *selection.iteration, selection.iteration_count);
-}
 
 void copy_metadata(const fs::path& file, const fs::path& folder, const fs::path& name,
                    OutputSet& outputs) {
@@ -46,6 +40,28 @@ bool is_same_folder(const fs::path& one, const fs::path& other) {
 
 }  // namespace
 
+Origin origin_of(Identity identity, const ExportArguments& arguments, const Health& health) {
+  Origin origin{.identity = std::move(identity),
+                .window = describe_window(arguments.selection),
+                .damage = damage_checksums(health.findings)};
+  if (!arguments.only.empty())
+    origin.keys = fmt::format("--only {}", fmt::join(arguments.only, ","));
+  return origin;
+}
+
+std::vector<fs::path> output_folders(std::span<const fs::path> recordings, const fs::path& root,
+                                     const fs::path& output) {
+  if (output.empty() || recordings.size() == 1) return std::vector(recordings.size(), output);
+  std::map<fs::path, size_t> uses_of_name;
+  for (const fs::path& path : recordings) ++uses_of_name[path.filename()];
+  std::vector<fs::path> folders;
+  for (const fs::path& path : recordings) {
+    folders.push_back(output / (uses_of_name[path.filename()] > 1 ? path.lexically_relative(root)
+                                                                  : path.filename()));
+  }
+  return folders;
+}
+
 ExportLayout::ExportLayout(const Recording& recording, const ExportArguments& arguments,
                            const fs::path& output)
     : recording_(recording),
@@ -61,18 +77,8 @@ bool ExportLayout::is_the_vendors() const {
 
 Destination ExportLayout::destination(std::vector<fs::path> folders, const Found& source,
                                       const Health& health) const {
-  Origin origin{.window = describe_window(arguments_.selection),
-                .signature = sign_raw_data(source),
-                .damage = damage_checksums(health.findings)};
-  if (!arguments_.only.empty()) {
-    origin.keys = fmt::format("--only {}", fmt::join(arguments_.only, ","));
-  }
-  if (const Profile* profile = recording_.profile()) {
-    origin.rank = profile->rank;
-    origin.host_name = profile->host_name;
-    origin.host_uid = profile->host_uid;
-  }
-  if (source.framework && source.framework->rank) origin.rank = source.framework->rank;
+  Origin origin = origin_of(identify(Input{source.path, source}), arguments_, health);
+  origin.signature = sign_raw_data(source);
   const auto doubt = [this, source](std::span<const fs::path> files) -> std::string {
     if (!is_in_place_ && !are_exports_of(files, recording_)) {
       return "the results there may be of another capture";

@@ -7,12 +7,22 @@
 #pragma once
 
 #include <filesystem>
+#include <span>
+#include <vector>
 
 #include "cli/commands.h"
 #include "export/export.h"
 #include "recording/recording.h"
 
 namespace npuprof {
+
+// All but its signature.
+Origin origin_of(Identity identity, const ExportArguments& arguments, const Health& health);
+
+// One for each recording under `root`. They are empty if `output` is.
+std::vector<std::filesystem::path> output_folders(std::span<const std::filesystem::path> recordings,
+                                                  const std::filesystem::path& root,
+                                                  const std::filesystem::path& output);
 
 class ExportLayout {
  public:

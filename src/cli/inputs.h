@@ -6,23 +6,33 @@
 
 #include "cli/answer_commands.h"
 #include "cli/selection_options.h"
+#include "input/inputs.h"
 #include "input/open_input.h"
 #include "page/document.h"
 
 namespace npuprof {
 
 struct ChosenInputs {
-  std::vector<Input> all;  // By rank, as far as the metadata tells.
+  std::vector<Run> runs;  // Each has only the inputs that may be of the chosen ranks.
   RankFilter ranks;
   LoadOptions options;
   bool has_loss = false;
+
+  std::vector<const Run*> all_runs() const;
 };
 
 ChosenInputs choose_inputs(const std::filesystem::path& path, const SelectionArguments& selection);
 
+// Says on standard error what no run has.
+void tell_left_out(const Inputs& found);
+
+using VisitInput = std::function<bool(const Run&, OpenInput&)>;
+
 // Opens them one at a time, until `visit` returns false. One that cannot be read does not stop the
 // others. Throws an InputError if none can.
-ExitStatus visit_inputs(const ChosenInputs& inputs, const std::function<bool(OpenInput&)>& visit);
+ExitStatus visit_inputs(const ChosenInputs& inputs, const VisitInput& visit);
+ExitStatus visit_inputs(const ChosenInputs& inputs, std::span<const Run* const> runs,
+                        const VisitInput& visit);
 
 // Prints the JSON or the text, and writes the page if one is wanted.
 void give_answer(const AnswerArguments& arguments, const std::function<Document(Room)>& document,

@@ -1,9 +1,15 @@
 #pragma once
 
+#include "cli/commands.h"
 #include "cli/terminal.h"
 #include "export/output_set.h"
 
 namespace npuprof {
+
+inline WhenInTheWay policy_of(const ExportArguments& arguments) {
+  if (arguments.keeps_earlier) return WhenInTheWay::kWriteBeside;
+  return arguments.forces ? WhenInTheWay::kRemove : WhenInTheWay::kRefuse;
+}
 
 inline void tell_what_went(const Published& published) {
   for (const std::filesystem::path& path : published.lost) tell("removed", path.native());

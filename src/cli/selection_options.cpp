@@ -9,7 +9,7 @@
 #include "base/error.h"
 #include "base/split.h"
 #include "base/strings.h"
-#include "input/inputs.h"
+#include "capture/identity.h"
 
 namespace npuprof {
 namespace {
@@ -52,18 +52,26 @@ std::optional<Selection> select_in_capture(const SelectionArguments& arguments) 
 
 }  // namespace
 
-LoadOptions parse_selection(const SelectionArguments& arguments, const Discovery& found) {
+LoadOptions parse_selection(const SelectionArguments& arguments, std::span<const Found> raw) {
   LoadOptions options;
-  if (std::any_of(found.folders.begin(), found.folders.end(),
-                  [](const Found& folder) { return !folder.framework; })) {
+  if (arguments.time ||
+      std::ranges::any_of(raw, [](const Found& each) { return !each.framework; })) {
     options.selection = select_in_capture(arguments);
   }
   if (!arguments.steps) return options;
   for (const std::string_view part : split(*arguments.steps, ',')) {
-    options.framework_steps.push_back(parse_range<uint32_t>("--steps", part, UINT32_MAX));
+    options.steps.push_back(parse_range<uint32_t>("--steps", part, UINT32_MAX));
   }
-  if (options.framework_steps.empty()) throw UsageError("--steps: is empty");
+  if (options.steps.empty()) throw UsageError("--steps: is empty");
   return options;
+}
+
+std::string describe_window(const SelectionArguments& selection) {
+  if (selection.steps) return fmt::format("--steps {}", trim(*selection.steps));
+  if (selection.time) return fmt::format("--time {}", trim(*selection.time));
+  if (!selection.iteration) return "";
+  return fmt::format("--model-id {} --iteration-id {} --iteration-count {}",
+                     selection.model.value_or(0), *selection.iteration, selection.iteration_count);
 }
 
 RankFilter::RankFilter(const std::vector<std::string>& list) {
@@ -85,7 +93,7 @@ std::vector<bool> choose_ranks(const SelectionArguments& arguments, const Discov
   std::set<uint32_t> present;
   for (size_t index = 0; index < found.folders.size(); ++index) {
     try {
-      const std::optional<uint32_t> rank = rank_of(found.folders[index]);
+      const std::optional<uint32_t> rank = identify(found.folders[index]).rank_or_device();
       if (!rank) continue;
       present.insert(*rank);
       is_chosen[index] = filter.takes(*rank);

@@ -10,7 +10,10 @@
 
 namespace npuprof {
 
-LoadOptions parse_selection(const SelectionArguments& arguments, const Discovery& found);
+LoadOptions parse_selection(const SelectionArguments& arguments, std::span<const Found> raw);
+
+// The steps or the time as they were typed, such as "--steps 3". Empty for all.
+std::string describe_window(const SelectionArguments& selection);
 
 struct RankFilter {
   explicit RankFilter(const std::vector<std::string>& list);

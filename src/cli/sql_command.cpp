@@ -48,6 +48,7 @@ class ResultPrinter {
     if (held_.size() > kRowsToMeasure) print_held();
   }
 
+  bool has_begun() const { return has_begun_; }
   void finish() { is_json_ ? fmt::print("\n]\n") : print_held(); }
 
  private:
@@ -90,40 +91,100 @@ class ResultPrinter {
   std::vector<std::vector<std::string>> held_;
 };
 
+// Runs the query on each chosen rank of one input. The tables that all inputs share are of one
+// device, so a query that uses them runs once for each.
+class InputQuery {
+ public:
+  InputQuery(const ChosenInputs& inputs, const Run& run, OpenInput& input, ResultPrinter& printer)
+      : inputs_(inputs), run_(run), input_(input), printer_(printer) {}
+
+  void run(const std::string& query) {
+    const Identity& identity = input_.input().identity;
+    const bool is_known = identity.rank_or_device() && identity.devices.size() <= 1;
+    const bool needs_rank =
+        !inputs_.ranks.ranges.empty() || (has_other_inputs() && identity.devices.empty());
+    if (!is_known && needs_rank && chosen_traces().empty()) return;
+    do {
+      has_used_trace_ = false;
+      run_once(query);
+    } while (has_used_trace_ && ++device_ < chosen_traces().size());
+  }
+
+ private:
+  bool has_other_inputs() const { return inputs_.runs.size() > 1 || run_.inputs.size() > 1; }
+
+  const std::vector<Trace>& chosen_traces() {
+    if (traces_) return *traces_;
+    std::vector<Trace>& traces = traces_.emplace(input_.traces(Detail::kTimeline));
+    has_several_devices_ = traces.size() > 1;
+    std::erase_if(traces,
+                  [&](const Trace& trace) { return !inputs_.ranks.takes(trace.rank_or_device()); });
+    return traces;
+  }
+
+  // The vendor's tables have the rows of all devices, so they are of no one rank then.
+  Cell rank() {
+    if (traces_ && (has_used_trace_ || !has_several_devices_))
+      return (*traces_)[device_].rank_or_device();
+    const std::optional<uint32_t> stated = input_.input().identity.rank_or_device();
+    return stated ? Cell(*stated) : Cell();
+  }
+
+  void run_once(const std::string& query) {
+    SqlSession session(input_, [&]() -> const Trace& {
+      if (chosen_traces().empty())
+        throw UsageError("--ranks: " + input_.input().path.string() + " has none of them");
+      has_used_trace_ = true;
+      return chosen_traces()[device_];
+    });
+    std::vector<Cell> leading;
+    const auto columns = [&](std::vector<std::string> names) {
+      if (has_other_inputs() || (has_used_trace_ && chosen_traces().size() > 1)) {
+        names.insert(names.begin(), "rank");
+        leading.push_back(rank());
+      }
+      if (inputs_.runs.size() > 1) {
+        names.insert(names.begin(), "run");
+        leading.insert(leading.begin(), Text(run_.name));
+      }
+      printer_.begin(names);
+    };
+    const auto row = [&](std::span<const Cell> cells) {
+      std::vector<Cell> all = leading;
+      all.insert(all.end(), cells.begin(), cells.end());
+      printer_.add(all);
+      return true;
+    };
+    try {
+      session.run(query, {columns, row});
+    } catch (const UsageError& error) {
+      // Another rank may have the table.
+      if (!has_other_inputs() || !std::string_view(error.what()).starts_with("SQL: no such table"))
+        throw;
+      throw InputError(input_.input().path.string() + ": " + error.what());
+    }
+  }
+
+  const ChosenInputs& inputs_;
+  const Run& run_;
+  OpenInput& input_;
+  ResultPrinter& printer_;
+  std::optional<std::vector<Trace>> traces_;
+  size_t device_ = 0;
+  bool has_used_trace_ = false, has_several_devices_ = false;
+};
+
 }  // namespace
 
 ExitStatus run_sql(const AnswerArguments& arguments) {
   const ChosenInputs inputs = choose_inputs(arguments.path, arguments.selection);
-  const bool names_ranks = inputs.all.size() > 1;
   ResultPrinter printer(arguments.format);
-  const ExitStatus status = visit_inputs(inputs, [&](OpenInput& input) {
-    std::vector<Trace> traces;
-    SqlSession session(input, [&]() -> const Trace& {
-      if (traces.empty()) traces = input.traces(Detail::kAnswers);
-      const auto chosen = std::ranges::find_if(
-          traces, [&](const Trace& trace) { return inputs.ranks.takes(trace.rank_or_device()); });
-      return chosen == traces.end() ? traces.front() : *chosen;
-    });
-    const std::optional<uint32_t> rank = names_ranks ? rank_of(input.input()) : std::nullopt;
-    const auto columns = [&](std::vector<std::string> names) {
-      if (names_ranks) names.insert(names.begin(), "rank");
-      printer.begin(names);
-    };
-    const auto row = [&](std::span<const Cell> cells) {
-      std::vector<Cell> all(names_ranks ? 1 : 0, rank ? Cell(*rank) : Cell());
-      all.insert(all.end(), cells.begin(), cells.end());
-      printer.add(all);
-      return true;
-    };
-    try {
-      session.run(arguments.query, {columns, row});
-    } catch (const UsageError& error) {
-      // Another rank may have the table.
-      if (!names_ranks || !std::string_view(error.what()).starts_with("SQL: no such table")) throw;
-      throw InputError(input.input().path.string() + ": " + error.what());
-    }
+  const ExitStatus status = visit_inputs(inputs, [&](const Run& run, OpenInput& input) {
+    InputQuery(inputs, run, input, printer).run(arguments.query);
     return true;
   });
+  if (!printer.has_begun())
+    throw UsageError("--ranks: " + arguments.path.string() + " has none of them");
   printer.finish();
   return status;
 }

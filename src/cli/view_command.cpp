@@ -13,6 +13,7 @@
 #include "base/error.h"
 #include "base/threads.h"
 #include "cli/archives.h"
+#include "cli/inputs.h"
 #include "cli/terminal.h"
 #include "server/http.h"
 
@@ -43,12 +44,11 @@ void run_view(const ViewArguments& arguments) {
         "install npuprof again");
   }
   GivenArchives archives;
-  std::vector<Inputs> jobs;
+  std::vector<Run> jobs;
   for (const std::filesystem::path& path : arguments.paths) {
-    for (const std::string& fault :
-         jobs.emplace_back(find_inputs(archives.open(path))).unreadable) {
-      tell("warning", fault);
-    }
+    Inputs found = find_inputs(archives.open(path));
+    tell_left_out(found);
+    std::ranges::move(found.runs, std::back_inserter(jobs));
   }
   ThreadPool pool(usable_cores(), server::kConnectionThreads + 1);
   server::Shelf shelf(std::move(jobs), arguments.budget_bytes, pool);

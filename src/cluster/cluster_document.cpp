@@ -34,6 +34,17 @@ class ClusterWriter {
     if (cluster_.faults.empty())
       passage.lines = {ranks_.size() > 1 ? "No rank or link stands out"
                                          : "There is no other rank to compare with"};
+    const Gathered& gathered = cluster_.gathered;
+    if (!gathered.absent_ranks.empty()) {
+      passage.lines.push_back(fmt::format("Not checked: the job's {} ({:.200})",
+                                          counted(gathered.absent_ranks.size(), "absent rank"),
+                                          describe_ranks(gathered.absent_ranks)));
+    }
+    if (!gathered.other_runs.empty()) {
+      passage.lines.push_back(
+          fmt::format("This is {}, the latest of {} runs; --run chooses another", gathered.run,
+                      gathered.other_runs.size() + 1));
+    }
     for (const Fault& fault : first_of(cluster_.faults, is_page_ ? kMostFaults : 5)) {
       GridRow row{{show_time(fault.ns_per_step), show_share(share_of(fault.ns_per_step, step_ns_)),
                    fault.summary}};

@@ -117,6 +117,9 @@ std::string cluster_json(const ClusterAnalysis& cluster) {
                       {"critical_path", path_json(cluster.path)},
                       {"ranks", json_list(ranks, rank_json)},
                       {"links", json_list(shown_links(cluster.links), link_json)},
+                      {"absent_ranks", numbers_json(cluster.gathered.absent_ranks)},
+                      {"run", json_name(cluster.gathered.run)},
+                      {"other_runs", json_list(cluster.gathered.other_runs, json_string)},
                       {"skipped", json_list(cluster.gathered.skipped, json_string)}});
 }
 

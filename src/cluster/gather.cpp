@@ -31,10 +31,10 @@ struct Outcome {
 
 void summarise_or_reuse(const Input& input, const GatherOptions& options, Outcome& outcome) {
   if (options.cache.empty()) {
-    outcome.summary = summarise(input, options.with_analysis);
+    outcome.summary = summarise(input, options.part, options.with_analysis);
     return;
   }
-  fs::path file = options.cache / cache_key(input, options.with_analysis);
+  fs::path file = options.cache / cache_key(input, options);
   if (fs::exists(file.replace_extension(".error"))) {
     outcome.error = trim(read_small_file(file));
     fs::remove(file);
@@ -43,7 +43,8 @@ void summarise_or_reuse(const Input& input, const GatherOptions& options, Outcom
   std::optional<InputSummary> cached;
   if (fs::exists(file.replace_extension(".summary"))) cached = unpack_summary(read_unzipped(file));
   outcome.is_reused = cached.has_value();
-  outcome.summary = cached ? std::move(*cached) : summarise(input, options.with_analysis);
+  outcome.summary =
+      cached ? std::move(*cached) : summarise(input, options.part, options.with_analysis);
   if (cached) return;
   OutputFile output(file);
   output.append(pack(outcome.summary));
@@ -95,42 +96,52 @@ struct Entry {
   const Input* input;
 };
 
-// A capture without a framework may know only its device, which each host numbers from 0. And a
-// schedule that repeats leaves several recordings of each rank.
+// A capture without a framework may know only its device, which each host numbers from 0. Each
+// instance of a server numbers its ranks from 0 too.
 void number_ranks(std::vector<Entry>& entries, std::vector<Finding>& findings) {
-  const auto place = [](const Entry& entry) {
-    return std::tie(entry.rank->host_name, entry.rank->host_uid, entry.rank->rank);
-  };
-  std::ranges::stable_sort(entries, std::greater(),
-                           [](const Entry& entry) { return entry.rank->span.start_ns; });
-  std::ranges::stable_sort(entries, {}, place);
-  const auto is_repeat = [&](const Entry& kept, const Entry& other) {
-    if (place(kept) != place(other)) return false;
-    findings.push_back({false, other.rank->path,
-                        fmt::format("is an earlier recording of rank {}", other.rank->rank),
-                        "it is left out"});
-    return true;
-  };
-  entries.erase(std::unique(entries.begin(), entries.end(), is_repeat), entries.end());
+  std::ranges::stable_sort(entries, {}, [](const Entry& entry) {
+    return std::tie(entry.rank->host_name, entry.rank->host_uid, entry.rank->device);
+  });
   std::set<uint32_t> numbers;
   for (const Entry& entry : entries) numbers.insert(entry.rank->rank);
   if (numbers.size() < entries.size()) {
-    findings.push_back({false, entries.front().rank->path, "has a rank that other hosts have too",
+    findings.push_back({false, entries.front().rank->path,
+                        "has a rank that other hosts or instances have too",
                         "ranks are numbered by host name and device"});
     for (uint32_t index = 0; index < entries.size(); ++index) entries[index].rank->rank = index;
   }
   std::ranges::sort(entries, {}, [](const Entry& entry) { return entry.rank->rank; });
 }
 
-}  // namespace
-
-std::string cache_key(const Input& input, bool with_analysis) {
-  return fmt::format("{:016x}-{}{}", fingerprint_of(input).hash, kSummaryVersion,
-                     with_analysis ? "-full" : "");
+// A link's ends are places in a group, and no group is larger than the job.
+std::vector<uint32_t> find_absent_ranks(const Run& run, std::span<const RankSummary> ranks) {
+  uint32_t world_size = run.world_size;
+  std::vector<uint32_t> present;
+  for (const RankSummary& rank : ranks) {
+    present.push_back(rank.rank);
+    for (const LinkSummary& link : rank.links) {
+      for (const uint32_t place : {link.source, link.destination}) {
+        if (place != kNoPlace) world_size = std::max(world_size, place + 1);
+      }
+    }
+  }
+  return absent_ranks(std::move(present), world_size, run.states_ranks);
 }
 
-Gathered gather(std::span<const Input> inputs, const GatherOptions& options, Spill& spill,
-                Progress& progress) {
+}  // namespace
+
+std::string cache_key(const Input& input, const GatherOptions& options) {
+  uint64_t hash = fingerprint_of(input).hash;
+  const auto mix = [&](auto first, auto last) {
+    hash = std::hash<std::string>()(fmt::format("{} {} {}", hash, first, last));
+  };
+  for (const auto& [first, last] : options.part.steps) mix(first, last);
+  if (const TimeRange* time = options.part.time()) mix(-time->from_ns - 1, time->to_ns);
+  return fmt::format("{:016x}-{}{}", hash, kSummaryVersion, options.with_analysis ? "-full" : "");
+}
+
+Gathered gather(const Run& run, const GatherOptions& options, Spill& spill, Progress& progress) {
+  const std::span<const Input> inputs = run.inputs;
   if (!options.cache.empty()) fs::create_directories(options.cache);
   std::vector<Outcome> outcomes = reduce_all(inputs, options, spill, progress);
   Gathered all;
@@ -157,6 +168,8 @@ Gathered gather(std::span<const Input> inputs, const GatherOptions& options, Spi
     all.analyses.push_back(entry.analysis);
     all.inputs.push_back(entry.input);
   }
+  all.part = options.part;
+  all.absent_ranks = find_absent_ranks(run, all.ranks);
   return all;
 }
 

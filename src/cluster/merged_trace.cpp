@@ -15,9 +15,9 @@ void write_merged_trace(const ClusterAnalysis& cluster, OutputFile& file, Progre
   for (uint32_t row = 0; row < gathered.ranks.size(); ++row, progress.advance(1)) {
     if (!written.insert(gathered.inputs[row]).second) continue;
     Progress uncounted;
-    OpenInput input(*gathered.inputs[row], {}, uncounted);
+    OpenInput input(*gathered.inputs[row], gathered.part, uncounted);
     const std::vector<Trace> traces =
-        input.recording() == nullptr ? input.traces(Detail::kTimeline) : std::vector<Trace>();
+        input.layers_need_traces() ? input.traces(Detail::kTimeline) : std::vector<Trace>();
     std::vector<Layer> layers = input.layers(traces);
     for (Layer& layer : layers)
       layer.name.insert(0, fmt::format("Rank {}: ", gathered.ranks[row].rank));

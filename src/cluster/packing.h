@@ -11,7 +11,7 @@
 namespace npuprof {
 
 // Raise it whenever a summary would come out differently.
-inline constexpr uint32_t kSummaryVersion = 2;
+inline constexpr uint32_t kSummaryVersion = 3;
 
 std::string pack(const InputSummary& summary);
 // Nothing if the bytes are damaged or of another version.

@@ -121,9 +121,9 @@ std::vector<LinkSummary> sum_links(const RankAnalysis& analysis) {
 
 }  // namespace
 
-InputSummary summarise(const Input& input, bool with_analysis) {
+InputSummary summarise(const Input& input, const LoadOptions& part, bool with_analysis) {
   Progress uncounted;
-  OpenInput open(input, {}, uncounted);
+  OpenInput open(input, part, uncounted);
   InputSummary result;
   for (const Trace& trace : open.traces(Detail::kDevice)) {
     RankSummary& summary = result.ranks.emplace_back(

@@ -68,6 +68,6 @@ struct InputSummary {
 };
 
 // Throws an InputError if nothing can be read.
-InputSummary summarise(const Input& input, bool with_analysis);
+InputSummary summarise(const Input& input, const LoadOptions& part, bool with_analysis);
 
 }  // namespace npuprof

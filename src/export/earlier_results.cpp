@@ -6,7 +6,6 @@
 #include <fstream>
 #include <set>
 
-#include "base/error.h"
 #include "capture/folders.h"
 
 namespace npuprof {
@@ -170,14 +169,6 @@ class Judge {
 };
 
 }  // namespace
-
-Manifest read_manifest_if_sound(const fs::path& folder) {
-  try {
-    return read_manifest(folder);
-  } catch (const InputError&) {
-    return {};
-  }
-}
 
 std::vector<EarlierFile> judge_earlier_files(const Destination& destination,
                                              std::span<const ReplacedKind> replaced) {

@@ -48,7 +48,4 @@ struct EarlierFile {
 std::vector<EarlierFile> judge_earlier_files(const Destination& destination,
                                              std::span<const ReplacedKind> replaced);
 
-// A damaged manifest vouches for nothing, so its files count as somebody else's.
-Manifest read_manifest_if_sound(const std::filesystem::path& folder);
-
 }  // namespace npuprof

@@ -188,28 +188,13 @@ class ExportPlanner {
   }
 
   void plan_summary(Table table) {
-    const bool is_json = options_.summary_format == SummaryFormat::kJson;
-    const FileKind kind{folders_.files, table.name, is_json ? ".json" : ".csv"};
-    outputs_.replace(kind);
-    if (table.rows == 0) return;
-    progress_.expect(table.rows);
-    if (is_json) {
-      // The vendor's JSON summaries are each of one device, and do not name it.
-      if (profile_.devices.size() <= 1 && !table.columns.front().is_key) {
-        table = without_first_column(std::move(table));
-      }
-      outputs_.add(kind, [table = std::move(table), &progress = progress_](OutputFile& file) {
-        write_json_rows(table, file, progress);
-      });
-      return;
+    // The vendor's JSON summaries are each of one device, and do not name it.
+    if (options_.summary_format == SummaryFormat::kJson && table.rows > 0 &&
+        profile_.devices.size() <= 1 && !table.columns.front().is_key) {
+      table = without_first_column(std::move(table));
     }
-    const size_t limit = options_.rows_per_csv;
-    for (size_t begin = 0; begin < table.rows; begin += limit) {
-      const auto write = [table, begin, limit, &progress = progress_](OutputFile& file) {
-        write_csv(table, begin, std::min(table.rows, begin + limit), file, progress);
-      };
-      outputs_.add(kind, write, table.rows > limit ? std::optional(begin / limit) : std::nullopt);
-    }
+    const FileKind kind{folders_.files, table.name};
+    add_summary(std::move(table), kind, options_, outputs_, progress_);
   }
 
   const Profile& profile_;
@@ -236,6 +221,28 @@ void add_or_merge(Layer layer, std::vector<Layer>& layers) {
     if (is_new) same->tracks.push_back(std::move(track));
   }
   same->sources.insert(same->sources.end(), layer.sources.begin(), layer.sources.end());
+}
+
+void add_summary(Table table, FileKind kind, const ExportOptions& options, OutputSet& outputs,
+                 Progress& progress) {
+  const bool is_json = options.summary_format == SummaryFormat::kJson;
+  kind.extension = is_json ? ".json" : ".csv";
+  outputs.replace(kind);
+  if (table.rows == 0) return;
+  progress.expect(table.rows);
+  if (is_json) {
+    outputs.add(kind, [table = std::move(table), &progress](OutputFile& file) {
+      write_json_rows(table, file, progress);
+    });
+    return;
+  }
+  const size_t limit = options.rows_per_csv;
+  for (size_t begin = 0; begin < table.rows; begin += limit) {
+    const auto write = [table, begin, limit, &progress](OutputFile& file) {
+      write_csv(table, begin, std::min(table.rows, begin + limit), file, progress);
+    };
+    outputs.add(kind, write, table.rows > limit ? std::optional(begin / limit) : std::nullopt);
+  }
 }
 
 ExportFolders folders_inside(const fs::path& capture) {

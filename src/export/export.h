@@ -37,6 +37,10 @@ using WriteLayers = void (*)(std::span<const Layer>, OutputFile&, Progress&);
 // Null without layers.
 OutputSet::Write timeline_job(std::vector<Layer> layers, WriteLayers write, Progress& progress);
 
+// The options choose the kind's extension. A table without rows gives no file.
+void add_summary(Table table, FileKind kind, const ExportOptions& options, OutputSet& outputs,
+                 Progress& progress);
+
 // Where the vendor puts them.
 ExportFolders folders_inside(const std::filesystem::path& capture);
 

@@ -40,6 +40,8 @@ struct AnalyserInput {
   // Only these steps, by the framework's own numbers; both ends are included. Empty for all.
   std::vector<std::pair<uint32_t, uint32_t>> steps;
   Health& health;  // Paths are relative to the folder.
+  // The profile was narrowed to it, and the framework's events have to follow.
+  std::optional<Stretch> window = {};
 };
 
 struct FrameworkExport {
@@ -54,9 +56,18 @@ struct FrameworkExport {
   bool wants(std::string_view key) const { return only.empty() || only.contains(key); }
 };
 
-// What the framework did on the host. A span that is no operator is a Python function or the like.
+// What the framework did on the host. The texts last as long as the analyser.
+struct HostEvent {
+  enum Kind : uint8_t { kOperator, kFunction, kCollection };
+  Kind kind;
+  std::string_view name;
+  uint32_t thread;
+  Stretch span;
+  std::string_view shapes = {}, data_types = {}, stack = {};
+};
+
 struct HostVisitor {
-  std::function<void(Text name, uint32_t thread, Stretch span, bool is_operator)> span;
+  std::function<void(const HostEvent&)> event;
   // For the kernel or collective that starts then: a moment inside the operator that led to it.
   std::function<void(int64_t work_ns, uint32_t thread, int64_t time_ns)> origin;
 };

@@ -1,7 +1,12 @@
+#include <absl/strings/ascii.h>
+
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "base/error.h"
 #include "base/strings.h"
+#include "base/take.h"
 #include "import/id_map.h"
 #include "import/readers.h"
 #include "trace/coverage.h"
@@ -89,9 +94,7 @@ void add_recorded_steps(const RankAnalysis& analysis, Trace& trace) {
                            {std::exchange(start_ns, trace.span.end_ns), trace.span.end_ns},
                            kNoTime,
                            split});
-    trace.split = {trace.split.computing_ns + split.computing_ns,
-                   trace.split.exposed_ns + split.exposed_ns, trace.split.idle_ns + split.idle_ns,
-                   trace.split.communication_ns + split.communication_ns};
+    trace.split += split;
     trace.step_origin = StepOrigin::kRecorded;
   }
 }
@@ -183,6 +186,48 @@ void read_communication_tables(const TableFinder& find, RankAnalysis& analysis) 
                                 as_id(destination).value_or(kNoPlace), mb, ms});
     }
   });
+}
+
+void keep_records_of(const Trace& trace, RankAnalysis& analysis) {
+  const auto is_of_other_step = [&](StringId step) {
+    std::string_view id = analysis.strings.view(step);
+    take_prefix(id, "step");
+    const auto own = std::ranges::find(trace.steps, id, &TraceStep::id);
+    return own == trace.steps.end() || own->is_partial;
+  };
+  std::set<StringId> kept_runs;
+  for (const CollectiveRun& run : trace.collectives) kept_runs.insert(run.name);
+  const auto is_of_other_run = [&](const RecordKey& key) {
+    const auto name = trace.strings.find(analysis.strings.view(key.name));
+    return !name || !kept_runs.contains(*name);
+  };
+  std::erase_if(analysis.steps,
+                [&](const StepRecord& each) { return is_of_other_step(each.step); });
+  std::erase_if(analysis.links,
+                [&](const LinkRecord& each) { return is_of_other_step(each.key.step); });
+  std::erase_if(analysis.collectives, [&](const auto& each) { return is_of_other_run(each.key); });
+  std::erase_if(analysis.media, [&](const auto& each) { return is_of_other_run(each.key); });
+}
+
+void add_link_totals(RankAnalysis& analysis) {
+  StringPool& strings = analysis.strings;
+  const auto is_total = [&](const LinkRecord& link) {
+    return strings.view(link.key.name).ends_with("-total");
+  };
+  if (std::ranges::any_of(analysis.links, is_total)) return;
+  std::map<std::tuple<StringId, StringId, uint32_t, uint32_t>, LinkRecord> totals;
+  for (LinkRecord link : analysis.links) {
+    const std::string type(split_collective_name(strings.view(link.key.name)).type);
+    link.key.name = strings.intern(absl::AsciiStrToLower(type) + "-total");
+    link.key.is_point_to_point = is_point_to_point(type) ? 1 : 0;
+    const auto [total, is_new] =
+        totals.try_emplace({link.key.group, link.key.name, link.source, link.destination}, link);
+    if (is_new) continue;
+    total->second.mb += link.mb;
+    total->second.ms += link.ms;
+  }
+  analysis.links.clear();
+  for (const auto& entry : totals) analysis.links.push_back(entry.second);
 }
 
 void complete_from_analysis(const RankAnalysis& analysis, Trace& trace) {

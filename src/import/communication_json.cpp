@@ -1,5 +1,5 @@
-// A framework's files have objects for steps and kinds around the collectives. msprof's own, which
-// have no steps, are left to its database.
+// A framework's files have objects for steps and kinds around the collectives. msprof's own have
+// the collectives alone.
 #include <fmt/core.h>
 #include <simdjson.h>
 
@@ -101,6 +101,7 @@ void read_communication_json(const std::filesystem::path& file, RankAnalysis& an
       });
     });
   };
+  add_kind("step", "collective", root.value_unsafe());
   for_each_member(root, [&](std::string_view step, element kinds) {
     for_each_member(element(kinds),
                     [&](std::string_view kind, element each) { add_kind(step, kind, each); });

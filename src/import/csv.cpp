@@ -1,22 +1,22 @@
 #include "import/csv.h"
 
 #include <csv.h>
+#include <simdjson.h>
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 
 #include "base/column.h"
 #include "base/error.h"
 #include "base/strings.h"
 #include "import/file_reader.h"
-#include "trace/names.h"
 
 namespace npuprof {
 namespace {
 
 constexpr size_t kCsvBlockBytes = size_t{1} << 16;
 constexpr size_t kLongestRow = size_t{16} << 20;
+constexpr const char* kNotUtf8 = "is not UTF-8 text; save it as \"CSV UTF-8\"";
 
 struct Shape {
   size_t fields = 1, filled = 0;
@@ -58,8 +58,11 @@ std::pair<size_t, char> find_headings(std::string_view text) {
   for (size_t index = 0; index < lines.size(); ++index) {
     for (const char separator : {',', ';', '\t'}) {
       const Shape shape = shape_of(lines[index], separator);
-      const bool fits_next =
-          index + 1 == lines.size() || shape_of(lines[index + 1], separator).fields == shape.fields;
+      // The last line may be cut, by the end of the block or of the file.
+      const size_t next =
+          index + 1 < lines.size() ? shape_of(lines[index + 1], separator).fields : 0;
+      const bool is_cut = index + 2 == lines.size() && !text.ends_with('\n') && next < shape.fields;
+      const bool fits_next = next == 0 || next == shape.fields || is_cut;
       if (shape.filled >= 2 && 2 * shape.filled > shape.fields && fits_next) {
         return {static_cast<size_t>(lines[index].data() - text.data()), separator};
       }
@@ -73,6 +76,8 @@ class CsvFile {
  public:
   explicit CsvFile(const std::filesystem::path& path) : source_(open_unzipped(path)) {
     std::string_view text = without_byte_order_mark(read_block());
+    // UTF-16 has a zero byte in every letter of the headings.
+    if (text.substr(0, 4).find('\0') != std::string_view::npos) throw InputError(kNotUtf8);
     const auto [start, separator] = find_headings(text);
     csv_init(&parser_, 0);
     csv_set_delim(&parser_, static_cast<unsigned char>(separator));
@@ -85,8 +90,17 @@ class CsvFile {
 
   bool next() {
     for (++row_; row_ + 1 >= row_starts_.size(); parse(read_block())) {
+      is_utf8_ =
+          is_utf8_ && simdjson::validate_utf8(text_.data(), field_starts_[row_starts_.back()]);
+      if (is_at_end_ && !is_utf8_) throw InputError(kNotUtf8);
       if (is_at_end_) return false;
       drop_whole_rows();
+    }
+    if (width_ == 0) width_ = size();
+    // An editor may leave out the last line break, and a spreadsheet a row's last empty cells. Only
+    // a cut does both.
+    if (is_at_end_ && row_ + 2 == row_starts_.size() && !ends_in_line_break_ && size() < width_) {
+      throw InputError("is cut short in the middle of a row");
     }
     return true;
   }
@@ -129,6 +143,7 @@ class CsvFile {
 
   void parse(std::string_view text) {
     is_at_end_ = text.empty();
+    if (!is_at_end_) ends_in_line_break_ = text.back() == '\n' || text.back() == '\r';
     if (is_at_end_) csv_fini(&parser_, add_field, end_row, this);
     csv_parse(&parser_, text.data(), text.size(), add_field, end_row, this);
     if (std::max({csv_get_buffer_size(&parser_), text_.size(), field_starts_.size()}) >
@@ -166,7 +181,8 @@ class CsvFile {
   std::string text_;
   std::vector<size_t> field_starts_ = {0}, row_starts_ = {0};
   size_t row_ = SIZE_MAX;
-  bool is_at_end_ = false;
+  size_t width_ = 0;  // Of the headings.
+  bool is_at_end_ = false, ends_in_line_break_ = false, is_utf8_ = true;
 };
 
 class CsvRows final : public Rows {
@@ -206,49 +222,10 @@ class CsvRows final : public Rows {
   std::unique_ptr<CsvFile> file_;
 };
 
-Cell typed(std::string_view text) {
-  if (text.empty() || text == "N/A") return {};
-  if (const auto integer = parse_number<int64_t>(text)) return *integer;
-  const auto real = parse_number<double>(text);
-  return real && std::isfinite(*real) ? Cell(Real{*real}) : Cell(Text(text));
-}
-
 }  // namespace
 
 std::unique_ptr<Rows> open_csv(ExportFiles::Paths slices) {
   return std::make_unique<CsvRows>(std::move(slices));
-}
-
-Table keep_rows(Rows& rows, std::string name) {
-  struct Kept {
-    std::string text;  // Each cell ends in a zero byte.
-    Column<size_t> starts;
-  };
-  const auto kept = std::make_shared<Kept>();
-  Table table{std::move(name)};
-  std::vector<bool> may_be_number;  // A shape such as "1,024" is none.
-  for (const std::string& heading : rows.headings()) {
-    table.columns.push_back({heading});
-    may_be_number.push_back(!mentions(heading, "shape") && !mentions(heading, "dim"));
-  }
-  while (rows.next()) {
-    kept->starts.push_back(kept->text.size());
-    for (size_t column = 0; column < table.columns.size(); ++column) {
-      const std::string_view text =
-          may_be_number[column] ? rows.plain_text(column) : rows.text(column);
-      kept->text.append(valid_utf8(text.substr(0, text.find('\0')))).push_back('\0');
-    }
-  }
-  table.rows = kept->starts.size();
-  table.fill = [kept, width = table.columns.size()](size_t row, RowBuilder out) {
-    const char* next = &kept->text[kept->starts[row]];
-    for (size_t column = 0; column < width; ++column) {
-      const std::string_view text(next);
-      out.add(typed(text));
-      next += text.size() + 1;
-    }
-  };
-  return table;
 }
 
 }  // namespace npuprof

@@ -11,7 +11,4 @@ namespace npuprof {
 // semicolons or tabs, and perhaps a title and empty rows. Throws an InputError with the cause.
 std::unique_ptr<Rows> open_csv(ExportFiles::Paths slices);
 
-// All the rows that are left, as numbers where they are such.
-Table keep_rows(Rows& rows, std::string name);
-
 }  // namespace npuprof

@@ -1,12 +1,14 @@
 // Only columns that all versions of the schema have are asked for.
+#include <absl/strings/ascii.h>
 #include <absl/strings/str_replace.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
 #include "base/error.h"
 #include "base/split.h"
 #include "base/strings.h"
+#include "base/vendor_hash.h"
 #include "import/id_map.h"
 #include "import/readers.h"
 #include "import/table_scan.h"
@@ -14,6 +16,15 @@
 
 namespace npuprof {
 namespace {
+
+// By the ids of torch_npu's ENUM_API_TYPE.
+SpanKind kind_of_api(int64_t type) {
+  constexpr int64_t kOperator = 50001, kQueue = 50002;
+  if (type == kOperator) return SpanKind::kOperator;
+  return type == kQueue ? SpanKind::kQueue : SpanKind::kFunction;
+}
+
+bool has_letters(std::string_view text) { return std::ranges::any_of(text, absl::ascii_isalpha); }
 
 class DatabaseReader {
  public:
@@ -33,6 +44,7 @@ class DatabaseReader {
     read_tasks();
     read_collectives();
     read_steps();
+    read_overlap();
     scan("AICORE_FREQ", "deviceId, timestampNs, freq", [&](TableScan& row) {
       if (takes(row, 0)) trace_.core_mhz.push_back({row.integer(1), row.number(2).value_or(0)});
     });
@@ -91,6 +103,15 @@ class DatabaseReader {
     });
   }
 
+  void read_overlap() {
+    if (!builder_.wants(Detail::kContext)) return;
+    constexpr int64_t kComputing = 0;
+    scan("OVERLAP_ANALYSIS", "deviceId, startNs, endNs, type", [&](TableScan& row) {
+      if (row.integer(3) != kComputing || !takes(row, 0)) return;
+      builder_.note_stated_computing({row.integer(1), row.integer(2)});
+    });
+  }
+
   void read_calls() {
     if (!needs_calls()) return;
     scan("CANN_API", "startNs, endNs, globalTid, name, connectionId", [&](TableScan& row) {
@@ -119,41 +140,61 @@ class DatabaseReader {
     });
   }
 
+  // Each is spelled as in the timeline.
+  absl::flat_hash_map<int64_t, StringId> read_stacks() {
+    Column<std::tuple<int64_t, int64_t, StringId>> frames;
+    scan("PYTORCH_CALLCHAINS", "id, stackDepth, stack", [&](TableScan& row) {
+      frames.emplace_back(row.integer(0), row.integer(1), word(row, 2, StringId::kEmpty));
+    });
+    std::ranges::sort(frames);
+    absl::flat_hash_map<int64_t, StringId> stacks;
+    for (auto frame = frames.begin(); frame != frames.end();) {
+      const int64_t id = std::get<0>(*frame);
+      std::vector<std::string_view> lines;
+      for (; frame != frames.end() && std::get<0>(*frame) == id; ++frame) {
+        lines.push_back(trace_.strings.view(std::get<2>(*frame)));
+      }
+      stacks[id] = builder_.word(fmt::to_string(fmt::join(lines, ";\r\n")));
+    }
+    return stacks;
+  }
+
   void read_operators() {
     if (!builder_.wants(Detail::kContext)) return;
-    constexpr int64_t kOperatorType = 50001;
-    absl::flat_hash_map<int64_t, std::string> stacks;
-    if (builder_.wants(Detail::kTimeline)) {
-      Column<std::tuple<int64_t, int64_t, StringId>> frames;
-      scan("PYTORCH_CALLCHAINS", "id, stackDepth, stack", [&](TableScan& row) {
-        frames.emplace_back(row.integer(0), row.integer(1), word(row, 2));
-      });
-      std::ranges::sort(frames);
-      for (const auto& [id, depth, frame] : frames) {
-        stacks[id].append(trace_.strings.view(frame)).append(";\r\n");
-      }
-    }
+    const bool wants_texts = builder_.wants(Detail::kTimeline);
+    absl::flat_hash_map<int64_t, StringId> stacks;
+    if (wants_texts) stacks = read_stacks();
     absl::flat_hash_map<int64_t, Moment> connected;
+    const auto add = [&](TableScan& row) {
+      OperatorSpan op{span_of(row), kind_of_api(row.integer(5))};
+      if (wants_texts) {
+        op.shapes = word(row, 6, StringId::kEmpty);
+        op.data_types = word(row, 7, StringId::kEmpty);
+        // Some releases of torch_npu put each of the two into the other's column.
+        if (has_letters(trace_.strings.view(op.shapes))) std::swap(op.shapes, op.data_types);
+        const auto stack = row.is_null(8) ? stacks.end() : stacks.find(row.integer(8));
+        if (stack != stacks.end()) op.stack = stack->second;
+      }
+      builder_.add_operator(op);
+      if (op.kind == SpanKind::kOperator && !row.is_null(4)) {
+        connected[row.integer(4)] = {op.start_ns, op.thread};
+      }
+    };
     scan("PYTORCH_API",
-         "startNs, endNs, globalTid, name, connectionId, type, inputShapes, callchainId",
-         [&](TableScan& row) {
-           const HostSpan span = span_of(row);
-           const auto stack = row.is_null(7) ? stacks.end() : stacks.find(row.integer(7));
-           const bool is_operator = row.integer(5) == kOperatorType;
-           builder_.add_operator(
-               {span, word(row, 6, StringId::kEmpty),
-                stack == stacks.end() ? StringId::kEmpty : builder_.word(stack->second), kNoRow,
-                is_operator});
-           if (is_operator && !row.is_null(4))
-             connected[row.integer(4)] = {span.start_ns, span.thread};
-         });
+         "startNs, endNs, globalTid, name, connectionId, type, inputShapes, inputDtypes, "
+         "callchainId",
+         add);
+    scan("GC_RECORD", "startNs, endNs, globalTid", [&](TableScan& row) {
+      builder_.add_operator({{row.integer(0), row.integer(1), builder_.word(kCollectionName),
+                              static_cast<uint32_t>(row.integer(2))},
+                             SpanKind::kCollection});
+    });
     scan("CONNECTION_IDS", "id, connectionId", [&](TableScan& row) {
       const auto found = connected.find(row.integer(0));
       if (found != connected.end()) origins_.try_emplace(row.integer(1), found->second);
     });
     scan("MSTX_EVENTS", "startNs, endNs, globalTid, message", [&](TableScan& row) {
-      if (!row.is_null(1))
-        builder_.add_operator({span_of(row), StringId::kEmpty, StringId::kEmpty, kNoRow, false});
+      if (!row.is_null(1)) builder_.add_operator({span_of(row), SpanKind::kMark});
     });
   }
 
@@ -194,15 +235,15 @@ class DatabaseReader {
   }
 
   // From "startNs, endNs, connectionId".
-  Work work_of(const TableScan& row, bool has_operator) {
+  Work work_of(const TableScan& row, std::optional<TraceBuilder::Arrow::Target> of_operator) {
     Work work{row.integer(0), row.integer(1)};
     const int64_t connection = row.integer(2);
     if (const Moment* call = calls_.find(connection)) {
       work.launch_ns = call->time_ns;
       work.launch_thread = call->thread;
     }
-    if (const auto op = origins_.find(connection); has_operator && op != origins_.end()) {
-      builder_.note_origin(work.start_ns, op->second.thread, op->second.time_ns);
+    if (const auto op = origins_.find(connection); of_operator && op != origins_.end()) {
+      builder_.note_origin({work.start_ns, op->second.time_ns, op->second.thread, *of_operator});
     }
     return work;
   }
@@ -212,13 +253,25 @@ class DatabaseReader {
     const auto add = [&](TableScan& row) {
       const auto* kernel = kernels_.find(row.integer(4));
       if ((kernel == nullptr && !wants_chores) || !takes(row, 3)) return;
-      Work work = work_of(row, kernel != nullptr);
+      Work work = work_of(
+          row, kernel != nullptr ? std::optional(TraceBuilder::Arrow::kTask) : std::nullopt);
       work.stream = static_cast<uint32_t>(row.integer(5));
       if (kernel == nullptr) return builder_.add_chore(work, word(row, 6));
       std::tie(work.kind, work.shares) = *kernel;
       builder_.add_kernel(work);
     };
     scan("TASK", "startNs, endNs, connectionId, deviceId, globalTaskId, streamId, taskType", add);
+  }
+
+  // All other files know a group by the hash of its name.
+  StringId group_id(StringId name) {
+    const auto [id, is_new] = group_ids_.try_emplace(name, name);
+    if (const std::string_view text = trace_.strings.view(name);
+        is_new && !parse_number<uint64_t>(text) && name != StringId::kNotAvailable &&
+        !text.empty()) {
+      id->second = builder_.word(std::to_string(vendor_hash(text)));
+    }
+    return id->second;
   }
 
   void read_collectives() {
@@ -232,9 +285,9 @@ class DatabaseReader {
                      device),
          [&](TableScan& row) {
            if (!takes(row, 8)) return;
-           CollectiveRun& run =
-               builder_.add_collective(work_of(row, true), trace_.strings.view(word(row, 4)));
-           run.group = word(row, 5, run.group);
+           CollectiveRun& run = builder_.add_collective(
+               work_of(row, TraceBuilder::Arrow::kCollective), trace_.strings.view(word(row, 4)));
+           run.group = group_id(word(row, 5, run.group));
            run.bytes =
                static_cast<uint64_t>(as_id(row.number(6)).value_or(0) * sizes[row.integer(7)]);
            if (is_point_to_point(trace_.strings.view(run.type))) {
@@ -260,6 +313,7 @@ class DatabaseReader {
   absl::flat_hash_map<std::string_view, const StepRecord*> recorded_;
   bool has_recorded_steps_ = false;
   IdMap<StringId> words_;
+  absl::flat_hash_map<StringId, StringId> group_ids_;
   IdMap<Moment> calls_;  // These two by connection.
   absl::flat_hash_map<int64_t, Moment> origins_;
   IdMap<std::pair<Row, PipeShares>> kernels_;
@@ -278,27 +332,34 @@ TableFinder memory_tables(const Database& database) {
   };
   static constexpr auto kViews = std::to_array<View>({
       {"memory_record", "MEMORY_RECORD",
-       R"j(SELECT value Component, timestamp / 1e3 "Timestamp(us)", totalAllocated "Total Allocated(B)",
+       R"j(SELECT value Component, US(timestamp) "Timestamp(us)", totalAllocated "Total Allocated(B)",
                   totalReserved "Total Reserved(B)"
            FROM MEMORY_RECORD JOIN STRING_IDS ON id = component)j"},
       {"operator_memory", "OP_MEMORY",
-       R"j(SELECT value Name, size "Size(B)", allocationTime / 1e3 "Allocation Time(us)",
-                  releaseTime / 1e3 "Release Time(us)"
+       R"j(SELECT value Name, size "Size(B)", US(allocationTime) "Allocation Time(us)",
+                  US(releaseTime) "Release Time(us)"
            FROM OP_MEMORY JOIN STRING_IDS ON id = name)j"},
       {"npu_module_mem", "NPU_MODULE_MEM",
-       R"j(SELECT name Component, timestampNs / 1e3 "Timestamp(us)", totalReserved "Total Reserved(B)"
+       R"j(SELECT name Component, US(timestampNs) "Timestamp(us)", totalReserved "Total Reserved(B)"
            FROM NPU_MODULE_MEM JOIN ENUM_MODULE ON id = moduleId)j"},
       {"npu_mem", "NPU_MEM",
-       R"j(SELECT upper(value) event, timestampNs / 1e3 "timestamp(us)", ddr + hbm "memory(B)"
+       R"j(SELECT upper(value) event, US(timestampNs) "timestamp(us)", ddr + hbm "memory(B)"
            FROM NPU_MEM JOIN STRING_IDS ON id = type)j"},
   });
   return [&database](std::string_view stem, const ReadRows& read) {
     for (const View& view : kViews) {
       if (view.stem != stem || !database.has(view.table)) continue;
       std::string sql = view.sql;
+      // A double has too few digits for microseconds since 1970, so they are spelled as text.
+      for (const char* time : {"timestamp", "timestampNs", "allocationTime", "releaseTime"}) {
+        absl::StrReplaceAll(
+            {{fmt::format("US({})", time),
+              fmt::format("(CAST({0} AS INTEGER) / 1000) || printf('.%03d', {0} % 1000)", time)}},
+            &sql);
+      }
       // Some versions of torch_npu write these columns in snake case.
       if (database.has(view.table, "time_stamp") || database.has(view.table, "allocation_time")) {
-        absl::StrReplaceAll({{"timestamp /", "time_stamp /"},
+        absl::StrReplaceAll({{"timestamp ", "time_stamp "},
                              {"totalAllocated", "total_allocated"},
                              {"totalReserved", "total_reserved"},
                              {"allocationTime", "allocation_time"},

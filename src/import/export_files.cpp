@@ -3,21 +3,31 @@
 #include <absl/strings/ascii.h>
 
 #include <algorithm>
+#include <set>
 #include <tuple>
 
 #include "base/error.h"
 #include "base/strings.h"
 #include "capture/folders.h"
 #include "capture/framework_folder.h"
+#include "import/recognise.h"
 
 namespace npuprof {
 namespace {
 
 namespace fs = std::filesystem;
 
-// STEM[_slice_N][_STAMP].EXTENSION[.gz]
+bool is_in_device_folder(const fs::path& results) {
+  const fs::path name = results.filename();
+  return (name == "summary" || name == "timeline") &&
+         device_number(results.parent_path().filename().native());
+}
+
+// STEM[_DEVICE[_MODEL]_ITERATION][_slice_N][_STAMP].EXTENSION[.gz]. Releases up to 2023, and the
+// boards' still, write a file for each iteration, into device_N/summary and device_N/timeline.
 struct FileName {
   std::string stem, extension;
+  std::vector<uint64_t> numbers;
   uint64_t stamp = 0, slice = 0;
   fs::path path;
   // Null unless a manifest lists it.
@@ -35,17 +45,36 @@ struct FileName {
     stem = name.stem();
     take_number("_", 14, stamp);
     take_number("_slice_", 1, slice);
+    if (!stem.starts_with("msprof_") && !stem.starts_with("op_summary_") &&
+        !is_in_device_folder(file.parent_path())) {
+      return;
+    }
+    for (uint64_t number = 0; take_number("_", 1, number);) numbers.insert(numbers.begin(), number);
   }
 
-  void take_number(std::string_view before, size_t least_digits, uint64_t& number) {
+  std::optional<uint32_t> device() const {
+    const fs::path folder = path.parent_path();
+    if (is_in_device_folder(folder)) return device_number(folder.parent_path().filename().native());
+    return numbers.size() < 2 || numbers.front() > UINT16_MAX
+               ? std::nullopt
+               : std::optional<uint32_t>(numbers.front());
+  }
+
+  bool take_number(std::string_view before, size_t least_digits, uint64_t& number) {
     const size_t cut = stem.rfind(before);
-    if (cut == std::string::npos || stem.size() < cut + before.size() + least_digits) return;
+    if (cut == std::string::npos || stem.size() < cut + before.size() + least_digits) return false;
     const auto found = parse_number<uint64_t>(std::string_view(stem).substr(cut + before.size()));
-    if (!found) return;
+    if (!found) return false;
     number = *found;
     stem.resize(cut);
+    return true;
   }
 };
+
+bool is_frameworks_database(const fs::path& file) {
+  const FileName name(file);
+  return name.extension == ".db" && name.stem.starts_with("ascend_");
+}
 
 void place(const FileName& name, const ExportFiles::Paths& slices, ExportFiles& files) {
   const std::string& stem = name.stem;
@@ -53,7 +82,12 @@ void place(const FileName& name, const ExportFiles::Paths& slices, ExportFiles& 
     files.summaries[stem] = slices;
   } else if (name.extension == ".db") {
     if (stem == "analysis") files.analysis_database = name.path;
-    if (stem == "msprof" || stem.starts_with("ascend_")) files.database = name.path;
+    if (stem == "communication_analyzer") files.communication_database = name.path;
+    // A framework's database has all of msprof's tables too.
+    if (stem.starts_with("ascend_") ||
+        (stem == "msprof" && !is_frameworks_database(files.database))) {
+      files.database = name.path;
+    }
   } else if (name.extension == ".json") {
     if (stem == "trace_view" || stem == "msprof" || stem.ends_with(".pt.trace"))
       files.timeline = slices;
@@ -112,7 +146,7 @@ void note_origin(std::span<const FileName> names, ExportFiles& files) {
 
 ExportFiles latest_of(std::vector<FileName> names) {
   const auto key = [](const FileName& name) {
-    return std::tie(name.stem, name.extension, name.stamp, name.slice);
+    return std::tie(name.stem, name.extension, name.numbers, name.stamp, name.slice);
   };
   // A file may be there both gzipped and not.
   std::ranges::stable_sort(names, {}, key);
@@ -120,17 +154,68 @@ ExportFiles latest_of(std::vector<FileName> names) {
   names.erase(std::unique(names.begin(), names.end(), is_same), names.end());
   ExportFiles files;
   ExportFiles::Paths slices;
+  size_t of_earlier_iterations = 0;
   for (size_t index = 0; index < names.size(); ++index) {
     const FileName& name = names[index];
-    // The vendor stamps each slice as it writes it.
-    const bool follows =
-        index > 0 && name.slice == names[index - 1].slice + 1 && name.stem == names[index - 1].stem;
-    if (!follows) slices.clear();
+    const FileName* before = index == 0 ? nullptr : &names[index - 1];
+    const bool is_same_kind = before != nullptr && name.stem == before->stem &&
+                              name.extension == before->extension &&
+                              name.numbers.size() == before->numbers.size();
+    if (!is_same_kind || name.numbers != before->numbers) {
+      of_earlier_iterations = is_same_kind ? slices.size() : 0;
+    }
+    // The vendor stamps each slice as it writes it, so only their numbers show that they are one
+    // file.
+    if (!is_same_kind || name.slice != before->slice + 1) slices.resize(of_earlier_iterations);
     slices.push_back(name.path);
     place(name, slices, files);
+    if (name.device()) files.device = name.device();
   }
   note_origin(names, files);
   return files;
+}
+
+// Those in the folder and in its folders of results. macOS puts a "._NAME" beside each file that it
+// copies.
+ExportFiles::Paths list_files(const fs::path& folder) {
+  ExportFiles::Paths paths;
+  for (const fs::path& entry : sorted_entries(folder)) {
+    if (is_folder_of_results(entry)) {
+      std::ranges::move(sorted_entries(entry), std::back_inserter(paths));
+    } else if (entry.has_extension()) {
+      paths.push_back(entry);
+    }
+  }
+  std::erase_if(paths,
+                [](const fs::path& path) { return path.filename().native().starts_with("._"); });
+  return paths;
+}
+
+// Frameworks' databases, PyTorch's traces or the files of several devices may have been put side
+// by side. The result is sorted, and has one file where there are both a plain and a gzipped one.
+ExportFiles::Paths files_of_other_processes(const fs::path& folder,
+                                            const ExportFiles::Paths& paths) {
+  std::map<std::string, fs::path> databases, traces;
+  ExportFiles::Paths numbered;
+  std::set<uint32_t> devices;
+  for (const fs::path& path : paths) {
+    if (path.parent_path() != folder) continue;
+    const FileName name(path);
+    if (is_frameworks_database(path)) databases.try_emplace(name.stem, path);
+    if (name.extension == ".json" && name.stem.ends_with(".pt.trace"))
+      traces.try_emplace(name.stem, path);
+    if (const auto device = name.device()) {
+      devices.insert(*device);
+      numbered.push_back(path);
+    }
+  }
+  ExportFiles::Paths apart = devices.size() > 1 ? numbered : ExportFiles::Paths();
+  for (const auto* some : {&databases, &traces}) {
+    if (databases.size() + traces.size() < 2) break;
+    for (const auto& entry : *some) apart.push_back(entry.second);
+  }
+  std::ranges::sort(apart);
+  return apart;
 }
 
 }  // namespace
@@ -153,10 +238,28 @@ bool ExportFiles::is_usable() const {
   return has_events() || !analysis_database.empty() || summary("step_trace_time") != nullptr;
 }
 
+bool ExportFiles::is_of_framework() const {
+  return is_frameworks_database(database) || summary("kernel_details") != nullptr ||
+         !analysis_database.empty() ||
+         (!timeline.empty() && FileName(timeline.front()).stem != "msprof");
+}
+
+bool ExportFiles::is_of_mindspore() const {
+  return FileName(database).stem.starts_with("ascend_mindspore");
+}
+
+ExportFiles::Paths ExportFiles::files_with_events() const {
+  Paths files = timeline;
+  if (!database.empty()) files.push_back(database);
+  if (const Paths* kernels = kernel_summary())
+    files.insert(files.end(), kernels->begin(), kernels->end());
+  return files;
+}
+
 bool is_folder_of_results(const fs::path& folder) {
   const fs::path name = folder.filename();
   return name == kFrameworkOutputFolder || name == "mindstudio_profiler_output" ||
-         name == "analyze";
+         name == "analyze" || is_in_device_folder(folder);
 }
 
 ExportFiles files_of_export(std::span<const fs::path> paths) {
@@ -180,34 +283,45 @@ ExportFiles files_of_export(std::span<const fs::path> paths) {
 }
 
 ExportFiles find_export_files(const fs::path& folder) {
-  ExportFiles::Paths paths;
-  for (const fs::path& entry : sorted_entries(folder)) {
-    if (!is_folder_of_results(entry)) {
-      paths.push_back(entry);
-      continue;
-    }
-    for (const fs::path& file : sorted_entries(entry)) paths.push_back(file);
-  }
-  return files_of_export(paths);
+  return files_of_export(list_files(folder));
 }
 
-ExportFiles::Paths find_separate_exports(const fs::path& folder) {
-  std::map<std::string, fs::path> databases, traces;
-  for (const fs::path& entry : sorted_entries(folder)) {
-    const FileName name(entry);
-    if (name.extension == ".db" && name.stem.starts_with("ascend_")) databases[name.stem] = entry;
-    if (name.extension == ".json" && name.stem.ends_with(".pt.trace")) traces[name.stem] = entry;
+std::vector<FoundExport> find_exports(const fs::path& folder) {
+  ExportFiles::Paths together = list_files(folder);
+  ExportFiles::Paths apart = files_of_other_processes(folder, together);
+  std::erase_if(together, [&](const fs::path& file) {
+    return std::ranges::binary_search(apart, file) ||
+           (file.extension() == ".gz" &&
+            std::ranges::binary_search(apart, file.parent_path() / file.stem()));
+  });
+  std::vector<FoundExport> found;
+  ExportFiles main = files_of_export(together);
+  const bool has_main = main.is_usable() && (apart.empty() || main.has_events());
+  if (has_main) {
+    const ExportFiles::Paths files = main.files_with_events();
+    const bool is_loose = files.size() == 1 && files.front().parent_path() == folder;
+    found.push_back({is_loose ? files.front() : folder, std::move(main)});
   }
-  ExportFiles::Paths files;
-  for (const auto& entry : databases.empty() ? traces : databases) files.push_back(entry.second);
-  return files.size() > 1 ? files : ExportFiles::Paths();
+  for (const fs::path& file : together) {
+    const FileName name(file);
+    // An export's lesser timelines, and its earlier files, have a time stamp or their numbers.
+    const bool belongs_to_main = has_main && (name.stamp != 0 || !name.numbers.empty() ||
+                                              files_of_export({&file, 1}).has_events());
+    if (file.parent_path() == folder && !belongs_to_main && holds_profile(file, name.extension)) {
+      apart.push_back(file);
+    }
+  }
+  for (const fs::path& file : apart)
+    found.push_back({file, as_export_file(file).value_or(ExportFiles())});
+  if (found.size() == 1) found.front().path = folder;
+  return found;
 }
 
 std::optional<ExportFiles> as_export_file(const fs::path& file) {
   const FileName name(file);
   ExportFiles files = files_of_export({&file, 1});
   if (files.is_usable()) return files;
-  if (name.extension == ".csv") files.summaries["op_summary"] = {file};
+  if (name.extension == ".csv") files.summaries = {{"op_summary", {file}}};
   if (name.extension == ".json") files.timeline = {file};
   if (name.extension == ".db") files.database = file;
   return files.is_usable() ? std::optional(files) : std::nullopt;

@@ -17,9 +17,10 @@ struct ExportFiles {
   using Paths = std::vector<std::filesystem::path>;  // The slices of one file, in order.
 
   std::filesystem::path database, analysis_database;
-  std::filesystem::path communication, communication_matrix, metadata;
+  std::filesystem::path communication, communication_matrix, communication_database, metadata;
   Paths timeline;
   std::map<std::string, Paths, std::less<>> summaries;  // By stem, such as "op_summary".
+  std::optional<uint32_t> device;  // Where the names of the files or of their folder give it.
 
   // What a manifest says of the files with events.
   std::optional<Origin> origin;
@@ -30,6 +31,10 @@ struct ExportFiles {
   const Paths* kernel_summary() const;
   bool has_events() const;
   bool is_usable() const;
+  bool is_of_framework() const;
+  // Its database lacks all that MindSpore itself recorded.
+  bool is_of_mindspore() const;
+  Paths files_with_events() const;
 };
 
 // Those in the folder, and in the folders of results directly under it. Of several exports it takes
@@ -37,9 +42,13 @@ struct ExportFiles {
 ExportFiles find_export_files(const std::filesystem::path& folder);
 ExportFiles files_of_export(std::span<const std::filesystem::path> paths);
 
-// Frameworks' databases, or else traces, that were put side by side in the folder. Each is of
-// another process. It is empty unless there are several.
-ExportFiles::Paths find_separate_exports(const std::filesystem::path& folder);
+// Every recording that lies directly in the folder: the export with the vendor's names, and each
+// other file that is a profiler's by its content. Several databases or traces are one each.
+struct FoundExport {
+  std::filesystem::path path;  // The folder, or the file if the folder has several recordings.
+  ExportFiles files;
+};
+std::vector<FoundExport> find_exports(const std::filesystem::path& folder);
 
 // One file, whatever its name, by its extension.
 std::optional<ExportFiles> as_export_file(const std::filesystem::path& file);

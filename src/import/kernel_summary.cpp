@@ -1,10 +1,26 @@
+#include <algorithm>
+#include <map>
+
 #include "base/error.h"
 #include "base/strings.h"
 #include "import/readers.h"
+#include "model/profile.h"
 #include "trace/names.h"
 
 namespace npuprof {
 namespace {
+
+// MindSpore puts the name of the launching range and a slash before a kernel's own name. A graph's
+// kernel may have slashes itself, and is then named after that range.
+std::string_view without_launch_range(std::string_view name) {
+  const size_t event = std::min(name.find("KernelLaunch::"), name.find("LaunchTask::"));
+  const size_t slash = name.rfind('/');
+  if (event == std::string_view::npos || slash == std::string_view::npos || slash < event)
+    return name;
+  const std::string_view both = name.substr(name.find("::", event) + 2);
+  const std::string_view half = both.substr(both.size() / 2 + 1);
+  return both.starts_with(half) && both[half.size()] == '/' ? half : name.substr(slash + 1);
+}
 
 class KernelReader {
  public:
@@ -31,7 +47,7 @@ class KernelReader {
       builder_.mark_device_step(std::to_string(*step), {work.start_ns, work.end_ns});
     }
     const std::string_view core = rows_.text(core_);
-    const std::string_view name = rows_.text(name_);
+    const std::string_view name = without_launch_range(rows_.text(name_));
     if ((core == "COMMUNICATION" || core == "HCCL") && !serves_a_collective(name)) {
       // MindSpore puts the scope in front.
       builder_.add_collective(work, name.substr(name.rfind('/') + 1));
@@ -41,8 +57,8 @@ class KernelReader {
       work.shares.note(pipe, rows_.number(column).value_or(0));
     builder_.note_cube_time(rows_.number(cube_cycles_).value_or(0),
                             rows_.number(cube_time_).value_or(0));
-    work.kind = builder_.kind_row(
-        {word(name_), word(type_), word(core_), tensors(inputs_), tensors(outputs_)});
+    work.kind = builder_.kind_row({name.empty() ? StringId::kNotAvailable : builder_.word(name),
+                                   word(type_), word(core_), tensors(inputs_), tensors(outputs_)});
     builder_.add_kernel(work);
     return true;
   }
@@ -78,6 +94,51 @@ class KernelReader {
 };
 
 }  // namespace
+
+void read_kernel_steps(Rows& rows, TraceBuilder& builder) {
+  const size_t step = rows.find({"Step Id"});
+  const size_t start = rows.require({"Start Time(us)", "Task Start Time(us)"});
+  const size_t duration = rows.require({"Duration(us)", "Task Duration(us)"});
+  while (step != Rows::kNoColumn && rows.next()) {
+    const auto number = as_id(rows.number(step));
+    const auto start_ns = rows.moment(start);
+    if (!number || !start_ns) continue;
+    builder.mark_device_step(
+        std::to_string(*number),
+        {*start_ns - kSameTimeNs, *start_ns + rows.nanoseconds(duration).value_or(0)});
+  }
+}
+
+void read_iterations(Rows& rows, TraceBuilder& builder) {
+  struct Marked {
+    uint32_t index;
+    Stretch span;
+  };
+  const size_t index = rows.require({"Iteration ID"});
+  const size_t end = rows.require({"Iteration End(us)", "Iteration End"});
+  const size_t length = rows.require({"Iteration Time(us)"});
+  const size_t device = rows.find({"Device_id"});
+  const size_t model = rows.find({"Model ID"});
+  std::map<uint32_t, std::vector<Marked>> by_model;
+  while (rows.next()) {
+    const auto number = as_id(rows.number(index));
+    const auto end_ns = rows.moment(end);
+    const auto length_ns = rows.nanoseconds(length);
+    const auto on_device = as_id(rows.number(device));
+    if (!number || !end_ns || !length_ns || (on_device && !builder.takes_device(*on_device)))
+      continue;
+    by_model[as_id(rows.number(model)).value_or(kNoModel)].push_back(
+        {*number, {*end_ns - *length_ns, *end_ns}});
+  }
+  if (by_model.empty()) return;
+  // As for raw data: the steps that the program marked, or else the model with the most.
+  const auto main = std::ranges::max_element(by_model, {}, [](const auto& entry) {
+    return std::pair(entry.first == kNoModel, entry.second.size());
+  });
+  for (const Marked& each : main->second) {
+    builder.mark_device_step(std::to_string(each.index), each.span);
+  }
+}
 
 void read_kernel_summary(Rows& rows, TraceBuilder& builder) {
   KernelReader reader(rows, builder);

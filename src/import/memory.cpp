@@ -52,6 +52,9 @@ class MemoryReader {
     }
     for (Column<Reading>* series : {&use_.allocated, &use_.reserved, &use_.of_process}) {
       std::ranges::stable_sort(*series, {}, &Reading::time_ns);
+      std::erase_if(*series, [&](const Reading& each) {
+        return trace_.window && !trace_.window->contains(each.time_ns);
+      });
     }
     const Column<Reading>& series = use_.allocated.empty() ? use_.of_process : use_.allocated;
     if (series.empty()) return {};

@@ -15,9 +15,15 @@ namespace npuprof {
 // kernel_details or op_summary.
 void read_kernel_summary(Rows& rows, TraceBuilder& builder);
 
+// Only the steps of those rows.
+void read_kernel_steps(Rows& rows, TraceBuilder& builder);
+// msprof's step_trace.csv.
+void read_iterations(Rows& rows, TraceBuilder& builder);
+
 // Chrome's trace format, from msprof, a framework, or PyTorch on a GPU. If the builder has kernels
 // or collectives already, it only links them.
-void read_timeline(const ExportFiles::Paths& slices, TraceBuilder& builder);
+enum class TimelineEvents : uint8_t { kAll, kOfFramework };
+void read_timeline(const ExportFiles::Paths& slices, TraceBuilder& builder, TimelineEvents wanted);
 
 // msprof's database, or a framework's.
 void read_database(const Database& database, const RankAnalysis& analysis, TraceBuilder& builder);
@@ -34,6 +40,10 @@ void read_communication_tables(const TableFinder& find, RankAnalysis& analysis);
 // communication.json or communication_matrix.json.
 void read_communication_json(const std::filesystem::path& file, RankAnalysis& analysis);
 
+// msprof's files have a link's figures for each collective, where a framework's have their sums.
+void add_link_totals(RankAnalysis& analysis);
+// For a trace that was narrowed. Sums stay only for whole steps of it.
+void keep_records_of(const Trace& trace, RankAnalysis& analysis);
 // For where the vendor has recorded none.
 void add_step_records(const Trace& trace, RankAnalysis& analysis);
 // Gives collectives their groups. A trace without any work gets its steps and collectives.

@@ -68,6 +68,12 @@ using TableFinder = std::function<void(std::string_view stem, const ReadRows& re
 std::optional<int64_t> microseconds_to_ns(std::string_view text);
 std::optional<int64_t> microseconds_to_ns(double microseconds);
 
+// How many decimals keep a number as it was spelled, up to the eight that the vendor writes.
+inline uint8_t decimals_in(std::string_view number) {
+  const size_t point = number.find('.');
+  return point == std::string_view::npos || number.size() - point > 4 ? 8 : 3;
+}
+
 // Nothing for a number that is negative or too large.
 inline std::optional<uint32_t> as_id(std::optional<double> number) {
   if (!number || *number < 0 || *number > UINT32_MAX) return std::nullopt;

@@ -23,6 +23,7 @@ namespace {
 constexpr int kDeepestNesting = 256;
 constexpr size_t kMostArguments = 64;
 constexpr size_t kLongestValue = size_t{64} << 20;
+constexpr size_t kRoomToPutBack = 32;
 
 // NOLINTBEGIN(readability-identifier-naming): RapidJSON's names.
 class Stream {
@@ -40,22 +41,47 @@ class Stream {
     if (++next_ >= end_) refill();
     return letter;
   }
-  size_t Tell() const { return before_ + static_cast<size_t>(next_ - block_.data()); }
+  size_t Tell() const {
+    return before_ + static_cast<size_t>(next_ - block_.data()) - kRoomToPutBack;
+  }
   char* PutBegin() { return nullptr; }
   void Put(char /*letter*/) {}
   size_t PutEnd(char* /*begin*/) { return 0; }
 
   void note_value() { last_value_ = before_; }
+  bool is_at_end() const { return size_ == 0; }
+
+  // Skips past the next `}, {"`, which most likely lies between two events. False at the end.
+  bool skip_to_next_event() {
+    constexpr std::string_view kBetween = R"(},{")";
+    for (size_t matched = 0; !is_at_end();) {
+      note_value();
+      const char letter = Take();
+      if (letter == kBetween[matched] && ++matched == kBetween.size()) return true;
+      if (matched > 0 && letter != kBetween[matched - 1] &&
+          static_cast<unsigned char>(letter) > ' ') {
+        matched = letter == kBetween.front() ? 1 : 0;
+      }
+    }
+    return false;
+  }
+
+  // The text is read next, in place of bytes that have been read.
+  void put_back(std::string_view text) {
+    next_ -= text.size();
+    text.copy(block_.data() + (next_ - block_.data()), text.size());
+  }
 
  private:
   void refill() {
     before_ += size_;
     if (before_ - last_value_ > kLongestValue)
       throw InputError("has a value over the limit of 64 MiB");
-    size_ = source_(std::as_writable_bytes(std::span(block_).first(block_.size() - 1)));
-    next_ = block_.data();
+    const std::span room = std::span(block_).first(block_.size() - 1).subspan(kRoomToPutBack);
+    size_ = source_(std::as_writable_bytes(room));
+    next_ = room.data();
     end_ = next_ + size_;
-    block_[size_] = '\0';
+    block_[kRoomToPutBack + size_] = '\0';
   }
 
   const ByteSource& source_;
@@ -104,10 +130,22 @@ class Handler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Handler> 
   // Numbers too.
   bool String(const char* text, size_t size, bool /*copy*/) {
     stream_.note_value();
-    if (std::string* field = field_for_key()) field->assign(text, size);
+    const bool is_base_time = depth_ == 1 && key_ == "baseTimeNanoseconds";
+    if (is_base_time) {
+      visit_({.phase = "M",
+              .name = key_,
+              .arguments = {{"value", std::string(text, size)}},
+              .argument_count = 1});
+    } else if (std::string* field = field_for_key()) {
+      field->assign(text, size);
+    }
     return true;
   }
   // NOLINTEND(readability-identifier-naming)
+
+  bool is_in_list() const { return event_depth_ != kNowhere; }
+  bool is_in_bare_list() const { return event_depth_ == 2; }
+  bool is_between_events() const { return depth_ + 1 == event_depth_; }
 
  private:
   static constexpr int kNowhere = -2;
@@ -160,12 +198,26 @@ void visit_trace_events(const ByteSource& source,
   constexpr unsigned kFlags = rapidjson::kParseNumbersAsStringsFlag |
                               rapidjson::kParseNanAndInfFlag | rapidjson::kParseTrailingCommasFlag;
   Stream stream(source);
-  Handler handler(stream, visit);
-  const rapidjson::ParseResult result = rapidjson::Reader().Parse<kFlags>(stream, handler);
-  if (!result.IsError()) return;
-  std::string_view cause = rapidjson::GetParseError_En(result.Code());
-  cause.remove_suffix(1);  // Its full stop.
-  throw InputError(fmt::format("is not valid JSON from byte {} on ({})", result.Offset(), cause));
+  std::string first_fault;
+  size_t damaged = 0;
+  // After a damaged event, parsing starts anew as if the list began with the next one.
+  while (true) {
+    Handler handler(stream, visit);
+    const rapidjson::ParseResult result = rapidjson::Reader().Parse<kFlags>(stream, handler);
+    if (!result.IsError()) break;
+    if (stream.is_at_end() && handler.is_in_bare_list() && handler.is_between_events()) break;
+    std::string_view cause = rapidjson::GetParseError_En(result.Code());
+    cause.remove_suffix(1);  // Its full stop.
+    if (!handler.is_in_list() || !stream.skip_to_next_event() || stream.is_at_end()) {
+      throw InputError(
+          fmt::format("is not valid JSON from byte {} on ({})", result.Offset(), cause));
+    }
+    if (damaged++ == 0) first_fault = fmt::format("byte {} ({})", result.Offset(), cause);
+    stream.put_back(handler.is_in_bare_list() ? R"([{")" : R"({"traceEvents":[{")");
+  }
+  if (damaged == 0) return;
+  throw InputError(
+      fmt::format("is not valid JSON in {}, first at {}", counted(damaged, "event"), first_fault));
 }
 
 }  // namespace npuprof

@@ -24,8 +24,10 @@ struct TraceEvent {
   }
 };
 
-// For a list of events, or an object with the list "traceEvents". PyTorch's "distributedInfo" comes
-// as a metadata event of that name. Throws an InputError where the JSON is damaged.
+// For a list of events, which may lack its last bracket, or an object with the list "traceEvents".
+// PyTorch's "distributedInfo" comes as a metadata event of that name, and so does its
+// "baseTimeNanoseconds", with the argument "value". A damaged event costs only itself; an
+// InputError says so after the last one.
 void visit_trace_events(const ByteSource& source,
                         const std::function<void(const TraceEvent&)>& visit);
 

@@ -2,12 +2,11 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <cstring>
 
 #include "base/error.h"
 #include "capture/folders.h"
 #include "import/database.h"
-#include "import/file_reader.h"
+#include "import/recognise.h"
 #include "input/open_input.h"
 #include "input/raw_trace.h"
 
@@ -18,26 +17,6 @@ namespace fs = std::filesystem;
 
 // Some of the vendor's files round times to microseconds.
 constexpr int64_t kRoundingNs = 1000;
-
-bool has_slices(const fs::path& capture) {
-  return std::ranges::any_of(list_capture_folders(capture), [&](const std::string& part) {
-    return std::ranges::any_of(sorted_entries(capture / part / "data"), [](const fs::path& file) {
-      return file.extension().native().starts_with(".slice_");
-    });
-  });
-}
-
-bool file_mentions(const fs::path& file, std::string_view word) {
-  const ByteSource source = open_unzipped(file);
-  std::string block(size_t{1} << 20, '\0');
-  // Each block starts with the end of the one before, since the word may lie across both.
-  while (const size_t count =
-             source(std::as_writable_bytes(std::span(block).subspan(word.size())))) {
-    if (memmem(block.data(), word.size() + count, word.data(), word.size()) != nullptr) return true;
-    std::memmove(block.data(), block.data() + count, word.size());
-  }
-  return false;
-}
 
 bool has_framework_events(const ExportFiles& files, Framework framework) {
   for (const char* stem : {"operator_details", "operator_memory", "dataset"}) {
@@ -75,7 +54,8 @@ bool has_same_events(const fs::path& file, const Recording& recording) {
   const bool has_device = profile != nullptr && !profile->devices.empty();
   const Detail detail = has_device ? Detail::kDevice : Detail::kAnswers;
   Progress uncounted;
-  OpenInput exported({file, std::nullopt, *as_export_file(file)}, {}, uncounted);
+  OpenInput exported({file, std::nullopt, as_export_file(file).value_or(ExportFiles())}, {},
+                     uncounted);
   return std::ranges::all_of(exported.traces(detail), [&](const Trace& theirs) {
     const Trace ours = trace_of_device(recording, detail, theirs.device);
     const Stretch one = active_span(theirs);
@@ -86,6 +66,14 @@ bool has_same_events(const fs::path& file, const Recording& recording) {
 }
 
 }  // namespace
+
+bool has_slices(const fs::path& capture) {
+  return std::ranges::any_of(list_capture_folders(capture), [&](const std::string& part) {
+    return std::ranges::any_of(sorted_entries(capture / part / "data"), [](const fs::path& file) {
+      return file.extension().native().starts_with(".slice_");
+    });
+  });
+}
 
 bool outlives_raw_data(const ExportFiles& files, const Found& raw) {
   const fs::path& capture = raw.framework ? raw.framework->capture : raw.path;

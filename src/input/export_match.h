@@ -9,6 +9,9 @@
 
 namespace npuprof {
 
+// False once all of a capture's raw data has been cleared.
+bool has_slices(const std::filesystem::path& capture);
+
 // Whether the export has events that the raw data, which it was made from, no longer has. The
 // frameworks clear raw data once they have exported it, and so do users.
 bool outlives_raw_data(const ExportFiles& files, const Found& raw);

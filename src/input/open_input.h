@@ -1,12 +1,14 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <span>
 #include <vector>
 
 #include "import/rank_analysis.h"
-#include "input/inputs.h"
+#include "input/export_reader.h"
+#include "input/input.h"
 #include "model/layer.h"
 #include "recording/recording.h"
 #include "trace/builder.h"
@@ -16,8 +18,12 @@ namespace npuprof {
 // An input in memory. Raw data is read at once, and an export's files when they are needed.
 class OpenInput {
  public:
-  // Throws an InputError if nothing can be read. The options narrow raw data only.
+  // Throws an InputError if nothing can be read, or the options select what is not there. Steps
+  // that are not marked are inferred.
   OpenInput(Input input, const LoadOptions& options, Progress& progress);
+
+  OpenInput(const OpenInput&) = delete;
+  OpenInput& operator=(const OpenInput&) = delete;
 
   const Input& input() const { return input_; }
   // Null for an export.
@@ -29,20 +35,36 @@ class OpenInput {
 
   // One for each device, and at least one. They do not refer to this object.
   std::vector<Trace> traces(Detail detail);
+  // Reads those files of an export that its traces did not need, to find their damage.
+  void read_remaining_files() { export_reader_.read_remaining_files(); }
   // The vendor's sums for steps, collectives and links on the trace's device.
   RankAnalysis analysis_of(const Trace& trace);
-  // The whole timeline. It refers to this object, and for an export to the traces, which need
-  // Detail::kTimeline. Raw data needs no traces.
-  std::vector<Layer> layers(std::span<const Trace> traces) const;
+  // The whole timeline. It refers to this object and to the traces. If it needs those, they have to
+  // be of Detail::kTimeline; otherwise it may run side by side with `traces`.
+  std::vector<Layer> layers(std::span<const Trace> traces);
+  bool layers_need_traces() const;
+  // Whether the options choose a part of an export, whose files still have all.
+  bool narrows_export() const {
+    return !recording_ && (options_.time() != nullptr || !options_.steps.empty());
+  }
 
  private:
-  Trace read_trace(TraceBuilder& builder);
-  RankAnalysis& exported_analysis();
+  struct InferredSteps {
+    std::vector<TraceStep> steps;
+    StepOrigin origin;
+  };
+
+  void load(const LoadOptions& options, Progress& progress);
+  void load_inferred_steps(Progress& progress);
+  Trace read_raw_trace(TraceBuilder& builder);
+  void narrow(Trace& trace) const;
 
   Input input_;
+  LoadOptions options_;
   std::unique_ptr<Recording> recording_;
+  std::map<uint32_t, InferredSteps> inferred_;  // By device.
   Health health_;
-  std::optional<RankAnalysis> analysis_;
+  ExportReader export_reader_{input_, health_};
 };
 
 }  // namespace npuprof

@@ -69,6 +69,10 @@ class ProfileReader {
       Work work{tasks.start_ns[task], tasks.end_ns[task],
                 profile_.from_launch(task, profile_.launches.time_ns, kNoTime),
                 profile_.from_launch(task, profile_.launches.thread, 0U), tasks.stream[task]};
+      // Exports know only the call that launched a task, so its start stands for the launch.
+      if (const Row call = profile_.call_of(task); call != kNoRow) {
+        work.launch_ns = profile_.calls.start_ns[call];
+      }
       const Row op = tasks.op[task];
       if (op == kNoRow || !roles[op].counts_as_computing) {
         if (!tasks.wraps_subtasks(task)) builder_.add_chore(work, word(profile_.type_of(task)));
@@ -147,12 +151,8 @@ class ProfileReader {
 
   void read_marks() {
     for (const HostMark& mark : profile_.marks) {
-      if (mark.end_ns <= mark.time_ns) continue;
-      builder_.add_operator({{mark.time_ns, mark.end_ns, word(mark.message), mark.thread},
-                             StringId::kEmpty,
-                             StringId::kEmpty,
-                             kNoRow,
-                             false});
+      builder_.add_operator(
+          {{mark.time_ns, mark.end_ns, word(mark.message), mark.thread}, SpanKind::kMark});
     }
   }
 
@@ -169,14 +169,29 @@ void read_recording(const Recording& recording, TraceBuilder& builder) {
   const Analyser* analyser = recording.analyser();
   if (analyser == nullptr) return;
   if (recording.found().framework->rank) builder.trace.rank = recording.found().framework->rank;
-  const auto add_span = [&](Text name, uint32_t thread, Stretch span, bool is_operator) {
-    builder.add_operator({{span.start_ns, span.end_ns, builder.word(name.view()), thread},
-                          StringId::kEmpty,
-                          StringId::kEmpty,
-                          kNoRow,
-                          is_operator});
+  // Operators share a few long texts, which are known again by their addresses.
+  absl::flat_hash_map<const char*, StringId> words;
+  const auto word = [&](std::string_view text) {
+    if (text.empty()) return StringId::kEmpty;
+    const auto [known, is_new] = words.try_emplace(text.data());
+    return is_new ? known->second = builder.word(text) : known->second;
   };
-  analyser->visit_host({add_span, std::bind_front(&TraceBuilder::note_origin, &builder)});
+  const auto add_event = [&](const HostEvent& event) {
+    constexpr std::array kKinds = {SpanKind::kOperator, SpanKind::kFunction, SpanKind::kCollection};
+    const StringId name = word(event.kind == HostEvent::kCollection ? kCollectionName : event.name);
+    OperatorSpan op{{event.span.start_ns, event.span.end_ns, name, event.thread},
+                    kKinds[event.kind]};
+    if (builder.wants(Detail::kTimeline)) {
+      op.shapes = word(event.shapes);
+      op.data_types = word(event.data_types);
+      op.stack = word(event.stack);
+    }
+    builder.add_operator(op);
+  };
+  const auto add_origin = [&](int64_t work_ns, uint32_t thread, int64_t time_ns) {
+    builder.note_origin({work_ns, time_ns, thread});
+  };
+  analyser->visit_host({add_event, add_origin});
 }
 
 TableFinder tables_of(const Recording& recording) {

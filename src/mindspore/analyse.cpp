@@ -104,8 +104,10 @@ class MindSporeAnalyser final : public Analyser {
   void visit_host(const HostVisitor& visitor) const override {
     for (const Range& range : host_.ranges) {
       if (!range.is_slice()) continue;
-      visitor.span(host_.strings[range.name], range.thread, {range.start_ns, range.end_ns},
-                   !range.is_python_frame);
+      visitor.event({range.is_python_frame ? HostEvent::kFunction : HostEvent::kOperator,
+                     host_.strings.view(range.name),
+                     range.thread,
+                     {range.start_ns, range.end_ns}});
     }
     for (const Link& link : timeline_->kernel_links()) {
       const Range& range = host_.ranges[link.range];

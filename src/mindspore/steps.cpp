@@ -69,6 +69,14 @@ Stretch keep_graph_runs(const GraphRuns& runs, const IterationRange& chosen, Hos
   return window;
 }
 
+void keep_ranges_in(Stretch window, HostActivity& host) {
+  const auto is_outside = [&](const auto& range) {
+    return range.end_ns <= window.start_ns || range.start_ns >= window.end_ns;
+  };
+  std::erase_if(host.ranges, is_outside);
+  std::erase_if(host.dataset_ranges, is_outside);
+}
+
 Stretch keep_scheduled_steps(const std::vector<Step>& steps, const IterationRange& chosen,
                              HostActivity& host) {
   Stretch window = kNever;
@@ -77,11 +85,7 @@ Stretch keep_scheduled_steps(const std::vector<Step>& steps, const IterationRang
     if (number < chosen.first || number > chosen.last) continue;
     widen(window, step.start_ns, step.end_ns);
   }
-  const auto is_outside = [&](const auto& range) {
-    return range.end_ns <= window.start_ns || range.start_ns >= window.end_ns;
-  };
-  std::erase_if(host.ranges, is_outside);
-  std::erase_if(host.dataset_ranges, is_outside);
+  keep_ranges_in(window, host);
   return window;
 }
 
@@ -119,6 +123,14 @@ std::vector<Step> scheduled_steps(const HostActivity& host) {
 }
 
 void keep_chosen_steps(const AnalyserInput& input, HostActivity& host) {
+  if (input.window) {
+    // The calls that are left include those that launched the window's tasks, which come earlier.
+    Stretch window = *input.window;
+    if (input.profile != nullptr && input.profile->calls.size() > 0) {
+      window.start_ns = std::min(window.start_ns, std::ranges::min(input.profile->calls.start_ns));
+    }
+    keep_ranges_in(window, host);
+  }
   if (input.steps.empty()) return;
   const IterationRange chosen = as_one_range(input);
   const auto refuse = [&](std::string_view cause) {
@@ -133,7 +145,7 @@ void keep_chosen_steps(const AnalyserInput& input, HostActivity& host) {
                                                 ? std::nullopt
                                                 : select_iterations(*input.profile, chosen);
   if (window.start_ns > window.end_ns && !by_marks) {
-    if (runs.first > runs.last) refuse("has no steps");
+    if (runs.first > runs.last) throw NoStepMarks();
     refuse(by_schedule
                ? fmt::format("has no such step; it has {} to {}", steps.front().id, steps.back().id)
                : fmt::format("has no such step; it has 1 to {}",

@@ -11,7 +11,8 @@ namespace npuprof::mindspore {
 
 std::vector<Step> scheduled_steps(const HostActivity& host);  // By start.
 
-// Narrows the framework's ranges and the input's profile to the input's steps, if it names any.
+// Narrows the framework's ranges and the input's profile to the input's steps, if it names any,
+// or the ranges to the input's window.
 void keep_chosen_steps(const AnalyserInput& input, HostActivity& host);
 
 }  // namespace npuprof::mindspore

@@ -1,7 +1,7 @@
 # The native parts of the Python package. None of them depends on a version of Python.
 include(arrow_library.cmake)
 add_executable(npuprof-tables table_server.cpp)
-target_link_libraries(npuprof-tables PRIVATE npuprof_archive npuprof_recording)
+target_link_libraries(npuprof-tables PRIVATE npuprof_archive npuprof_input)
 add_custom_target(npuprof_python)
 add_dependencies(npuprof_python npuprof npuprof-tables npuprof_arrow)
 

@@ -27,7 +27,9 @@
 #include "base/strings.h"
 #include "base/threads.h"
 #include "export/column_names.h"
-#include "recording/named_tables.h"
+#include "input/input_tables.h"
+#include "input/inputs.h"
+#include "trace/forms.h"
 #include "write/arrow.h"
 #include "write/json_text.h"
 
@@ -74,9 +76,8 @@ std::string finding_json(const Finding& finding) {
 }
 
 // A path need not be UTF-8, so it is sent as a list of its bytes.
-std::string path_json(const Found& found) {
-  return json_list(found.path.native(),
-                   [](unsigned char byte) { return json_integer(unsigned{byte}); });
+std::string path_json(const std::filesystem::path& path) {
+  return json_list(path.native(), [](unsigned char byte) { return json_integer(unsigned{byte}); });
 }
 
 std::string column_json(const ArrowColumn& column) {
@@ -96,7 +97,12 @@ class TableServer {
     std::string_view words = request.words;
     const std::string_view verb = take_until(words, '\0');
     if (verb == "find") {
-      request.send_line({{"paths", json_list(find_captures(words).folders, path_json)}});
+      std::vector<std::filesystem::path> paths;
+      for (const Run& run : find_inputs(words).runs) {
+        for (const Input& input : run.inputs) paths.push_back(input.path);
+      }
+      std::ranges::sort(paths);
+      request.send_line({{"paths", json_list(paths, path_json)}});
     } else if (verb == "open") {
       const auto first_step = parse_number<uint32_t>(take_until(words, '\0'));
       const auto last_step = parse_number<uint32_t>(take_until(words, '\0'));
@@ -116,22 +122,45 @@ class TableServer {
   void open(const std::filesystem::path& path, const LoadOptions& options) {
     Progress progress;
     if (!archive_stem(path).empty()) archive_.emplace(path, progress);
-    const std::vector<Found> found = find_captures(archive_ ? archive_->folder() : path).folders;
-    if (found.size() > 1) {
+    const Inputs found = find_inputs(archive_ ? archive_->folder() : path);
+    if (found.recordings() > 1) {
       throw InputError(
-          fmt::format("{}: holds {} captures; {}", path.native(), found.size(),
+          fmt::format("{}: holds {} captures; {}", path.native(), found.recordings(),
                       archive_ ? "unpack it, and open each" : "open each of find(path)"));
     }
-    recording_.emplace(found.front(), options, progress);
-    tables_ = list_tables_and_keys(*recording_);
+    OpenInput& input = input_.emplace(found.runs.front().inputs.front(), options, progress);
+    if (input.recording() != nullptr) {
+      tables_ = list_tables_and_keys(*input.recording());
+    } else {
+      // An export's damage shows only when its files are read.
+      traces_ = input.traces(Detail::kDevice);
+      InputTables& own = own_tables_.emplace(input);
+      tables_ = own.summaries();
+      std::ranges::move(own.database_tables(), std::back_inserter(tables_));
+    }
+    for (const TraceTable& table : trace_tables()) {
+      if (std::ranges::count(tables_, table.name, &NamedTable::name) > 0) continue;
+      tables_.push_back(
+          {std::string(table.name), [this, &table] { return of_all_devices(table); }});
+    }
+  }
+
+  Table of_all_devices(const TraceTable& form) {
+    if (!std::exchange(has_whole_traces_, true)) traces_ = input_.value().traces(Detail::kTimeline);
+    Table table = form.make(traces_.front());
+    for (const Trace& trace : std::span(traces_).subspan(form.is_of_device ? 1 : traces_.size())) {
+      Table more = form.make(trace);
+      append_rows(table, more.rows, std::move(more.fill));
+    }
+    return table;
   }
 
   void describe(const Request& request) const {
     const auto name_json = [](const NamedTable& table) { return json_string(table.name); };
     request.send_line(
-        {{"path", path_json(recording_->found())},
+        {{"path", path_json(input_.value().input().path)},
          {"tables", json_list(tables_, name_json)},
-         {"findings", json_list(recording_->health().findings, finding_json)},
+         {"findings", json_list(input_.value().health().findings, finding_json)},
          {"archive_losses", archive_ ? json_list(archive_->losses(), json_string) : "[]"}});
   }
 
@@ -149,7 +178,10 @@ class TableServer {
   }
 
   std::optional<UnpackedArchive> archive_;  // Its files stay while a table may need them.
-  std::optional<Recording> recording_;
+  std::optional<OpenInput> input_;
+  std::optional<InputTables> own_tables_;
+  std::vector<Trace> traces_;
+  bool has_whole_traces_ = false;
   std::vector<NamedTable> tables_;
 };
 

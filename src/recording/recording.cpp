@@ -81,8 +81,7 @@ void Recording::load_framework(const LoadOptions& options, Progress& progress) {
   } else {
     try {
       // For a step_list, MindSpore has msprof export those iterations alone.
-      const bool is_partial =
-          folder.framework == Framework::kMindSpore && !options.framework_steps.empty();
+      const bool is_partial = folder.framework == Framework::kMindSpore && !options.steps.empty();
       profile_ =
           load_profile(folder.capture, progress, is_partial ? Extent::kIterations : Extent::kWhole);
       health_ = profile_->health;
@@ -91,8 +90,13 @@ void Recording::load_framework(const LoadOptions& options, Progress& progress) {
       health_.add_loss(capture_name, fmt::format("cannot be read ({})", error.what()), kEffect);
     }
   }
-  const AnalyserInput input{folder, profile_ ? &*profile_ : nullptr, options.framework_steps,
-                            health_};
+  AnalyserInput input{folder, profile_ ? &*profile_ : nullptr, options.steps, health_};
+  if (const TimeRange* time = options.time()) {
+    if (!profile_)
+      throw InputError(found_.path.string() + ": has no capture, so --time has no clock");
+    input.window = window_of(*time, *profile_);
+    narrow(*profile_, *time);
+  }
   analyser_ = folder.framework == Framework::kTorch ? torch::analyse(input, progress)
                                                     : mindspore::analyse(input, progress);
   audit_framework_data(folder, health_);

@@ -16,13 +16,19 @@
 namespace npuprof {
 
 struct LoadOptions {
-  std::optional<Selection> selection;                          // For a capture alone.
-  std::vector<std::pair<uint32_t, uint32_t>> framework_steps;  // See AnalyserInput.
+  std::optional<Selection> selection;  // Iterations apply only to a capture alone.
+  // The chosen steps of any other input. Both ends of a range are included.
+  std::vector<std::pair<uint32_t, uint32_t>> steps;
+
+  const TimeRange* time() const {
+    return selection ? std::get_if<TimeRange>(&*selection) : nullptr;
+  }
 };
 
 class Recording {
  public:
-  // Throws an InputError if nothing can be read, or the selection names what is not there.
+  // Throws an InputError if nothing can be read, or the selection names what is not there; or
+  // NoStepMarks.
   Recording(Found found, const LoadOptions& options, Progress& progress);
   Recording(const Recording&) = delete;
   Recording& operator=(const Recording&) = delete;

@@ -1,7 +1,5 @@
 #include "server/api.h"
 
-#include <tbb/parallel_for.h>
-
 #include <array>
 
 #include "base/split.h"
@@ -33,18 +31,13 @@ std::string of_rank(Api& api, const Request& request) {
 
 std::string list_inputs(Api& api, const Request& /*request*/) {
   std::vector<std::string> items(api.shelf.size());
-  tbb::parallel_for(size_t{0}, items.size(), [&](size_t at) {
+  for (size_t at = 0; at < items.size(); ++at) {
     const Input& input = api.shelf.input(at);
-    std::string rank = "null";
-    try {
-      if (const auto number = rank_of(input)) rank = std::to_string(*number);
-    } catch (const InputError&) {
-      // Opening it will tell the cause.
-    }
+    const std::optional<uint32_t> rank = input.identity.rank_or_device();
     items[at] = json_object({{"path", json_string(input.path.native())},
-                             {"rank", rank},
+                             {"rank", rank ? std::to_string(*rank) : "null"},
                              {"job", std::to_string(api.shelf.job_of(at))}});
-  });
+  }
   return json_list(items);
 }
 

@@ -23,13 +23,18 @@ void for_each_kind_of_work(const OpenRank& rank, Visit visit) {
   }
 }
 
+// An export's trace and its layers may come from two files, which round a time differently.
+bool is_same_time(int64_t one_ns, int64_t other_ns) {
+  return std::abs(one_ns - other_ns) < kSameTimeNs;
+}
+
 // A chore may have another name on its stream than in the trace.
 bool shows(const TimelineIndex& index, SliceAddress at, const TracedWork& each) {
   const IndexedSlice slice = index.slice_at(at);
   const IndexedTrack& track = index.tracks[at.track];
-  return slice.start_ns == each.work->start_ns &&
+  return is_same_time(slice.start_ns, each.work->start_ns) &&
          (index.name_at(at).view() == each.name ||
-          (slice.end_ns == each.work->end_ns && track.id == each.work->stream &&
+          (is_same_time(slice.end_ns, each.work->end_ns) && track.id == each.work->stream &&
            track.name.starts_with("Stream ")));
 }
 
@@ -53,6 +58,19 @@ std::optional<SliceAddress> last_of(const std::vector<SliceAddress>& slices, Acc
   return found == slices.rend() ? std::nullopt : std::optional(*found);
 }
 
+// Those of them that start at about that time, also if they are very short.
+std::vector<SliceAddress> slices_starting_at(const TimelineIndex& index,
+                                             std::optional<uint32_t> thread, int64_t time_ns) {
+  std::vector<SliceAddress> found = slices_at(index, thread, time_ns + kSameTimeNs - 1);
+  std::ranges::copy(slices_at(index, thread, time_ns), std::back_inserter(found));
+  const auto distance_ns = [&](SliceAddress at) {
+    return std::abs(index.slice_at(at).start_ns - time_ns);
+  };
+  std::erase_if(found, [&](SliceAddress at) { return distance_ns(at) >= kSameTimeNs; });
+  std::ranges::stable_sort(found, std::greater(), distance_ns);
+  return found;
+}
+
 // The call at which the layers start the arrow, or else the innermost at the time of the launch.
 std::optional<SliceAddress> launch_of(const TimelineIndex& index, const Work& work,
                                       std::optional<SliceAddress> shown) {
@@ -68,20 +86,21 @@ std::optional<SliceAddress> launch_of(const TimelineIndex& index, const Work& wo
     return starts;
   };
   if (const auto call = last_of(calls, starts_arrow)) return call;
-  return last_of(calls, [](SliceAddress /*call*/) { return true; });
+  const auto any = [](SliceAddress /*call*/) { return true; };
+  const auto starting = last_of(slices_starting_at(index, work.launch_thread, work.launch_ns), any);
+  return starting ? starting : last_of(calls, any);
 }
 
 Chain chain_of(const TimelineIndex& index, const TracedWork& each) {
   const Work& work = *each.work;
   Chain chain;
-  chain.work = last_of(slices_at(index, std::nullopt, work.start_ns),
+  chain.work = last_of(slices_starting_at(index, std::nullopt, work.start_ns),
                        [&](SliceAddress at) { return shows(index, at, each); });
   chain.launch = launch_of(index, work, chain.work);
   if (work.op == kNoRow) return chain;
   const OperatorSpan& op = each.trace->operators[work.op];
-  chain.op = last_of(slices_at(index, op.thread, op.start_ns), [&](SliceAddress at) {
-    return index.slice_at(at).start_ns == op.start_ns &&
-           index.name_at(at).view() == each.trace->strings.view(op.name);
+  chain.op = last_of(slices_starting_at(index, op.thread, op.start_ns), [&](SliceAddress at) {
+    return index.name_at(at).view() == each.trace->strings.view(op.name);
   });
   if (chain.launch == chain.op) chain.launch.reset();
   return chain;
@@ -94,8 +113,8 @@ std::optional<TracedWork> work_at(const OpenRank& rank, SliceAddress at) {
   const int64_t start_ns = rank.index.slice_at(at).start_ns;
   std::optional<TracedWork> found;
   for_each_kind_of_work(rank, [&](const auto& items, auto describe) {
-    auto next = std::ranges::lower_bound(items, start_ns, {}, &Work::start_ns);
-    for (; !found && next != items.end() && next->start_ns == start_ns; ++next) {
+    auto next = std::ranges::lower_bound(items, start_ns - kSameTimeNs, {}, &Work::start_ns);
+    for (; !found && next != items.end() && next->start_ns < start_ns + kSameTimeNs; ++next) {
       if (shows(rank.index, at, describe(*next))) found = describe(*next);
     }
   });

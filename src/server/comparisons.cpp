@@ -8,7 +8,7 @@ namespace npuprof::server {
 
 std::string Comparisons::cluster_json(size_t input) {
   const size_t job = shelf_.job_of(input);
-  const std::span<const Input> inputs = shelf_.jobs()[job].all;
+  const std::span<const Input> inputs = shelf_.jobs()[job].inputs;
   const size_t first_input = input - (&shelf_.input(input) - inputs.data());
   const std::lock_guard lock(cluster_mutex_);
   if (clusters_.contains(job)) return clusters_[job];
@@ -17,7 +17,7 @@ std::string Comparisons::cluster_json(size_t input) {
   shelf_.with_room_for(inputs, [&] {
     Spill unused;
     Progress progress;
-    gathered = gather(inputs, {}, unused, progress);
+    gathered = gather(shelf_.jobs()[job], {}, unused, progress);
   });
   const ClusterAnalysis cluster(gathered);
   Document document = cluster_document(cluster, Room::kPage);

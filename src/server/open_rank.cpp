@@ -48,11 +48,12 @@ std::vector<NamedSeries> series_of(const MemoryUse& use) {
 OpenRank::OpenRank(const Input& source, const LoadOptions& options, Progress& progress)
     : input(source, options, progress) {
   std::vector<Layer> recorded;
-  if (input.recording() == nullptr) {
+  if (input.layers_need_traces()) {
     traces = input.traces(Detail::kTimeline);
     recorded = input.layers(traces);
   } else {
-    tbb::parallel_invoke([&] { traces = input.traces(Detail::kContext); },
+    const Detail detail = input.recording() == nullptr ? Detail::kTimeline : Detail::kContext;
+    tbb::parallel_invoke([&] { traces = input.traces(detail); },
                          [&] { recorded = input.layers({}); });
   }
   for (const Trace& trace : traces) {
@@ -66,7 +67,7 @@ OpenRank::OpenRank(const Input& source, const LoadOptions& options, Progress& pr
 
 void OpenRank::with_whole_traces(const std::function<void(std::span<const Trace>)>& use) {
   const std::lock_guard lock(input_mutex);
-  input.recording() == nullptr ? use(traces) : use(input.traces(Detail::kAnswers));
+  input.recording() == nullptr ? use(traces) : use(input.traces(Detail::kTimeline));
 }
 
 }  // namespace npuprof::server

@@ -39,6 +39,8 @@ Passage summary_passage(const OpenRank& rank, const Health& health) {
                         trace.chip.empty() ? "" : " of " + trace.chip,
                         trace.host_name.empty() ? "" : " from " + trace.host_name,
                         counted(index.events, "event"), counted(index.tracks.size(), "track")));
+  for (const Lack& lack : trace.lacks)
+    add(true, fmt::format("It cannot hold {}.", lack.description));
   add(index.strays > 0, fmt::format("The timeline leaves out {} a month or more from the rest.",
                                     counted(index.strays, "event")));
   add(index.too_deep > 0, fmt::format("The timeline leaves out {} nested more than {} deep.",
@@ -133,7 +135,7 @@ std::string query_json(OpenRank& rank, const std::string& query) {
         .run(query, {[&](const auto& names) { columns = json_list(names, json_string); }, add_row},
              kTimeLimit);
   };
-  if (mentions(query, "calls")) {
+  if (mentions(query, "calls") || mentions(query, "operators")) {
     rank.with_whole_traces(run);
   } else {
     const std::lock_guard lock(rank.input_mutex);

@@ -47,10 +47,10 @@ LoadOptions options_for(const Input& input, std::string_view part) {
 
 }  // namespace
 
-Shelf::Shelf(std::vector<Inputs> jobs, uint64_t budget_bytes, ThreadPool& pool)
+Shelf::Shelf(std::vector<Run> jobs, uint64_t budget_bytes, ThreadPool& pool)
     : jobs_(std::move(jobs)), budget_bytes_(budget_bytes), pool_(pool) {
   for (size_t job = 0; job < jobs_.size(); ++job) {
-    for (const Input& each : jobs_[job].all) entries_.push_back({&each, job});
+    for (const Input& each : jobs_[job].inputs) entries_.push_back({&each, job});
   }
   slots_.resize(entries_.size());
   worker_ = try_start_thread([this] { work(); });

@@ -14,20 +14,21 @@
 #include <vector>
 
 #include "base/threads.h"
+#include "input/runs.h"
 #include "server/open_rank.h"
 
 namespace npuprof::server {
 
 class Shelf {
  public:
-  // A job is what one path holds. Inputs are numbered through all jobs. The thread that loads them
+  // A job is one run. Inputs are numbered through all jobs. The thread that loads them
   // is one caller of `pool`.
-  Shelf(std::vector<Inputs> jobs, uint64_t budget_bytes, ThreadPool& pool);
+  Shelf(std::vector<Run> jobs, uint64_t budget_bytes, ThreadPool& pool);
   Shelf(const Shelf&) = delete;
   Shelf& operator=(const Shelf&) = delete;
   ~Shelf();
 
-  const std::vector<Inputs>& jobs() const { return jobs_; }
+  const std::vector<Run>& jobs() const { return jobs_; }
   size_t size() const { return entries_.size(); }
   const Input& input(size_t input) const { return *entries_[input].input; }
   size_t job_of(size_t input) const { return entries_[input].job; }
@@ -65,7 +66,7 @@ class Shelf {
   void reserve(uint64_t bytes);
   uint64_t used_bytes() const;
 
-  const std::vector<Inputs> jobs_;
+  const std::vector<Run> jobs_;
   std::vector<Entry> entries_;
   const uint64_t budget_bytes_;
   ThreadPool& pool_;

@@ -83,6 +83,7 @@ class Gatherer final : public EventSink {
     for (const EventSource& source : layer.sources) {
       for (size_t row = 0; row < source.items; ++row, ++item_) source.emit(row, row + 1, *this);
     }
+    name_counters();
     tbb::parallel_for(size_t{0}, piles.size(), [&](size_t at) { piles[at].finish(); });
     std::ranges::stable_sort(piles, {}, &Pile::order);
   }
@@ -96,11 +97,11 @@ class Gatherer final : public EventSink {
         .slices.add({slice.start_ns, slice.start_ns + duration_ns, name_of(slice.name), item_});
   }
   void counter(Text name, Text unit, int64_t time_ns, Cell value) override {
-    add_reading(name, {}, unit, time_ns, value);
+    add_reading(name, unit, time_ns, value);
   }
   void counters(uint32_t /*track*/, Text name, int64_t time_ns,
                 std::span<const Argument> values) override {
-    for (const Argument& each : values) add_reading(name, each.name, {}, time_ns, each.value);
+    for (const Argument& each : values) add_reading(name, each.name, time_ns, each.value);
   }
   void flow_start(uint32_t /*track*/, int64_t /*time_ns*/, uint64_t /*id*/) override {}
 
@@ -113,6 +114,17 @@ class Gatherer final : public EventSink {
     std::string_view text;
     uint32_t number = 0;
   };
+
+  // A timeline's file does not say whether a value's key is its unit or the name of one series of
+  // several. It is taken for the unit where the counter has no other.
+  void name_counters() {
+    absl::flat_hash_map<std::string_view, size_t> series_by_name;
+    for (const auto& entry : reading_piles_) ++series_by_name[entry.first.first];
+    for (auto& [key, pile] : reading_piles_) {
+      if (series_by_name[key.first] > 1)
+        pile->track.name += ": " + std::exchange(pile->track.unit, "");
+    }
+  }
 
   bool admits(int64_t start_ns, int64_t duration_ns) {
     const bool is_plausible = start_ns >= plausible_.start_ns && start_ns <= plausible_.end_ns &&
@@ -143,17 +155,15 @@ class Gatherer final : public EventSink {
     return recent.number;
   }
 
-  void add_reading(Text name, Text part, Text unit, int64_t time_ns, Cell cell) {
+  void add_reading(Text name, Text part, int64_t time_ns, Cell cell) {
     if (cell.kind() == Cell::Kind::kMissing || cell.kind() == Cell::Kind::kText) return;
     const double value =
         cell.kind() == Cell::Kind::kReal ? cell.real().value : static_cast<double>(cell.integer());
     if (!std::isfinite(value) || !admits(time_ns, 0)) return;
     Pile*& pile = reading_piles_[{name.view(), part.view()}];
     if (pile == nullptr) {
-      const std::string title =
-          fmt::format("{}{}{}", name.view(), part.view().empty() ? "" : ": ", part.view());
-      pile =
-          &piles.emplace_back(Pile{{.name = title, .unit = std::string(unit.view())}, INT64_MAX});
+      pile = &piles.emplace_back(
+          Pile{{.name = std::string(name.view()), .unit = std::string(part.view())}, INT64_MAX});
     }
     pile->readings.push_back({time_ns, value});
   }

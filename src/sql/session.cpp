@@ -7,9 +7,8 @@
 #include <set>
 
 #include "base/error.h"
-#include "import/csv.h"
 #include "import/database.h"
-#include "recording/named_tables.h"
+#include "input/input_tables.h"
 #include "sql/virtual_table.h"
 #include "trace/forms.h"
 
@@ -34,6 +33,9 @@ int authorise(void* /*state*/, int action, const char* first, const char* /*seco
 }  // namespace
 
 struct SqlSession::State {
+  explicit State(OpenInput& input) : vendors_tables(input) {}
+
+  InputTables vendors_tables;
   Database database;
   std::vector<std::string> names;
   std::set<std::string> taken;  // In lower case.
@@ -64,31 +66,19 @@ struct SqlSession::State {
       throw InputError(fmt::format("{}: {}", file.native(), error.what()));
     }
   }
-
-  void add_export(const ExportFiles& files) {
-    attach(files.database, "profile");
-    attach(files.analysis_database, "analysis");
-    for (const auto& summary : files.summaries) {
-      const auto read = [&summary] {
-        try {
-          return keep_rows(*open_csv(summary.second), summary.first);
-        } catch (const InputError& error) {
-          throw InputError(fmt::format("{}: {}", summary.second.front().native(), error.what()));
-        }
-      };
-      add(summary.first, read, "csv_");
-    }
-  }
 };
 
 SqlSession::SqlSession(OpenInput& input, const std::function<const Trace&()>& trace)
-    : state_(std::make_unique<State>()) {
+    : state_(std::make_unique<State>(input)) {
   State& state = *state_;
-  if (input.recording() == nullptr) {
-    state.add_export(input.input().exported);
-  } else {
-    for (NamedTable& table : list_tables(*input.recording()))
-      state.add(table.name, std::move(table.make), "db_");
+  const bool is_raw = input.recording() != nullptr;
+  // A database's own tables cannot be narrowed.
+  if (!is_raw && !input.narrows_export()) {
+    state.attach(input.input().exported.database, "profile");
+    state.attach(input.input().exported.analysis_database, "analysis");
+  }
+  for (NamedTable& table : state.vendors_tables.summaries()) {
+    state.add(table.name, std::move(table.make), is_raw ? "db_" : "csv_");
   }
   for (const TraceTable& table : trace_tables()) {
     state.add(

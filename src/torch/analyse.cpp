@@ -69,6 +69,9 @@ class TorchAnalyser final : public Analyser {
       layers_.clear();
       keep_steps(input, links_, trace_);
       join();
+    } else if (input.window) {
+      keep_window(*input.window, links_, trace_);
+      join();
     }
     frames_ = split_stacks(trace_);
     for (const Text name : kComponentNames) trace_.words.intern(name.view());
@@ -93,15 +96,27 @@ class TorchAnalyser final : public Analyser {
   }
 
   void visit_host(const HostVisitor& visitor) const override {
+    const auto text = [](const StringPool& pool, StringId id) {
+      return id == kAbsent ? std::string_view() : pool.view(id);
+    };
     for (const OperatorCall& op : trace_.operators) {
-      visitor.span(trace_.words[trace_.kinds[op.kind].name], op.thread, {op.start_ns, op.end_ns},
-                   true);
+      const OperatorKind& kind = trace_.kinds[op.kind];
+      visitor.event({HostEvent::kOperator,
+                     trace_.words.view(kind.name),
+                     op.thread,
+                     {op.start_ns, op.end_ns},
+                     text(trace_.words, kind.shapes),
+                     text(trace_.words, kind.data_types),
+                     text(trace_.long_texts, kind.stack)});
     }
     for (const PythonCall& call : trace_.python_calls) {
-      visitor.span(trace_.words[call.name], call.thread, {call.start_ns, call.end_ns}, false);
+      visitor.event({HostEvent::kFunction,
+                     trace_.words.view(call.name),
+                     call.thread,
+                     {call.start_ns, call.end_ns}});
     }
     for (const Stretch& collection : trace_.collections) {
-      visitor.span("Python GC", trace_.process, collection, false);
+      visitor.event({HostEvent::kCollection, "", trace_.process, collection});
     }
     for (size_t index = 0; index < links_.kernels.size(); ++index) {
       const OperatorCall& op = trace_.operators[links_.operator_of_kernel[index]];

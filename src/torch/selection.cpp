@@ -43,17 +43,27 @@ void keep_queue(const auto& is_outside, HostTrace& trace) {
   std::erase_if(trace.dequeues, [](const QueueSpan& dequeue) { return dequeue.enqueue == kNoRow; });
 }
 
+void keep_host_events(Stretch host, HostTrace& trace) {
+  const auto is_away = [&](int64_t ns) { return ns < host.start_ns || ns > host.end_ns; };
+  const auto is_outside = [&](const auto& span) { return is_away(span.start_ns); };
+  std::erase_if(trace.operators, is_outside);
+  std::erase_if(trace.collections, is_outside);
+  std::erase_if(trace.python_calls, [&](const PythonCall& call) {
+    return call.end_ns < host.start_ns || call.start_ns > host.end_ns;
+  });
+  std::erase_if(trace.memory, [&](const AllocatorEvent& event) { return is_away(event.time_ns); });
+  keep_queue(is_outside, trace);
+}
+
 }  // namespace
 
 void keep_steps(const AnalyserInput& input, const Links& links, HostTrace& trace) {
   const std::vector<Step>& steps = links.host_steps;
   const std::optional<Stretch> host = span_of(input, steps);
+  if (steps.empty()) throw NoStepMarks();
   if (!host) {
-    throw InputError(fmt::format(
-        "{}: --steps: {}", input.folder.path.native(),
-        steps.empty() ? "the program marked no steps; it needs a schedule, prof.step() and "
-                        "ProfilerActivity.CPU"
-                      : fmt::format("its steps are {} to {}", steps.front().id, steps.back().id)));
+    throw InputError(fmt::format("{}: --steps: its steps are {} to {}", input.folder.path.native(),
+                                 steps.front().id, steps.back().id));
   }
   if (input.profile != nullptr) {
     const Stretch device = span_of(input, links.steps).value_or(*host);
@@ -61,15 +71,14 @@ void keep_steps(const AnalyserInput& input, const Links& links, HostTrace& trace
     narrow(*input.profile, TimeRange{device.start_ns - origin_ns,
                                      std::max(device.start_ns, device.end_ns) - origin_ns});
   }
-  const auto is_away = [&](int64_t ns) { return ns < host->start_ns || ns > host->end_ns; };
-  const auto is_outside = [&](const auto& span) { return is_away(span.start_ns); };
-  std::erase_if(trace.operators, is_outside);
-  std::erase_if(trace.collections, is_outside);
-  std::erase_if(trace.python_calls, [&](const PythonCall& call) {
-    return call.end_ns < host->start_ns || call.start_ns > host->end_ns;
-  });
-  std::erase_if(trace.memory, [&](const AllocatorEvent& event) { return is_away(event.time_ns); });
-  keep_queue(is_outside, trace);
+  keep_host_events(*host, trace);
+}
+
+void keep_window(Stretch window, const Links& links, HostTrace& trace) {
+  for (const Row op : links.operator_of_kernel) {
+    window.start_ns = std::min(window.start_ns, trace.operators[op].start_ns);
+  }
+  keep_host_events(window, trace);
 }
 
 }  // namespace npuprof::torch

@@ -10,4 +10,7 @@ namespace npuprof::torch {
 // Throws an InputError unless those steps are there and follow one another.
 void keep_steps(const AnalyserInput& input, const Links& links, HostTrace& trace);
 
+// Keeps the host's events in the window, from the first operator that one of the links leads to.
+void keep_window(Stretch window, const Links& links, HostTrace& trace);
+
 }  // namespace npuprof::torch

@@ -11,9 +11,6 @@
 namespace npuprof {
 namespace {
 
-// The vendor's files round one time in several ways, through doubles too.
-constexpr int64_t kSameTimeNs = 500;
-
 void widen(std::map<std::string, Stretch, std::less<>>& marks, std::string_view id, Stretch span) {
   auto found = marks.find(id);
   if (found == marks.end()) found = marks.emplace(id, span).first;
@@ -63,34 +60,22 @@ CollectiveRun& TraceBuilder::add_collective(const Work& work, std::string_view n
   return trace.collectives.back();
 }
 
-void TraceBuilder::add_operator(const OperatorSpan& span) {
-  constexpr std::string_view kStep = "ProfilerStep#";
-  const std::string_view name = trace.strings.view(span.name);
-  if (name.starts_with(kStep)) {
-    mark_host_step(name.substr(kStep.size()), {span.start_ns, span.end_ns});
+void TraceBuilder::add_operator(OperatorSpan span) {
+  if (span.kind == SpanKind::kQueue) {
+    if (wants(Detail::kTimeline)) trace.queue.push_back(span);
+    return;
   }
-  if (!wants(Detail::kContext)) return;
-  trace.operators.push_back(span);
-  trace.operators.back().is_operator &= !name.starts_with(kStep);
+  if (const auto step = step_in_name(trace.strings.view(span.name))) {
+    mark_host_step(*step, {span.start_ns, span.end_ns});
+    span.kind = SpanKind::kStep;
+  }
+  const bool is_moment = span.kind == SpanKind::kMark && span.end_ns <= span.start_ns;
+  if (wants(Detail::kContext) && !is_moment) trace.operators.push_back(span);
 }
 
 void TraceBuilder::note_cube_time(double cycles, double microseconds) {
   // Shorter times have too few digits.
   if (microseconds >= 10) trace.cube_mhz = std::max(trace.cube_mhz, cycles / microseconds);
-}
-
-void TraceBuilder::add_reading(std::string_view counter, Reading reading) {
-  const auto [found, is_new] = counter_rows_.try_emplace(word(counter), trace.counters.size());
-  if (is_new) trace.counters.push_back({found->first, {}});
-  trace.counters[found->second].readings.push_back(reading);
-}
-
-void TraceBuilder::note_launch(int64_t work_ns, uint32_t thread, int64_t time_ns) {
-  launches_.push_back({work_ns, time_ns, thread});
-}
-
-void TraceBuilder::note_origin(int64_t work_ns, uint32_t thread, int64_t time_ns) {
-  origins_.push_back({work_ns, time_ns, thread});
 }
 
 void TraceBuilder::mark_host_step(std::string_view id, Stretch span) {
@@ -132,7 +117,7 @@ uint64_t TraceBuilder::drop_strays() {
   std::erase_if(host_steps_, is_stray_mark);
   std::erase_if(device_steps_, is_stray_mark);
   std::erase_if(trace.core_mhz, is_stray_reading);
-  for (CounterSeries& series : trace.counters) std::erase_if(series.readings, is_stray_reading);
+  std::erase_if(trace.queue, is_stray);
   const auto clean = [&](auto& items) {
     for (Work& work : items) {
       if (is_far(work.launch_ns)) work.launch_ns = kNoTime;
@@ -143,7 +128,8 @@ uint64_t TraceBuilder::drop_strays() {
          std::erase_if(trace.calls, is_stray) + std::erase_if(trace.operators, is_stray);
 }
 
-Work* TraceBuilder::work_at(int64_t start_ns) {
+Work* TraceBuilder::target_of(const Arrow& arrow) {
+  const int64_t start_ns = arrow.work_ns;
   Work* nearest = nullptr;
   int64_t least_ns = kSameTimeNs;
   const auto search = [&](auto& items) {
@@ -156,9 +142,9 @@ Work* TraceBuilder::work_at(int64_t start_ns) {
       nearest = &*at;
     }
   };
-  search(trace.kernels);
-  search(trace.collectives);
-  search(trace.chores);
+  if (arrow.target != Arrow::kCollective) search(trace.kernels);
+  if (arrow.target != Arrow::kTask) search(trace.collectives);
+  if (arrow.target != Arrow::kCollective) search(trace.chores);
   return nearest;
 }
 
@@ -175,13 +161,12 @@ void TraceBuilder::link_operators() {
   auto origin = origins_.begin();
   const auto link_before = [&](int64_t time_ns) {
     for (; origin != origins_.end() && origin->time_ns < time_ns; ++origin) {
-      if (Work* work = work_at(origin->work_ns))
-        work->op = innermost(origin->thread, origin->time_ns);
+      if (Work* work = target_of(*origin)) work->op = innermost(origin->thread, origin->time_ns);
     }
   };
   for (Row row = 0; row < trace.operators.size(); ++row) {
     OperatorSpan& op = trace.operators[row];
-    if (!op.is_operator) continue;
+    if (op.kind != SpanKind::kOperator) continue;
     link_before(op.start_ns);
     op.parent = innermost(op.thread, op.end_ns);
     open[op.thread].push_back(row);
@@ -238,9 +223,9 @@ Trace TraceBuilder::finish(uint64_t& strays) {
   sort_nearly_sorted(trace.calls, kOuterFirst);
   sort_nearly_sorted(trace.operators, kOuterFirst);
   sort_nearly_sorted(trace.core_mhz, kByTime);
-  for (CounterSeries& series : trace.counters) sort_nearly_sorted(series.readings, kByTime);
+  sort_nearly_sorted(trace.queue, kOuterFirst);
   for (const Arrow& launch : launches_) {
-    if (Work* work = work_at(launch.work_ns)) {
+    if (Work* work = target_of(launch)) {
       work->launch_ns = launch.time_ns;
       work->launch_thread = launch.thread;
     }

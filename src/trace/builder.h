@@ -16,7 +16,7 @@ enum class Detail : uint8_t {
   kDevice,    // Kernels, collectives and steps.
   kContext,   // Operators, chores, counters of kernels, memory.
   kAnswers,   // The runtime's calls.
-  kTimeline,  // Stacks and sampled counters.
+  kTimeline,  // Operators' shapes and stacks, and the task queue.
 };
 
 // Readers add what they find, in any order. `finish` sorts and joins it.
@@ -39,35 +39,47 @@ class TraceBuilder {
   void add_chore(Work work, StringId name);
   // Type and group follow from the name, until the caller knows better.
   CollectiveRun& add_collective(const Work& work, std::string_view name);
-  // One that is named "ProfilerStep#N" becomes a step.
-  void add_operator(const OperatorSpan& span);
+  // One whose name ends in "ProfilerStep#N" becomes a step.
+  void add_operator(OperatorSpan span);
   // An export does not name the cores, but the vendor has divided a kernel's cycles by the clock
   // and the cores that it used.
   void note_cube_time(double cycles, double microseconds);
-  void add_reading(std::string_view counter, Reading reading);
 
-  // For the work that starts at about that time: its launch, and when its operator was running.
-  void note_launch(int64_t work_ns, uint32_t thread, int64_t time_ns);
-  void note_origin(int64_t work_ns, uint32_t thread, int64_t time_ns);
+  // It leads from a moment on a thread of the host to the work that starts at about `work_ns`.
+  struct Arrow {
+    // A collective starts together with its first task, so the time alone cannot tell them apart.
+    enum Target : uint8_t { kAnyWork, kTask, kCollective };
+    int64_t work_ns, time_ns;
+    uint32_t thread;
+    Target target = kAnyWork;
+  };
+  void note_launch(const Arrow& arrow) { launches_.push_back(arrow); }
+  // The arrow starts inside the operator that led to the work.
+  void note_origin(const Arrow& arrow) { origins_.push_back(arrow); }
   // Several marks with one id make one step.
   void mark_host_step(std::string_view id, Stretch span);
   void mark_device_step(std::string_view id, Stretch span);
+  bool has_step_marks() const { return !host_steps_.empty() || !device_steps_.empty(); }
+
+  // One slice of the vendor's own Overlap Analysis, to check our sum against.
+  void note_stated_computing(Stretch span) {
+    if (span.start_ns < 0 || span.end_ns < span.start_ns) return;
+    stated_computing_ns =
+        stated_computing_ns.value_or(0) + static_cast<double>(span.end_ns - span.start_ns);
+  }
 
   // Events whose times are impossible, or a month from the rest, are left out and counted.
-  // It leaves only `other_devices` behind.
+  // It leaves only `other_devices` and the stated sum behind.
   Trace finish(uint64_t& strays);
 
   Trace trace;
+  std::optional<double> stated_computing_ns;
 
  private:
-  struct Arrow {
-    int64_t work_ns, time_ns;
-    uint32_t thread;
-  };
   using Marks = std::map<std::string, Stretch, std::less<>>;
 
   uint64_t drop_strays();
-  Work* work_at(int64_t start_ns);
+  Work* target_of(const Arrow& arrow);
   void link_operators();
   std::vector<TraceStep> steps_from_host() const;
 
@@ -75,8 +87,7 @@ class TraceBuilder {
   std::optional<uint32_t> device_;
   std::set<uint32_t> other_devices_;
   Distinct<KernelKind> kinds_;
-  std::vector<bool> is_driver_;  // As the kinds.
-  absl::flat_hash_map<StringId, size_t> counter_rows_;
+  std::vector<bool> is_driver_;  // Indexed like kinds_.
   Column<Arrow> launches_, origins_;
   Marks host_steps_, device_steps_;
 };

@@ -13,10 +13,16 @@ namespace npuprof {
 struct TraceTable {
   std::string_view name;
   Table (*make)(const Trace&);
+  bool is_of_device = true;  // Otherwise all devices of a process have the same rows.
 };
 std::span<const TraceTable> trace_tables();
 
 std::vector<Layer> trace_layers(const Trace& trace);
+
+// A process id of its own for each layer of each device.
+inline int64_t layer_pid(uint32_t sort_index, uint32_t device) {
+  return int64_t{device} * 1000 + sort_index + 1;
+}
 
 inline std::string_view name_of(std::optional<Pipe> pipe) {
   return pipe ? kPipeNames[static_cast<size_t>(*pipe)].view() : "";

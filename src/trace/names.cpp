@@ -32,12 +32,23 @@ std::string_view type_in_kernel_name(std::string_view name) {
   return name.ends_with('_') ? name : name.substr(name.rfind('_') + 1);
 }
 
+std::optional<std::string_view> step_in_name(std::string_view name) {
+  const size_t number = name.find_last_not_of("0123456789") + 1;
+  if (number == name.size() || !name.substr(0, number).ends_with("ProfilerStep#")) return {};
+  return name.substr(number);
+}
+
 bool serves_a_collective(std::string_view kernel_name) {
   return kernel_name.ends_with("AicpuKernel") || kernel_name.ends_with("AivKernel");
 }
 
 CollectiveName split_collective_name(std::string_view name) {
   CollectiveName parts;
+  // In 2023 a graph's collective is named after its node, such as "Default/AllReduce-op534_0".
+  if (const size_t node = name.rfind("-op"); node != std::string_view::npos) {
+    name = name.substr(0, node);
+    return {name.substr(name.rfind('/') + 1), {}};
+  }
   // The run, the place in the group, and the group.
   for (int count = 0; count < 3; ++count) {
     const size_t cut = name.rfind('_');

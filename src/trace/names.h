@@ -11,6 +11,9 @@ namespace npuprof {
 // For a kernel without a recorded type: "Cast" for "aclnnCast_CastAiCore_Cast".
 std::string_view type_in_kernel_name(std::string_view name);
 
+// The N of torch's "ProfilerStep#N", or of MindSpore's "Python::PythonObserved::ProfilerStep#N".
+std::optional<std::string_view> step_in_name(std::string_view name);
+
 // It only drives a collective, which is listed besides.
 bool serves_a_collective(std::string_view kernel_name);
 

@@ -65,12 +65,22 @@ Table collective_table(const Trace& trace) {
           }};
 }
 
-template <class Span>
-Table host_table(const char* name, const Trace& trace, const Column<Span>& spans) {
-  return {name, timed_columns({"thread"}), spans.size(),
-          [&trace, &spans](size_t row, RowBuilder out) {
-            add_timed(trace, spans[row].name, spans[row], out);
-            out.add(spans[row].thread);
+Table call_table(const Trace& trace) {
+  return {"calls", timed_columns({"thread"}), trace.calls.size(),
+          [&trace](size_t row, RowBuilder out) {
+            add_timed(trace, trace.calls[row].name, trace.calls[row], out);
+            out.add(trace.calls[row].thread);
+          }};
+}
+
+Table operator_table(const Trace& trace) {
+  return {"operators", timed_columns({"thread", "kind", "input_shapes", "input_types", "stack"}),
+          trace.operators.size(), [&trace](size_t row, RowBuilder out) {
+            const OperatorSpan& op = trace.operators[row];
+            add_timed(trace, op.name, op, out);
+            out.add(op.thread, kSpanKindNames[static_cast<size_t>(op.kind)],
+                    text_or_null(trace, op.shapes), text_or_null(trace, op.data_types),
+                    text_or_null(trace, op.stack));
           }};
 }
 
@@ -86,13 +96,11 @@ Table step_table(const Trace& trace) {
           }};
 }
 
-constexpr auto kTables = std::to_array<TraceTable>(
-    {{"kernels", kernel_table},
-     {"collectives", collective_table},
-     {"steps", step_table},
-     {"calls", [](const Trace& trace) { return host_table("calls", trace, trace.calls); }},
-     {"operators",
-      [](const Trace& trace) { return host_table("operators", trace, trace.operators); }}});
+constexpr auto kTables = std::to_array<TraceTable>({{"kernels", kernel_table},
+                                                    {"collectives", collective_table},
+                                                    {"steps", step_table},
+                                                    {"calls", call_table, false},
+                                                    {"operators", operator_table, false}});
 
 }  // namespace
 

@@ -22,6 +22,8 @@ inline constexpr uint32_t kNoPlace = UINT32_MAX;
 inline constexpr int64_t kLatestNs = int64_t{1} << 61;
 // An event that is further than this from the middle one is damaged too.
 inline constexpr int64_t kMonthNs = int64_t{30} * 86'400 * 1'000'000'000;
+// The vendor's files round one time in several ways, through doubles too.
+inline constexpr int64_t kSameTimeNs = 500;
 
 // Lists with ';' between tensors, and ',' between dimensions.
 struct TensorList {
@@ -83,21 +85,22 @@ struct HostSpan {
   uint32_t thread = 0;
 };
 
-// A framework's operator, Python function or marked range.
+enum class SpanKind : uint8_t { kOperator, kFunction, kStep, kMark, kCollection, kQueue };
+// Indexed by SpanKind.
+inline constexpr std::array<Text, 6> kSpanKindNames = {"operator", "function", "step",
+                                                       "mark",     "gc",       "queue"};
+inline constexpr std::string_view kCollectionName = "Python GC";
+
+// What the program did on the host: a framework's operator, a Python function, a marked range...
 struct OperatorSpan : HostSpan {
-  StringId shapes = StringId::kEmpty, stack = StringId::kEmpty;
+  SpanKind kind = SpanKind::kOperator;
+  StringId shapes = StringId::kEmpty, data_types = StringId::kEmpty, stack = StringId::kEmpty;
   Row parent = kNoRow;
-  bool is_operator = true;
 };
 
 struct Reading {
   int64_t time_ns;
   double value;
-};
-
-struct CounterSeries {
-  StringId name;
-  Column<Reading> readings;
 };
 
 struct NamedBytes {
@@ -118,6 +121,12 @@ struct TimeSplit {
   int64_t communication_ns = 0;  // With the part that computing hides.
 
   int64_t total_ns() const { return computing_ns + exposed_ns + idle_ns; }
+  void operator+=(const TimeSplit& other) {
+    computing_ns += other.computing_ns;
+    exposed_ns += other.exposed_ns;
+    idle_ns += other.idle_ns;
+    communication_ns += other.communication_ns;
+  }
 };
 
 enum class StepPhase : uint8_t { kNone, kPrefill, kDecode };
@@ -145,11 +154,18 @@ struct LayerRun {
   Stretch span;
 };
 
+// Something that raw data has, and the files of an export cannot hold.
+struct Lack {
+  std::string_view key, description;
+};
+
 struct Trace {
   std::optional<uint32_t> rank;
   uint32_t device = 0;
   std::string chip, host_name, host_uid;
   std::string part;  // The selection that an export was made with, such as "--steps 3".
+  std::vector<Lack> lacks;
+  std::optional<Stretch> window;  // Only what starts in it was kept; see trace/selection.h.
   bool is_gpu = false;
   double nominal_mhz = 0;
   double cube_mhz = 0;  // Of all cube cores together.
@@ -161,8 +177,8 @@ struct Trace {
   Column<CollectiveRun> collectives;
   Column<HostSpan> calls;          // Of the runtime.
   Column<OperatorSpan> operators;  // Outer before inner.
+  Column<OperatorSpan> queue;      // torch_npu's enqueues and dequeues, which only timelines show.
   Column<Reading> core_mhz;
-  std::vector<CounterSeries> counters;
   MemoryUse memory;
 
   Stretch span{};  // From the first kernel or collective to the last.

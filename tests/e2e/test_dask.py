@@ -83,8 +83,11 @@ def test_export_and_the_python_functions(client, tmp_path):
     with pytest.warns(UserWarning, match="2 of the ranks came from the cache"):
         done = package.export(client, job, "-o", str(output), cache=tmp_path / "cache")
     assert len(done.files) == len(first.stdout.splitlines()) and all(f.exists() for f in done.files)
-    answer = package.cluster(client, job, "--ranks", "2-3", cache=tmp_path / "cache")
-    assert answer == json.loads(npuprof("cluster", job, "--json", "--ranks", "2-3").stdout)
+    # The spoiled rank's number is unknown, so it may be one of those asked for.
+    with pytest.warns(UserWarning, match="info.json"):
+        answer = package.cluster(client, job, "--ranks", "2-3", cache=tmp_path / "cache")
+    local = npuprof("cluster", job, "--json", "--ranks", "2-3", status=3)
+    assert answer == json.loads(local.stdout)
 
 
 def test_tasks_share_the_cores_of_their_machine(client, tmp_path):

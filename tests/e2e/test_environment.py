@@ -44,7 +44,7 @@ def test_a_path_without_a_capture_is_a_clear_error(command, capture, tmp_path):
         (tmp_path / "empty", "holds no capture"),
         (tmp_path / "absent", "No such file"),
         (capture / "host", "give the folder above it"),
-        (capture / "host/info.json", "is a file"),
+        (capture / "host/info.json", "has no events of a profiler"),
     ):
         result = npuprof(command, path, status=1)
         assert f"{path}: " in result.stderr

@@ -7,6 +7,7 @@ advisor's profiling_data_version_config.yaml.
 import json
 
 import pytest
+from asking import ask
 from harness import FRAMEWORK_OUTPUT, MANIFEST, Export, export, npuprof, plain_name
 from simulated_scenarios import simulate
 
@@ -43,7 +44,7 @@ def test_a_frameworks_export_has_its_metadata_above_its_results(framework, tmp_p
     for name in copies:
         assert (out / name).read_bytes() == (capture.parent / name).read_bytes()
     assert f"{FRAMEWORK_OUTPUT}/kernel_details.csv" in places(out)
-    assert "holds no capture" in npuprof("export", out, status=1).stderr
+    assert ask("check", out)["captures"] == []
 
 
 def test_a_folder_with_a_captures_name_gets_msprofs_layout(tmp_path, out):

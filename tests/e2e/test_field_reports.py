@@ -59,10 +59,11 @@ def test_ranks_that_never_marked_a_step(tmp_path, out):
     assert len({len(Export(folder).rows("op_summary")) for folder in out.iterdir()}) == 1
     ranks = json.loads(npuprof("report", tmp_path / "job", "--json").stdout)["ranks"]
     assert [len(rank["steps"]) for rank in ranks] == [3] * 4
-    chosen = export(tmp_path / "job", tmp_path / "chosen", "--steps", 2, status=3)
-    assert len(list(chosen.folder.iterdir())) == 2
-    assert all(capture.name in chosen.stderr for capture in captures[2:])
-    assert "--time" in chosen.stderr
+    chosen = export(tmp_path / "job", tmp_path / "chosen", "--steps", 2)
+    (whole,) = {len(Export(folder).rows("op_summary")) for folder in out.iterdir()}
+    parts = [len(Export(folder).rows("op_summary")) for folder in chosen.folder.iterdir()]
+    assert parts == [whole // 3] * 4
+    assert all(f"{capture.name}: has no step marks" in chosen.stderr for capture in captures[2:])
 
 
 def test_kernels_a_tenth_of_a_microsecond_apart_keep_their_places_and_arrows(tmp_path, out):

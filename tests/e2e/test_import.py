@@ -63,7 +63,8 @@ def test_a_job_may_have_raw_and_exported_ranks(tmp_path):
         shutil.rmtree(raw)
     result = npuprof("cluster", tmp_path, "--json")
     after = json.loads(result.stdout)
-    assert result.stderr == "" and after["matched_runs"] == before["matched_runs"] > 0
+    assert result.stderr.count("\n") == 1 and "loose/" in result.stderr
+    assert after["matched_runs"] == before["matched_runs"] > 0
     assert list(map(split_of, after["ranks"])) == list(map(split_of, before["ranks"]))
 
 

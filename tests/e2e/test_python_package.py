@@ -87,7 +87,7 @@ def test_every_table_of_a_framework_folder_opens(npuprof, folder, out):
     assert written.items() <= sizes.items() and sizes["TASK"] > sizes["kernel_details"] > 0
     assert len(npuprof.open(folder, steps=2).kernels) * 3 == sizes["kernel_details"]
     with pytest.raises(KeyError, match="kernel_details"):
-        recording["kernels"]
+        recording["kernel"]
 
 
 @pytest.mark.parametrize("job", JOBS)
@@ -294,8 +294,9 @@ def test_analyse_takes_the_arguments_of_both_frameworks(npuprof, folder, out):
     assert any(path.name.startswith("op_summary") for path in files) and snapshot(folder) == raw
     with pytest.raises(ValueError, match="export_type"):
         npuprof.analyse(folder, export_type=["html"])
+    (out / "empty").mkdir()
     with pytest.raises(npuprof.Error, match="holds no capture"):
-        npuprof.analyse(out)
+        npuprof.analyse(out / "empty")
 
 
 def test_a_detached_analysis_outlives_its_caller(folder):
@@ -379,3 +380,23 @@ def test_device_times_without_a_link_are_null(npuprof, folder):
     with pytest.warns(npuprof.DamageWarning, match="device times of operators are N/A"):
         operators = npuprof.open(folder)["operator_details"]
     assert set(operators.column("Device Total Duration(us)")) == {None}
+
+
+@pytest.mark.parametrize("form", ["folder", "*.db", "op_summary*"])
+def test_the_vendors_export_opens_as_its_raw_data_does(form, npuprof, shared):
+    expected = shared.expected("910b-level1")
+    path = expected if form == "folder" else next(expected.glob(form))
+    raw, exported = npuprof.open(shared.capture("910b-level1")), npuprof.open(path)
+    assert npuprof.find(path) == [path] and not exported.findings
+    for column in ("Op Name", "Task Start Time(us)", "Block Num", "aiv_total_cycles"):
+        assert exported.kernels.column(column) == raw.kernels.column(column)
+    assert exported["kernels"].column("start_ns") == raw["kernels"].column("start_ns")
+    assert ("TASK" in exported) == (form != "op_summary*")
+    if "TASK" in exported:
+        assert exported["TASK"].column("startNs") == raw["TASK"].column("startNs")
+
+
+def test_inferred_steps_open_from_raw_data_and_from_an_export(npuprof, shared):
+    paths = (shared.capture("910b-qwen").parent, shared.expected("910b-qwen"))
+    raw, exported = (npuprof.open(path, steps=2).kernels for path in paths)
+    assert raw.column("Name") == exported.column("Op Name") and len(raw.column("Name")) == 1319

@@ -210,4 +210,3 @@ def test_ranks_can_be_chosen(shared):
     path = shared.root / "exports/train-4rank-partial"
     assert [rank["rank"] for rank in ask("report", path, "--ranks", "2-")["ranks"]] == [2, 3]
     assert "has none of them" in npuprof("report", path, "--ranks", "7", status=2).stderr
-    assert "needs raw data" in npuprof("report", path, "--steps", "13", status=2).stderr

@@ -6,7 +6,10 @@
 #include "base/error.h"
 #include "cluster/cluster.h"
 #include "cluster/files.h"
+#include "input/input_tables.h"
+#include "input/inputs.h"
 #include "tests/support/temporary_folder.h"
+#include "write/perfetto.h"
 
 namespace npuprof {
 namespace {
@@ -16,9 +19,21 @@ constexpr std::array kNames = {
     "kernel_details.csv", "memory_record.csv",         "step_trace_time.csv", "trace_view.json",
     "communication.json", "communication_matrix.json", "analysis.db",         "msprof.db"};
 
-void answer(const Input& input, const std::filesystem::path& folder) {
+void answer(const Run& run, const std::filesystem::path& folder) {
   Progress progress;
-  for (const Trace& trace : OpenInput(input, {}, progress).traces(Detail::kTimeline)) {
+  OpenInput input(run.inputs.front(), {}, progress);
+  const std::vector<Trace> traces = input.traces(Detail::kTimeline);
+  OutputFile timeline(folder / "written.pftrace");
+  write_perfetto(input.layers(traces), timeline, progress);
+  InputTables tables(input);
+  for (const NamedTable& table : tables.summaries()) {
+    try {
+      table.make();
+    } catch (const InputError&) {
+      // The other tables, and the answers, are still worth trying.
+    }
+  }
+  for (const Trace& trace : traces) {
     const RankReport report = report_rank(trace, "", true);
     report_json({&report, 1});
     as_html_page(report_document({&report, 1}, Room::kPage));
@@ -26,7 +41,7 @@ void answer(const Input& input, const std::filesystem::path& folder) {
         diff_document(compare(measure_steps(trace, ""), measure_steps(trace, "")), Room::kScreen));
   }
   Spill spill;
-  Gathered gathered = gather({&input, 1}, {true}, spill, progress);
+  Gathered gathered = gather(run, {true}, spill, progress);
   // A twin, so that there is something to match.
   gathered.ranks.push_back(gathered.ranks.back());
   gathered.analyses.push_back(gathered.analyses.back());
@@ -57,7 +72,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   }
   std::ofstream(folder.path() / kNames[kind]) << bytes;
   try {
-    answer(find_inputs(folder.path()).all.front(), folder.path());
+    answer(find_inputs(folder.path()).runs.front(), folder.path());
   } catch (const InputError&) {
     // The right answer to most inputs.
   }

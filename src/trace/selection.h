@@ -1,0 +1,23 @@
+// Narrows a finished trace, as analysis/selection.h narrows raw data. Work that starts in the
+// window stays, whole. So do the host's events that overlap the window or that led to such work.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <utility>
+
+#include "trace/trace.h"
+
+namespace npuprof {
+
+// Both ends of a range are included. Steps keep their numbers, also if they were inferred. Throws
+// an InputError with the cause unless the chosen steps are there and follow one another.
+void keep_steps(std::span<const std::pair<uint32_t, uint32_t>> ranges, Trace& trace);
+
+// Throws an InputError with the cause if the trace has no times.
+void keep_window(Stretch window, Trace& trace);
+
+// From the first of their windows to the last; nothing if they are whole.
+std::optional<Stretch> window_of(std::span<const Trace> traces);
+
+}  // namespace npuprof
