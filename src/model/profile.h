@@ -65,7 +65,7 @@ struct Calls {
   auto columns() { return std::tie(start_ns, end_ns, kind, duration_rest); }
   const CallKind& kind_of(Row row) const { return kinds[kind[row]]; }
 };
-static_assert(sizeof(Calls) == kListedBytes<Calls> + sizeof(Calls::kinds));
+static_assert(sizeof(Calls) == kListedBytes<Calls> + sizeof(std::vector<CallKind>));
 
 inline int64_t connection_id(Row call) { return call == kNoRow ? -1 : int64_t{call} + 1; }
 
