@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
-"""Compare npuprof's cluster files with msprof-analyze's, for tests/e2e/cluster_scenarios.py.
+"""Compare npuprof's cluster files with msprof-analyze's, for cluster_scenarios.py.
 
-With --record, what it confirmed goes into tests/e2e/cluster_record.json, against which the tests
+With --record, what it confirmed goes into cluster_record.json, against which the tests
 check npuprof without it.
+Both files are in tests/e2e/helpers.
 """
 
 import argparse
@@ -20,7 +21,7 @@ from typing import Any
 from vendor_check import COMPARE, run
 
 # The test helpers have no type annotations.
-scenarios: Any = importlib.import_module("cluster_scenarios")
+scenarios: Any = importlib.import_module("helpers.cluster_scenarios")
 
 
 def sort_groups(folder: Path) -> None:

@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Analyse each generated framework folder with its framework's analyser and with npuprof.
 
-With --record, what the analyser confirmed goes into tests/e2e/framework_record.json, against which
-the tests check npuprof without it. Scenarios are listed in tests/e2e/framework_scenarios.py.
+With --record, what the analyser confirmed goes into framework_record.json, against which
+the tests check npuprof without it. Scenarios are listed in framework_scenarios.py.
+Both files are in tests/e2e/helpers.
 """
 
 import argparse
@@ -16,7 +17,7 @@ from typing import Any
 from vendor_check import Outcome, add_common_arguments, check_all, confirm, harness, run
 
 # The test helpers have no type annotations.
-scenarios: Any = importlib.import_module("framework_scenarios")
+scenarios: Any = importlib.import_module("helpers.framework_scenarios")
 
 COMPARED = (".csv", ".json", ".db")
 

@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Export each generated scenario with the vendor's tool and with npuprof, and compare the results.
 
-With --record, what the vendor confirmed goes into tests/e2e/vendor_record.json, against which the
-tests check npuprof without the vendor. Scenarios are defined in tests/e2e/scenarios.py.
+With --record, what the vendor confirmed goes into vendor_record.json, against which the
+tests check npuprof without the vendor. Scenarios are defined in scenarios.py.
+Both files are in tests/e2e/helpers.
 """
 
 import argparse
@@ -25,9 +26,9 @@ from typing import Any
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests" / "e2e"))
 # The test helpers have no type annotations.
-digests: Any = importlib.import_module("digests")
-harness: Any = importlib.import_module("harness")
-scenarios: Any = importlib.import_module("scenarios")
+digests: Any = importlib.import_module("helpers.digests")
+harness: Any = importlib.import_module("helpers.harness")
+scenarios: Any = importlib.import_module("helpers.scenarios")
 
 COMPARE = Path(__file__).resolve().with_name("compare")
 ANALYSES = "communication,communication_matrix"

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("helpers")
 
 
 class SharedData:
@@ -34,7 +34,7 @@ def shared():
 @pytest.fixture(scope="session")
 def exported(shared, tmp_path_factory):
     """Gives the export of a real capture by name. Tests only read it."""
-    from harness import export
+    from helpers.harness import export
 
     return cache(lambda name: export(shared.capture(name), tmp_path_factory.mktemp(name)))
 
@@ -42,7 +42,7 @@ def exported(shared, tmp_path_factory):
 @pytest.fixture
 def capture(tmp_path):
     """A small generated capture that the test may change."""
-    from scenarios import CAPTURE_NAME, mixed_kernels
+    from helpers.scenarios import CAPTURE_NAME, mixed_kernels
 
     return mixed_kernels().write(tmp_path / "in" / CAPTURE_NAME)
 
@@ -50,7 +50,7 @@ def capture(tmp_path):
 @pytest.fixture(scope="session")
 def long_capture(tmp_path_factory):
     """Enough kernels for every writer to work in several chunks. Tests only read it."""
-    from scenarios import CAPTURE_NAME, counting
+    from helpers.scenarios import CAPTURE_NAME, counting
 
     builder = counting()
     for number in range(9000):
@@ -66,8 +66,8 @@ def out(tmp_path):
 @pytest.fixture
 def run(tmp_path):
     """Writes and exports a `Sampled`. `edit` may change its folder in between."""
-    from harness import export
-    from scenarios import CAPTURE_NAME
+    from helpers.harness import export
+    from helpers.scenarios import CAPTURE_NAME
 
     count = iter(range(100))
 

@@ -14,7 +14,7 @@ import zipfile
 import zlib
 
 import pytest
-from harness import Export, binary, export, npuprof, run_tool
+from helpers.harness import Export, binary, export, npuprof, run_tool
 
 
 @pytest.fixture(autouse=True)

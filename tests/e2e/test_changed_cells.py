@@ -1,9 +1,9 @@
 """What a test says when a recorded digest no longer holds."""
 
 import pytest
-from changed_cells import REFERENCE, assert_digests, describe_changes
-from digests import digest_export
-from harness import binary, export
+from helpers.changed_cells import REFERENCE, assert_digests, describe_changes
+from helpers.digests import digest_export
+from helpers.harness import binary, export
 
 
 def test_a_failed_digest_names_the_cell(capture, tmp_path, out, monkeypatch):

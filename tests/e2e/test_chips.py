@@ -6,7 +6,7 @@ import struct
 import time
 
 import pytest
-from capture_builder import (
+from helpers.capture_builder import (
     ASCEND_910B,
     CLOCK_SYNC_NS,
     CUBE_LED,
@@ -18,7 +18,7 @@ from capture_builder import (
     WALL_START_NS,
     Chip,
 )
-from chip_builder import (
+from helpers.chip_builder import (
     ASCEND_310,
     ASCEND_310P,
     ASCEND_910A,
@@ -32,13 +32,13 @@ from chip_builder import (
     running_310,
     running_950,
 )
-from chip_scenarios import SOURCES
-from harness import export, nanoseconds
-from keys import checks
-from perfetto_reader import Trace
-from sample_builder import MIB, Sampled
-from sample_harness import ALL_FORMATS, STEP, cells
-from simulated_scenarios import simulate
+from helpers.chip_scenarios import SOURCES
+from helpers.harness import export, nanoseconds
+from helpers.keys import checks
+from helpers.perfetto_reader import Trace
+from helpers.sample_builder import MIB, Sampled
+from helpers.sample_harness import ALL_FORMATS, STEP, cells
+from helpers.simulated_scenarios import simulate
 
 PIPES = ("PipeUtilization", (0x8, 0xA, 0x9, 0xB, 0xC, 0xD, 0x54, 0x55))
 COUNTS = (4000, 48_000, 8000, 16_000, 60_000, 2000, 500, 5)

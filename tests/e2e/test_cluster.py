@@ -10,12 +10,12 @@ import zlib
 from contextlib import closing
 
 import pytest
-from asking import ask, results_of, split_of, write_kernels
-from changed_cells import assert_digests
-from cluster_scenarios import NOT_COMPARED, RECORD_PATH, SCENARIOS, cluster_files
-from harness import Export, npuprof, read_csv, snapshot
-from perfetto_reader import Trace
-from simulated_scenarios import simulate
+from helpers.asking import ask, results_of, split_of, write_kernels
+from helpers.changed_cells import assert_digests
+from helpers.cluster_scenarios import NOT_COMPARED, RECORD_PATH, SCENARIOS, cluster_files
+from helpers.harness import Export, npuprof, read_csv, snapshot
+from helpers.perfetto_reader import Trace
+from helpers.simulated_scenarios import simulate
 
 JOB = "--ranks 8 --tensor-parallel 4 --ranks-per-host 4 --layers 4 --steps 4"
 

@@ -7,7 +7,7 @@ import subprocess
 import time
 
 import pytest
-from collector_harness import (
+from helpers.collector_harness import (
     API_RECORD,
     BUILD,
     CHANNELS,
@@ -24,7 +24,7 @@ from collector_harness import (
     run,
     source_bytes,
 )
-from harness import export, run_tool
+from helpers.harness import export, run_tool
 
 MODE, OPTIONS, JOB_ID = "ge.exec.profilingMode", "ge.exec.profilingOptions", "ge.exec.jobId"
 IS_THREAD_SANITIZED = BUILD.name == "tsan"

@@ -5,7 +5,7 @@ import re
 import struct
 
 import pytest
-from collector_harness import (
+from helpers.collector_harness import (
     API_RECORD,
     BUILD,
     JOB,
@@ -17,8 +17,8 @@ from collector_harness import (
     source_bytes,
     with_the_collectors_hashes,
 )
-from harness import export
-from simulated_scenarios import simulate
+from helpers.harness import export
+from helpers.simulated_scenarios import simulate
 
 RING_DRIVER = BUILD / "lib/libring_driver.so"
 AI_CPU_CHANNEL_BIT = "1000000000000"

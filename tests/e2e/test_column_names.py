@@ -7,9 +7,9 @@ import sys
 from contextlib import closing
 
 import pytest
-from asking import ask, report, results_of
-from harness import PROJECT, Export, binary, export, npuprof, read_csv, read_json, run_tool
-from simulated_scenarios import simulate
+from helpers.asking import ask, report, results_of
+from helpers.harness import PROJECT, Export, binary, export, npuprof, read_csv, read_json, run_tool
+from helpers.simulated_scenarios import simulate
 
 CANN8 = ("--names", "cann8")
 OLD_NAMES = {"Block Num": "Block Dim", "Mix Block Num": "Mix Block Dim"}

@@ -10,9 +10,18 @@ import time
 from contextlib import suppress
 
 import pytest
-import scenarios
-from harness import MANIFEST, Export, binary, export, npuprof, plain_name, read_json, snapshot
-from scenarios import CAPTURE_NAME
+from helpers import scenarios
+from helpers.harness import (
+    MANIFEST,
+    Export,
+    binary,
+    export,
+    npuprof,
+    plain_name,
+    read_json,
+    snapshot,
+)
+from helpers.scenarios import CAPTURE_NAME
 
 SUMMARIES = {"op_summary.csv", "op_statistic.csv", "task_time.csv", "api_statistic.csv"}
 DEFAULT_FILES = SUMMARIES | {"msprof.json", "msprof.db"}

@@ -4,7 +4,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from harness import Export, run_tool, writable_copy
+from helpers.harness import Export, run_tool, writable_copy
 
 CAPTURE = "910b-l2cache"
 

@@ -8,10 +8,10 @@ import struct
 from pathlib import Path
 
 import pytest
-import scenarios
-from capture_builder import write_slices
-from harness import Export, export, nanoseconds, npuprof, writable_copy
-from scenarios import CAPTURE_NAME
+from helpers import scenarios
+from helpers.capture_builder import write_slices
+from helpers.harness import Export, export, nanoseconds, npuprof, writable_copy
+from helpers.scenarios import CAPTURE_NAME
 
 LOGS = "device_0/data/stars_soc.data.0"
 COUNTERS = "device_0/data/ffts_profile.data.0"

@@ -12,8 +12,8 @@ from contextlib import ExitStack
 
 import pytest
 from distributed import Client, LocalCluster
-from harness import Export, binary, npuprof, snapshot
-from simulated_scenarios import simulate
+from helpers.harness import Export, binary, npuprof, snapshot
+from helpers.simulated_scenarios import simulate
 
 PACKAGES = binary().parents[1] / "python"
 ENVIRONMENT = os.environ | {"NPUPROF_PYTHON": sys.executable}

@@ -4,9 +4,9 @@ import gzip
 import json
 
 import pytest
-from asking import ask, in_a_row, results_of, write_kernels
-from harness import npuprof, read_csv
-from simulated_scenarios import simulate
+from helpers.asking import ask, in_a_row, results_of, write_kernels
+from helpers.harness import npuprof, read_csv
+from helpers.simulated_scenarios import simulate
 
 
 def by_name(aspect, key="matched"):

@@ -1,10 +1,10 @@
 """Collectives that the AI CPU drives, on each chip, against what the simulator says happened."""
 
 import pytest
-from digests import digest_export
-from driven_scenarios import FUSED, report_boundaries
-from harness import export, nanoseconds
-from simulated_scenarios import simulate
+from helpers.digests import digest_export
+from helpers.driven_scenarios import FUSED, report_boundaries
+from helpers.harness import export, nanoseconds
+from helpers.simulated_scenarios import simulate
 
 on_each_chip = pytest.mark.parametrize("chip", ["910b", "310p", "950"])
 MOVED = "SELECT sum(size) FROM COMMUNICATION_TASK_INFO WHERE srcRank != dstRank"

@@ -12,8 +12,8 @@ import time
 from collections import Counter
 
 import pytest
-from harness import Export, binary, export, npuprof, snapshot
-from scenarios import CAPTURE_NAME, Capture
+from helpers.harness import Export, binary, export, npuprof, snapshot
+from helpers.scenarios import CAPTURE_NAME, Capture
 
 IS_ROOT = os.geteuid() == 0
 BYTE_ORDER_MARK = b"\xef\xbb\xbf"

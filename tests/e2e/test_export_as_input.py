@@ -5,11 +5,11 @@ import shutil
 from decimal import Decimal
 
 import pytest
-from asking import ask, report, results_of
-from harness import Export, export, npuprof, read_csv, snapshot
-from perfetto_reader import Trace
-from simulated_scenarios import simulate
-from viewer import viewing
+from helpers.asking import ask, report, results_of
+from helpers.harness import Export, export, npuprof, read_csv, snapshot
+from helpers.perfetto_reader import Trace
+from helpers.simulated_scenarios import simulate
+from helpers.viewer import viewing
 
 QWEN_KERNELS, QWEN_STEPS = 3957, 3
 

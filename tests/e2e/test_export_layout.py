@@ -7,9 +7,9 @@ advisor's profiling_data_version_config.yaml.
 import json
 
 import pytest
-from asking import ask
-from harness import FRAMEWORK_OUTPUT, MANIFEST, Export, export, npuprof, plain_name
-from simulated_scenarios import simulate
+from helpers.asking import ask
+from helpers.harness import FRAMEWORK_OUTPUT, MANIFEST, Export, export, npuprof, plain_name
+from helpers.simulated_scenarios import simulate
 
 
 def places(folder):

@@ -5,14 +5,14 @@ import shutil
 import subprocess
 
 import pytest
-from capture_builder import CUBE, US, WALL_START_NS, Capture, Tensor
-from capture_edits import only_slice, records, rewrite
-from harness import Export, binary, export, nanoseconds, npuprof, snapshot, writable_copy
-from mindspore_edits import RANGES
-from perfetto_reader import Trace
-from scenarios import CAPTURE_NAME
-from simulated_scenarios import simulate
-from torch_scenarios import OPERATORS
+from helpers.capture_builder import CUBE, US, WALL_START_NS, Capture, Tensor
+from helpers.capture_edits import only_slice, records, rewrite
+from helpers.harness import Export, binary, export, nanoseconds, npuprof, snapshot, writable_copy
+from helpers.mindspore_edits import RANGES
+from helpers.perfetto_reader import Trace
+from helpers.scenarios import CAPTURE_NAME
+from helpers.simulated_scenarios import simulate
+from helpers.torch_scenarios import OPERATORS
 
 FIRST_STREAM_OF_GRAPH = 102
 

@@ -3,13 +3,13 @@
 import csv
 import re
 
-import mindspore_edits
 import pytest
-from asking import in_a_row, write_kernels
-from capture_edits import rewrite
-from harness import export, npuprof
-from simulated_scenarios import simulate
-from torch_scenarios import OPERATORS, edit_records
+from helpers import mindspore_edits
+from helpers.asking import in_a_row, write_kernels
+from helpers.capture_edits import rewrite
+from helpers.harness import export, npuprof
+from helpers.simulated_scenarios import simulate
+from helpers.torch_scenarios import OPERATORS, edit_records
 
 NUMBER = re.compile(r"-?\d+(\.\d+)?(e[-+]\d+)?\t?")
 

@@ -7,16 +7,16 @@ import textwrap
 from pathlib import Path
 
 import pytest
-from collector_harness import BUILD, run
-from harness import Export
-from mock_frameworks import MINDSPORE, TORCH_NPU
-from simulated_scenarios import simulate
+from helpers.collector_harness import BUILD, run
+from helpers.harness import Export
+from helpers.mock_frameworks import MINDSPORE, TORCH_NPU
+from helpers.simulated_scenarios import simulate
 
 RELEASES = (*TORCH_NPU, *MINDSPORE)
 OLD_RECORDS = ("5.0.0", "6.0.rc1", "6.0.rc2", "6.0.rc3", "2.5")
 OPENING = """
 import ctypes, npuprof, pathlib, sys
-from mock_frameworks import calls, install, made, record
+from helpers.mock_frameworks import calls, install, made, record
 def is_loaded(): return "libnpuprof_collector" in pathlib.Path("/proc/self/maps").read_text()
 def has_runtime(): return hasattr(ctypes.CDLL(None), "MsprofRegisterCallback")
 """
@@ -251,7 +251,9 @@ def test_a_runtime_that_reports_elsewhere_gives_no_device_times(job, tmp_path):
 
 def test_an_installed_framework_is_imported_and_a_broken_one_is_named(job, recorded, tmp_path):
     package = tmp_path / "torch_npu.py"
-    package.write_text(f"from mock_frameworks import *\ninstall('master', {str(recorded['pt'])!r})")
+    package.write_text(
+        f"from helpers.mock_frameworks import *\ninstall('master', {str(recorded['pt'])!r})"
+    )
     script = "npuprof.Profiler().stop(); print(len(made), has_runtime())"
     assert job(None, script).stdout == "1 False\n"
     package.write_text("raise OSError('libhccl.so is missing')")

@@ -3,10 +3,10 @@
 import json
 
 import pytest
-from changed_cells import assert_digests
-from digests import raw_digest
-from framework_scenarios import RECORD_PATH, SCENARIOS
-from harness import export
+from helpers.changed_cells import assert_digests
+from helpers.digests import raw_digest
+from helpers.framework_scenarios import RECORD_PATH, SCENARIOS
+from helpers.harness import export
 
 RECORD = json.loads(RECORD_PATH.read_text())
 AGAIN = "confirm it again with tools/framework_check.py --record"

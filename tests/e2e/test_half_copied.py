@@ -7,10 +7,10 @@ import struct
 from pathlib import Path
 
 import pytest
-from capture_builder import write_slices
-from capture_edits import records, rewrite
-from harness import export, npuprof, writable_copy
-from simulated_scenarios import simulate
+from helpers.capture_builder import write_slices
+from helpers.capture_edits import records, rewrite
+from helpers.harness import export, npuprof, writable_copy
+from helpers.simulated_scenarios import simulate
 
 REAL = (
     "310b-level1",

@@ -6,9 +6,9 @@ import json
 import shutil
 
 import pytest
-from asking import START_US, ask, in_a_row, report, results_of, split_of, write_kernels
-from harness import export, npuprof, writable_copy
-from simulated_scenarios import simulate
+from helpers.asking import START_US, ask, in_a_row, report, results_of, split_of, write_kernels
+from helpers.harness import export, npuprof, writable_copy
+from helpers.simulated_scenarios import simulate
 
 
 def gzipped(path, destination):

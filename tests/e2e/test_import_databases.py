@@ -6,9 +6,9 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from asking import ask, report
-from harness import export, npuprof
-from simulated_scenarios import simulate
+from helpers.asking import ask, report
+from helpers.harness import export, npuprof
+from helpers.simulated_scenarios import simulate
 
 LONG_NAME = "kernel" * 30_000
 LAYOUTS = {

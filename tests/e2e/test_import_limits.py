@@ -5,8 +5,8 @@ import subprocess
 from functools import cache
 
 import pytest
-from asking import in_a_row, write_kernels
-from harness import binary, npuprof
+from helpers.asking import in_a_row, write_kernels
+from helpers.harness import binary, npuprof
 
 HEADINGS = b"Name,Start Time(us),Duration(us)\n"
 

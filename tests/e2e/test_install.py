@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from harness import PROJECT, Export, binary, export
+from helpers.harness import PROJECT, Export, binary, export
 
 BUILD = binary().parents[1]
 CACHE = f"npuprof-{os.getuid()}"

@@ -5,14 +5,14 @@ import json
 import struct
 
 import pytest
-from capture_builder import CLOCK_SYNC_NS, CPU, MODEL, MS, NODE, US, WALL_START_NS
-from chip_builder import ASCEND_910A, STARTS, OnChip
-from harness import export, nanoseconds, npuprof
-from keys import JOBS, VENDOR_KEYS, checks, keys_of
-from perfetto_reader import Trace
-from sample_builder import MIB, Sampled
-from sample_harness import cells
-from simulated_scenarios import simulate
+from helpers.capture_builder import CLOCK_SYNC_NS, CPU, MODEL, MS, NODE, US, WALL_START_NS
+from helpers.chip_builder import ASCEND_910A, STARTS, OnChip
+from helpers.harness import export, nanoseconds, npuprof
+from helpers.keys import JOBS, VENDOR_KEYS, checks, keys_of
+from helpers.perfetto_reader import Trace
+from helpers.sample_builder import MIB, Sampled
+from helpers.sample_harness import cells
+from helpers.simulated_scenarios import simulate
 
 MODULES = ("test_chips", "test_keys", "test_samples", "test_scenarios", "test_simulated")
 

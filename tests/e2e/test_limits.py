@@ -5,13 +5,13 @@ import resource
 import struct
 
 import pytest
-from capture_builder import HOST_MAGIC, MS, NODE, RUNTIME, Capture
-from harness import export, npuprof, writable_copy
-from sample_builder import Sampled
-from scenarios import CAPTURE_NAME
-from simulated_scenarios import simulate
-from torch_builder import TorchFolder
-from torch_scenarios import OPERATORS
+from helpers.capture_builder import HOST_MAGIC, MS, NODE, RUNTIME, Capture
+from helpers.harness import export, npuprof, writable_copy
+from helpers.sample_builder import Sampled
+from helpers.scenarios import CAPTURE_NAME
+from helpers.simulated_scenarios import simulate
+from helpers.torch_builder import TorchFolder
+from helpers.torch_scenarios import OPERATORS
 
 MIB, GIB = 1 << 20, 1 << 30
 CAP = 256 * MIB

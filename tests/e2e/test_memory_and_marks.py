@@ -4,9 +4,9 @@ import json
 import struct
 
 import pytest
-from capture_edits import only_slice, records, rewrite
-from harness import export, nanoseconds
-from simulated_scenarios import simulate
+from helpers.capture_edits import only_slice, records, rewrite
+from helpers.harness import export, nanoseconds
+from helpers.simulated_scenarios import simulate
 
 
 @pytest.fixture

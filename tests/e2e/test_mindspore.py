@@ -10,10 +10,19 @@ from collections import Counter
 from decimal import Decimal
 from functools import cache
 
-import mindspore_edits as edits
 import pytest
-from harness import export, nanoseconds, npuprof, read_json, snapshot
-from mindspore_edits import FULL_NAME, MEMORY, NAME, RANGES, RELEASE, SHAPES, memory_event, tlv
+from helpers import mindspore_edits as edits
+from helpers.harness import export, nanoseconds, npuprof, read_json, snapshot
+from helpers.mindspore_edits import (
+    FULL_NAME,
+    MEMORY,
+    NAME,
+    RANGES,
+    RELEASE,
+    SHAPES,
+    memory_event,
+    tlv,
+)
 
 JOBS = {
     "eager": (),

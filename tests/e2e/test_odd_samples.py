@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from functools import cache
 
 import pytest
-from capture_edits import records, rewrite
-from harness import export, writable_copy
-from sample_harness import ALL_FORMATS
-from simulated_scenarios import simulate
+from helpers.capture_edits import records, rewrite
+from helpers.harness import export, writable_copy
+from helpers.sample_harness import ALL_FORMATS
+from helpers.simulated_scenarios import simulate
 
 
 @dataclass(frozen=True)

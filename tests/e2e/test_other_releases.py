@@ -7,9 +7,9 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from asking import ask, report, results_of
-from gpu_traces import BASE_NS, GpuTrace
-from harness import npuprof, read_csv, writable_copy
+from helpers.asking import ask, report, results_of
+from helpers.gpu_traces import BASE_NS, GpuTrace
+from helpers.harness import npuprof, read_csv, writable_copy
 
 TRAINING = ["train-2rank-text", "train-2rank-db", "train-2rank-level0", "train-4rank-partial"]
 

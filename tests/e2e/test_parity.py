@@ -3,10 +3,10 @@
 from functools import cache
 
 import pytest
-from asking import ask
-from harness import export
-from simulated_scenarios import simulate
-from viewer import viewing
+from helpers.asking import ask
+from helpers.harness import export
+from helpers.simulated_scenarios import simulate
+from helpers.viewer import viewing
 
 FRAMEWORKS = {"none": "", "torch": "--framework pt", "mindspore": "--framework ms"}
 FORMATS = {"default": "csv,json,db", "database": "db", "text": "csv,json"}

@@ -3,13 +3,13 @@
 from collections import Counter
 
 import pytest
-import scenarios
-from capture_builder import ACL, ASCEND_910B, MS, THREAD, US, WALL_START_NS
-from capture_edits import only_slice, records, rewrite
-from harness import Export, export, nanoseconds
-from perfetto_reader import EVENT_NAMES, Trace
-from scenarios import CAPTURE_NAME
-from simulated_scenarios import simulate
+from helpers import scenarios
+from helpers.capture_builder import ACL, ASCEND_910B, MS, THREAD, US, WALL_START_NS
+from helpers.capture_edits import only_slice, records, rewrite
+from helpers.harness import Export, export, nanoseconds
+from helpers.perfetto_reader import EVENT_NAMES, Trace
+from helpers.scenarios import CAPTURE_NAME
+from helpers.simulated_scenarios import simulate
 
 
 def export_trace(capture, out):

@@ -7,7 +7,7 @@ import sys
 import textwrap
 
 import pytest
-from collector_harness import (
+from helpers.collector_harness import (
     BUILD,
     marks,
     messages,
@@ -16,7 +16,7 @@ from collector_harness import (
     run,
     source_bytes,
 )
-from harness import Export, export
+from helpers.harness import Export, export
 
 IMPORTS = "from npuprof.profiler import *\nimport json, pathlib, sys, time, types\n"
 MOCK_MINDSPORE = """

@@ -17,11 +17,11 @@ from decimal import Decimal
 from pathlib import Path
 
 import pytest
-from capture_builder import MS, US, WALL_START_NS, Capture
-from harness import Export, binary, export, nanoseconds, snapshot, writable_copy
-from keys import JOBS, keys_of
-from sample_builder import Sampled
-from simulated_scenarios import simulate
+from helpers.capture_builder import MS, US, WALL_START_NS, Capture
+from helpers.harness import Export, binary, export, nanoseconds, snapshot, writable_copy
+from helpers.keys import JOBS, keys_of
+from helpers.sample_builder import Sampled
+from helpers.simulated_scenarios import simulate
 
 PACKAGES = binary().parents[1] / "python"
 

@@ -4,8 +4,8 @@ import struct
 from itertools import pairwise
 
 import pytest
-from digests import database_tables
-from harness import Export, export, nanoseconds, run_tool
+from helpers.digests import database_tables
+from helpers.harness import Export, export, nanoseconds, run_tool
 
 WITH_RESULTS = [
     "310b-level1",

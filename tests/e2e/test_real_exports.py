@@ -9,8 +9,8 @@ from contextlib import closing
 from decimal import Decimal
 
 import pytest
-from harness import export, read_csv, read_json
-from simulated_scenarios import simulate
+from helpers.harness import export, read_csv, read_json
+from helpers.simulated_scenarios import simulate
 
 # The framework's analyser renames these as it copies op_summary into kernel_details.
 KERNEL_DETAILS = {

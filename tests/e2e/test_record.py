@@ -9,7 +9,7 @@ import subprocess
 import sys
 
 import pytest
-from collector_harness import (
+from helpers.collector_harness import (
     API_RECORD,
     BUILD,
     CHANNELS,
@@ -22,7 +22,7 @@ from collector_harness import (
     replay_variables,
     run,
 )
-from harness import PROJECT, Export, binary, export, npuprof
+from helpers.harness import PROJECT, Export, binary, export, npuprof
 
 PYTHON_PATH = BUILD / "python"
 RECORD = ("record", "--collector=npuprof")  # Also on a machine with CANN.
@@ -40,7 +40,11 @@ def summaries(capture):
 @pytest.fixture(scope="module")
 def training(tmp_path_factory):
     folder = tmp_path_factory.mktemp("training")
-    command = (sys.executable, PROJECT / "tests/e2e/training_loop.py", folder / "stacks.log")
+    command = (
+        sys.executable,
+        PROJECT / "tests/e2e/helpers/training_loop.py",
+        folder / "stacks.log",
+    )
     record(folder, "--host-sys=cpu,mem,disk,network,osrt", "--", *command, RANK=3)
     (recorded,) = folder.glob("*_ascend_pt")
     return recorded

@@ -10,10 +10,17 @@ import subprocess
 import sys
 from pathlib import Path
 
-import mock_msprof
 import pytest
-from collector_harness import BUILD, JOB, captures, environment, only_capture, replay_variables
-from harness import PROJECT, binary, npuprof, run_tool, snapshot, writable_copy
+from helpers import mock_msprof
+from helpers.collector_harness import (
+    BUILD,
+    JOB,
+    captures,
+    environment,
+    only_capture,
+    replay_variables,
+)
+from helpers.harness import PROJECT, binary, npuprof, run_tool, snapshot, writable_copy
 
 NPU_JOB = shlex.join(mock_msprof.JOB)
 REAL = "910b-level1"

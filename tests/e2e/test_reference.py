@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-from harness import PROJECT, binary
+from helpers.harness import PROJECT, binary
 
 PAGE = PROJECT / "docs/tables.md"
 

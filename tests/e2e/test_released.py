@@ -5,7 +5,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from harness import Export, export, npuprof, read_csv, snapshot, writable_copy
+from helpers.harness import Export, export, npuprof, read_csv, snapshot, writable_copy
 
 KERNELS_OF_A_RANK = 68
 ALL_WORK = "SELECT duration_us FROM kernels UNION ALL SELECT duration_us FROM collectives"

@@ -6,11 +6,11 @@ import math
 from collections import defaultdict
 
 import pytest
-from asking import ask, in_a_row, report, results_of, split_of, write_kernels
-from capture_builder import ACL, CPU, CUBE, MS, US, Capture, Tensor
-from harness import Export, npuprof, read_csv, snapshot
-from scenarios import CAPTURE_NAME
-from simulated_scenarios import simulate
+from helpers.asking import ask, in_a_row, report, results_of, split_of, write_kernels
+from helpers.capture_builder import ACL, CPU, CUBE, MS, US, Capture, Tensor
+from helpers.harness import Export, npuprof, read_csv, snapshot
+from helpers.scenarios import CAPTURE_NAME
+from helpers.simulated_scenarios import simulate
 
 
 def vendors_split(results):

@@ -9,7 +9,7 @@ from collections import Counter
 from contextlib import closing
 
 import pytest
-from harness import (
+from helpers.harness import (
     FRAMEWORK_OUTPUT,
     MANIFEST,
     Export,
@@ -21,7 +21,7 @@ from harness import (
     snapshot,
     writable_copy,
 )
-from simulated_scenarios import simulate
+from helpers.simulated_scenarios import simulate
 
 QWEN_KERNELS = 3957
 

@@ -5,11 +5,11 @@ import random
 import shutil
 
 import pytest
-import scenarios
-from asking import ask, in_a_row, results_of, write_kernels
-from gpu_traces import GpuTrace, lockstep_ranks
-from harness import export, npuprof, writable_copy
-from simulated_scenarios import simulate
+from helpers import scenarios
+from helpers.asking import ask, in_a_row, results_of, write_kernels
+from helpers.gpu_traces import GpuTrace, lockstep_ranks
+from helpers.harness import export, npuprof, writable_copy
+from helpers.simulated_scenarios import simulate
 
 HOUR_US = 3_600_000_000
 

@@ -4,14 +4,14 @@ import random
 import re
 
 import pytest
-import sample_scenarios
-from capture_builder import ASCEND_310B, MS, US, WALL_START_NS
-from harness import export, npuprof, read_json
-from keys import checks
-from perfetto_reader import Trace
-from sample_builder import MIB, PA_LINK, PCIE_LINK, Sampled
-from sample_harness import ALL_FORMATS, STEP, cells, counters
-from scenarios import EVENTS
+from helpers import sample_scenarios
+from helpers.capture_builder import ASCEND_310B, MS, US, WALL_START_NS
+from helpers.harness import export, npuprof, read_json
+from helpers.keys import checks
+from helpers.perfetto_reader import Trace
+from helpers.sample_builder import MIB, PA_LINK, PCIE_LINK, Sampled
+from helpers.sample_harness import ALL_FORMATS, STEP, cells, counters
+from helpers.scenarios import EVENTS
 
 PIPES = ("PipeUtilization", EVENTS["PipeUtilization"])
 

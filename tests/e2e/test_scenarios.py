@@ -3,13 +3,13 @@
 import json
 
 import pytest
-import scenarios
-from capture_builder import MS, US, WALL_START_NS, distinct_counts
-from changed_cells import assert_digests
-from digests import RECORD_PATH, raw_digest
-from harness import export, nanoseconds
-from keys import checks
-from scenarios import CAPTURE_NAME, SCENARIOS
+from helpers import scenarios
+from helpers.capture_builder import MS, US, WALL_START_NS, distinct_counts
+from helpers.changed_cells import assert_digests
+from helpers.digests import RECORD_PATH, raw_digest
+from helpers.harness import export, nanoseconds
+from helpers.keys import checks
+from helpers.scenarios import CAPTURE_NAME, SCENARIOS
 
 RECORD = json.loads(RECORD_PATH.read_text())
 ADVICE = "run tools/vendor_check.py --record"

@@ -7,8 +7,8 @@ import shutil
 from dataclasses import dataclass
 
 import pytest
-from harness import Export, npuprof, writable_copy
-from sample_harness import ALL_FORMATS
+from helpers.harness import Export, npuprof, writable_copy
+from helpers.sample_harness import ALL_FORMATS
 
 WAYS = {
     "310b-host-only": 50,

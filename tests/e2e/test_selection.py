@@ -3,8 +3,8 @@
 import json
 
 import pytest
-from harness import export, nanoseconds, npuprof
-from simulated_scenarios import simulate
+from helpers.harness import export, nanoseconds, npuprof
+from helpers.simulated_scenarios import simulate
 
 START = "Task Start Time(us)"
 

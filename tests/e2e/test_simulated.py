@@ -4,10 +4,10 @@ from collections import Counter
 from decimal import Decimal
 
 import pytest
-from digests import raw_digest
-from harness import Export, export, nanoseconds, npuprof, read_json
-from keys import checks
-from simulated_scenarios import simulate
+from helpers.digests import raw_digest
+from helpers.harness import Export, export, nanoseconds, npuprof, read_json
+from helpers.keys import checks
+from helpers.simulated_scenarios import simulate
 
 JOBS = {
     "eager": "--ranks 4 --layers 1",

@@ -6,9 +6,9 @@ import struct
 from fnmatch import fnmatchcase
 
 import pytest
-from chip_scenarios import SOURCES
-from harness import PROJECT, export, npuprof
-from simulated_scenarios import simulate
+from helpers.chip_scenarios import SOURCES
+from helpers.harness import PROJECT, export, npuprof
+from helpers.simulated_scenarios import simulate
 
 CHIPS = set(SOURCES)
 WITH_SUBTASKS = {"910b", "a3"}

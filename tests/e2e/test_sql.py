@@ -4,8 +4,8 @@ import csv
 import io
 
 import pytest
-from asking import ask, in_a_row, results_of, write_kernels
-from harness import Export, npuprof, read_csv, snapshot, writable_copy
+from helpers.asking import ask, in_a_row, results_of, write_kernels
+from helpers.harness import Export, npuprof, read_csv, snapshot, writable_copy
 
 
 def rows_of(path, query):

@@ -9,8 +9,8 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import PROJECT, Export, binary, export, run_tool, snapshot, writable_copy
-from simulated_scenarios import simulate
+from helpers.harness import PROJECT, Export, binary, export, run_tool, snapshot, writable_copy
+from helpers.simulated_scenarios import simulate
 
 INSTALL = (sys.executable, PROJECT / "python/npuprof/stand_in/install.py", "--npuprof", binary())
 SCRIPTS = "tools/profiler/profiler_tool/analysis"

@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 import pytest
-from collector_harness import (
+from helpers.collector_harness import (
     API_RECORD,
     BUILD,
     hash_of,
@@ -14,7 +14,7 @@ from collector_harness import (
     run,
     with_the_collectors_hashes,
 )
-from harness import export, npuprof, read_csv, read_json
+from helpers.harness import export, npuprof, read_csv, read_json
 
 MODEL = 7
 EVENT = 2**64 - 1

@@ -5,8 +5,8 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import Export, export, npuprof
-from viewer import viewing
+from helpers.harness import Export, export, npuprof
+from helpers.viewer import viewing
 
 pytestmark = pytest.mark.skipif(
     "ASAN_OPTIONS" in os.environ, reason="a sanitizer needs terabytes and a thread of its own"

@@ -7,11 +7,19 @@ from collections import Counter, defaultdict
 from decimal import Decimal
 
 import pytest
-from framework_scenario import FrameworkScenario
-from harness import Export, export, nanoseconds, npuprof, run_tool, snapshot, writable_copy
-from perfetto_reader import Trace
-from torch_builder import DATA_TYPES, SHAPES, STACK, WALL_NS, TorchFolder
-from torch_scenarios import MEMORY, OPERATORS, QUEUE, edit_records, item, keep_cpu, read_records
+from helpers.framework_scenario import FrameworkScenario
+from helpers.harness import Export, export, nanoseconds, npuprof, run_tool, snapshot, writable_copy
+from helpers.perfetto_reader import Trace
+from helpers.torch_builder import DATA_TYPES, SHAPES, STACK, WALL_NS, TorchFolder
+from helpers.torch_scenarios import (
+    MEMORY,
+    OPERATORS,
+    QUEUE,
+    edit_records,
+    item,
+    keep_cpu,
+    read_records,
+)
 
 DATABASE = "ascend_pytorch_profiler_0.db"
 FILES = (

@@ -4,8 +4,8 @@ import json
 import random
 
 import pytest
-from harness import export, npuprof, writable_copy
-from simulated_scenarios import simulate
+from helpers.harness import export, npuprof, writable_copy
+from helpers.simulated_scenarios import simulate
 
 GRAPH = "--execution graph"
 SOURCES = {

@@ -10,8 +10,8 @@ from itertools import accumulate
 from pathlib import Path
 
 import pytest
-from harness import Export, binary, nanoseconds, npuprof, snapshot
-from viewer import viewing
+from helpers.harness import Export, binary, nanoseconds, npuprof, snapshot
+from helpers.viewer import viewing
 
 EPOCH_US = 1_780_000_000_000_000
 

@@ -8,11 +8,11 @@ from contextlib import closing
 from decimal import Decimal
 
 import pytest
-from asking import ask
-from capture_builder import Capture
-from harness import PROJECT, TIMEOUT_SECONDS, Export, nanoseconds, npuprof
-from scenarios import CAPTURE_NAME
-from viewer import viewing
+from helpers.asking import ask
+from helpers.capture_builder import Capture
+from helpers.harness import PROJECT, TIMEOUT_SECONDS, Export, nanoseconds, npuprof
+from helpers.scenarios import CAPTURE_NAME
+from helpers.viewer import viewing
 
 
 def play(scenario, viewer, *arguments):

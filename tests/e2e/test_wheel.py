@@ -13,9 +13,9 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from harness import PROJECT, Export, binary
-from old_system import CACHE, OldSystem
-from viewer import Viewer
+from helpers.harness import PROJECT, Export, binary
+from helpers.old_system import CACHE, OldSystem
+from helpers.viewer import Viewer
 
 GIVEN = os.environ.get("NPUPROF_WHEEL", "")
 ARCHITECTURE = "aarch64" if GIVEN.endswith("aarch64.whl") else os.uname().machine

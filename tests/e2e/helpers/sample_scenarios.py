@@ -1,8 +1,8 @@
 """Scenarios with sampled sources. No two values are alike, so that a wrong field shows."""
 
-from capture_builder import ASCEND_310B, ASCEND_910B, MS, US, distinct_counts
-from sample_builder import PA_LINK, PCIE_LINK, Sampled
-from simulated_scenarios import job
+from helpers.capture_builder import ASCEND_310B, ASCEND_910B, MS, US, distinct_counts
+from helpers.sample_builder import PA_LINK, PCIE_LINK, Sampled
+from helpers.simulated_scenarios import job
 
 # The first is taken before recording begins.
 TIMES = [-300 * US + turn * 20 * MS + turn * turn * 7 * US for turn in range(6)]

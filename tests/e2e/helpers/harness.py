@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
 
-PROJECT = Path(__file__).resolve().parents[2]
+PROJECT = Path(__file__).resolve().parents[3]
 TIMEOUT_SECONDS = 120
 MANIFEST = "npuprof.manifest"
 FRAMEWORK_OUTPUT = "ASCEND_PROFILER_OUTPUT"

@@ -3,9 +3,9 @@
 import struct
 from functools import partial
 
-from capture_edits import only_slice, records, rewrite
-from chip_scenarios import OFFLOAD_DIFFERS, UNCOMPARED, on_chip
-from simulated_scenarios import EAGER, RDMA_ENDS_AT_THE_WRONG_TASK, SCHEDULED
+from helpers.capture_edits import only_slice, records, rewrite
+from helpers.chip_scenarios import OFFLOAD_DIFFERS, UNCOMPARED, on_chip
+from helpers.simulated_scenarios import EAGER, RDMA_ENDS_AT_THE_WRONG_TASK, SCHEDULED
 
 KERNEL, BOUNDARY, TRANSFERS = 0, 12, 13
 SLOTS = (24, 140)

@@ -9,7 +9,7 @@ import os
 from collections import Counter
 from unittest import mock
 
-from digests import compared_rows, digest_rows
+from helpers.digests import compared_rows, digest_rows
 
 REFERENCE = "NPUPROF_REFERENCE_BINARY"
 SHOWN_ROWS = 5

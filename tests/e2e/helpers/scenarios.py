@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-import capture_builder as raw
-from capture_builder import (
+from helpers import capture_builder as raw
+from helpers.capture_builder import (
     ACL,
     ASCEND_310B,
     ASCEND_910B,
@@ -25,10 +25,10 @@ from capture_builder import (
     Capture,
     Tensor,
 )
-from chip_scenarios import ON_CHIPS
-from driven_scenarios import DRIVEN
-from sample_scenarios import CORES, SAMPLED, cores
-from simulated_scenarios import SIMULATED
+from helpers.chip_scenarios import ON_CHIPS
+from helpers.driven_scenarios import DRIVEN
+from helpers.sample_scenarios import CORES, SAMPLED, cores
+from helpers.simulated_scenarios import SIMULATED
 
 CAPTURE_NAME = "PROF_000001_20250615150640000_GENERATED"
 

@@ -4,10 +4,10 @@ import json
 import struct
 from functools import partial
 
-from capture_edits import mark_steps_on_ai_cpu, only_slice, records, rewrite
-from chip_builder import add_firmware_copies, old_queue_events, running_310p
-from sample_scenarios import CORES, HOST, NETWORK, SAMPLES_DIFFER, files
-from simulated_scenarios import DP_TICKS, EAGER, FIRST_REDUCE_UNDERFLOWS, job
+from helpers.capture_edits import mark_steps_on_ai_cpu, only_slice, records, rewrite
+from helpers.chip_builder import add_firmware_copies, old_queue_events, running_310p
+from helpers.sample_scenarios import CORES, HOST, NETWORK, SAMPLES_DIFFER, files
+from helpers.simulated_scenarios import DP_TICKS, EAGER, FIRST_REDUCE_UNDERFLOWS, job
 
 SMALL = "--layers 1 --steps 2"
 ALONE = "--ranks 1 --layers 1 --steps 1"

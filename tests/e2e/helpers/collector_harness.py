@@ -7,7 +7,7 @@ import struct
 import subprocess
 from pathlib import Path
 
-from harness import TIMEOUT_SECONDS, binary, npuprof
+from helpers.harness import TIMEOUT_SECONDS, binary, npuprof
 
 # ThreadSanitizer's build has no exporter of its own.
 BUILD = Path(os.environ.get("NPUPROF_COLLECTOR_BUILD", binary().parents[1])).resolve()

@@ -6,8 +6,8 @@ analyser confirmed in framework_record.json. Run it with --record after adding o
 
 from pathlib import Path
 
-from mindspore_scenarios import MINDSPORE
-from torch_scenarios import TORCH
+from helpers.mindspore_scenarios import MINDSPORE
+from helpers.torch_scenarios import TORCH
 
 RECORD_PATH = Path(__file__).with_name("framework_record.json")
 SCENARIOS = {f"pt-{name}": scenario for name, scenario in TORCH.items()}

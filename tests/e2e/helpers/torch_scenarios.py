@@ -4,8 +4,8 @@ import json
 import shutil
 import struct
 
-from framework_scenario import FrameworkScenario
-from sample_scenarios import SAMPLES_DIFFER
+from helpers.framework_scenario import FrameworkScenario
+from helpers.sample_scenarios import SAMPLES_DIFFER
 
 OPERATORS, QUEUE, MEMORY = "torch.op_range", "torch.op_mark", "torch.memory_usage"
 

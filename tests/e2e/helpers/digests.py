@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from decimal import Decimal
 from pathlib import Path
 
-from harness import read_csv, read_json, snapshot
+from helpers.harness import read_csv, read_json, snapshot
 
 RECORD_PATH = Path(__file__).with_name("vendor_record.json")
 NO_STRING = 2**32 - 1

@@ -2,7 +2,7 @@
 
 import re
 
-from capture_builder import MS
+from helpers.capture_builder import MS
 
 # A multiple of 256 ns and of a microsecond, so that the vendor's rounding changes no interval.
 STEP = 32 * MS

@@ -5,9 +5,9 @@ version 2.6, and `--hccl-layer`, which sets its constant TimelineLayerName.HCCL.
 the analyser is as it was released.
 """
 
-import mindspore_edits as edits
-from framework_scenario import FrameworkScenario
-from sample_scenarios import SAMPLES_DIFFER
+from helpers import mindspore_edits as edits
+from helpers.framework_scenario import FrameworkScenario
+from helpers.sample_scenarios import SAMPLES_DIFFER
 
 TRACE = ("trace_view.json",)
 KERNELS = (*TRACE, "kernel_details.csv", "step_trace_time.csv", "api_statistic.csv")

@@ -5,7 +5,7 @@ import json
 import struct
 from collections import defaultdict
 
-from capture_builder import (
+from helpers.capture_builder import (
     ASCEND_910B,
     CLOCK_SYNC_NS,
     MONOTONIC_START_NS,

@@ -3,7 +3,7 @@
 import json
 import struct
 
-from torch_scenarios import MEMORY, OPERATORS, QUEUE, item
+from helpers.torch_scenarios import MEMORY, OPERATORS, QUEUE, item
 
 WALL_NS = 1_750_000_000_000_000_000
 PROCESS = 77

@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import Path
 from shutil import move
 
-import capture_edits as edits
-from harness import npuprof
+from helpers import capture_edits as edits
+from helpers.harness import npuprof
 
 EAGER = (
     "op_summary.csv",

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from shutil import move
 
-from harness import npuprof
+from helpers.harness import npuprof
 
 
 @dataclass(frozen=True)

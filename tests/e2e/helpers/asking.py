@@ -3,7 +3,7 @@
 import csv
 import json
 
-from harness import npuprof
+from helpers.harness import npuprof
 
 START_US = 1_700_000_000_000_000
 KERNEL_HEADINGS = ("Step Id", "Name", "Type", "Accelerator Core", "Start Time(us)", "Duration(us)")

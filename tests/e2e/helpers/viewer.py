@@ -8,7 +8,7 @@ import time
 from contextlib import closing, contextmanager
 from urllib.parse import parse_qs, urlencode, urlsplit
 
-from harness import TIMEOUT_SECONDS, binary
+from helpers.harness import TIMEOUT_SECONDS, binary
 
 
 class Viewer:

@@ -2,8 +2,8 @@
 
 import struct
 
-from capture_builder import HOST_MAGIC, MS, STARS_MAGIC, US, Chip
-from sample_builder import Sampled
+from helpers.capture_builder import HOST_MAGIC, MS, STARS_MAGIC, US, Chip
+from helpers.sample_builder import Sampled
 
 ASCEND_310 = Chip(platform=0, timer_mhz=50, core_mhz=680, cube_cores=2, vector_cores=0)
 ASCEND_910A = Chip(platform=1, timer_mhz=100, core_mhz=1000, cube_cores=32, vector_cores=0)

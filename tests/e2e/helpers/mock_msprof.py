@@ -24,6 +24,7 @@ OPTIONS = {
 }
 EXPORTER_OPTIONS = {"python-path", "export"}
 SCRIPT = "profiler_tool/analysis/msprof/msprof.py"
+TESTS = str(Path(__file__).parents[1])
 JOB = (sys.executable, __file__, "job")
 
 
@@ -33,8 +34,8 @@ def install(folder):
     for name, role in (("bin/msprof", "msprof"), (SCRIPT, "exporter")):
         (home / name).parent.mkdir(parents=True)
         (home / name).write_text(
-            f"#!{sys.executable}\nimport sys\nsys.path.insert(0, {str(Path(__file__).parent)!r})\n"
-            f"import mock_msprof\nsys.exit(mock_msprof.{role}(sys.argv[1:]))\n"
+            f"#!{sys.executable}\nimport sys\nsys.path.insert(0, {TESTS!r})\n"
+            f"from helpers import mock_msprof\nsys.exit(mock_msprof.{role}(sys.argv[1:]))\n"
         )
         (home / name).chmod(0o755)
     return home / "bin"
@@ -118,7 +119,7 @@ def exporter(words):
 
 def job():
     """What CANN's library does inside a process that opens a device."""
-    from harness import writable_copy
+    from helpers.harness import writable_copy
 
     if "PROFILER_SAMPLECONFIG" not in os.environ:
         return
@@ -131,4 +132,5 @@ def job():
 
 
 if __name__ == "__main__":
+    sys.path.insert(0, TESTS)
     job()

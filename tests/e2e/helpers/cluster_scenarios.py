@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from digests import digest_export
-from harness import Export, npuprof, writable_copy
-from simulated_scenarios import simulate
+from helpers.digests import digest_export
+from helpers.harness import Export, npuprof, writable_copy
+from helpers.simulated_scenarios import simulate
 
 RECORD_PATH = Path(__file__).with_name("cluster_record.json")
 NOT_COMPARED = ["cluster_analysis.db:profilePath"]
