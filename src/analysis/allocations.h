@@ -11,7 +11,7 @@ struct Allocation {
   Row released;  // kNoRow if recording ended first.
 };
 
-// In order of allocation. A release of memory from before the recording is left out.
+// The result is in order of allocation. A release of memory from before the recording is left out.
 Column<Allocation> pair_allocations(const Column<MemoryEvent>& events);
 
 }  // namespace npuprof

@@ -15,7 +15,7 @@ struct OperatorRole {
   bool drives_fused_collective;
 };
 
-// As Profile::operators.
+// The result is indexed like Profile::operators.
 std::vector<OperatorRole> operator_roles(const Profile& profile);
 
 }  // namespace npuprof

@@ -9,12 +9,12 @@
 
 namespace npuprof {
 
-// The numbers are the database's and the timeline's.
+// The database and the timeline store these numeric values.
 enum class Activity : uint8_t { kComputing, kCommunication, kExposedCommunication, kFree };
 
 struct Overlap {
   static constexpr size_t kActivities = 4;
-  std::array<Column<Stretch>, kActivities> stretches;  // By Activity; each in time order.
+  std::array<Column<Stretch>, kActivities> stretches;  // Indexed by Activity; each is sorted.
 
   Column<Stretch>& of(Activity activity) { return stretches[static_cast<size_t>(activity)]; }
 };

@@ -136,7 +136,7 @@ void forget_unrun_launches(Profile& profile) {
   std::erase_if(profile.copies, [&](const Copy& copy) { return !has_run[copy.launch]; });
 }
 
-// Keeps those that overlap the window and, if asked, those that launched a task that is left.
+// Keeps the calls that overlap the window and, if asked, those that launched a task that is left.
 void narrow_calls(Stretch window, bool keeps_launching_calls, Profile& profile) {
   Calls& calls = profile.calls;
   std::vector<bool> has_launched(calls.size());
@@ -157,7 +157,7 @@ void narrow_series(Stretch window, Series&... series) {
   (std::erase_if(series, [&](const auto& each) { return !window.contains(each.time_ns); }), ...);
 }
 
-// They have no times.
+// Cache samples have no times, so they are kept by their kernels.
 void narrow_cache_samples(const Tasks& tasks, Device& device) {
   absl::flat_hash_set<std::tuple<uint16_t, uint32_t, Row>> kernels;
   for (Row row = device.first_task; !device.l2_cache.empty() && row < device.end_task; ++row) {
@@ -189,7 +189,8 @@ void narrow_device(Stretch window, const Tasks& tasks, Device& device) {
   }
 }
 
-// From the end of the iteration before. A capture without a graph keeps all its calls.
+// The window starts at the end of the iteration before. A capture without a graph keeps all its
+// calls.
 Stretch window_of_calls(Stretch iterations, const Profile& profile) {
   Stretch window{INT64_MIN, iterations.end_ns};
   bool has_graph = false;
@@ -211,7 +212,7 @@ void renumber_collectives(Profile& profile) {
   }
 }
 
-// As the vendor does for --model-id.
+// Narrows the profile in the way that the vendor's --model-id does.
 void narrow_to_model(ChosenIterations chosen, const std::vector<Stretch>& windows,
                      Profile& profile) {
   const Stretch of_calls = window_of_calls(chosen.window, profile);

@@ -15,11 +15,11 @@ namespace npuprof {
 // Both ends are included.
 struct IterationRange {
   uint32_t first, last;
-  // Without one: the steps that the program marked, or else the model with the most iterations.
+  // The default is the steps that the program marked, or else the model with the most iterations.
   std::optional<uint32_t> model;
 };
 
-// From the start of recording.
+// Both times count from the start of recording.
 struct TimeRange {
   int64_t from_ns, to_ns;
 };
@@ -29,7 +29,7 @@ using Selection = std::variant<IterationRange, TimeRange>;
 // Steps were asked for, and the raw data marks none. The caller may still infer them.
 struct NoStepMarks : std::exception {};
 
-// Over all devices. It ends before it starts if the profile lacks the iterations.
+// The window spans all devices. It ends before it starts if the profile lacks the iterations.
 Stretch window_of(const Selection& selection, const Profile& profile);
 
 // Throws an InputError that says what the profile has, if it lacks the iterations; or

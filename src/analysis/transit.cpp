@@ -1,3 +1,9 @@
+// A collective's tasks run on parallel planes, and each plane is a sequence of waits and transfers.
+// Walking a plane in order splits its time: a copy, an inline reduction or a group of RDMA tasks is
+// a transit, and a notify wait is waiting. The waiting before the first transit is synchronization.
+//
+// Traffic is summed over all planes. Times are not, since planes overlap: they come from the plane
+// on which the collective starts.
 #include "analysis/transit.h"
 
 #include <algorithm>

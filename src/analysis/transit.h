@@ -11,7 +11,7 @@
 
 namespace npuprof {
 
-// Measured on the plane where the collective starts.
+// These times are measured on the plane where the collective starts.
 struct CollectiveTimes {
   double elapsed_ns = 0, transit_ns = 0, wait_ns = 0;
   double synchronization_ns = 0;  // The waiting before the first transit.

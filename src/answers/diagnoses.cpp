@@ -10,6 +10,9 @@
 namespace npuprof {
 namespace {
 
+// A diagnosis is left out unless it concerns more than one part in this many of the total time.
+constexpr int64_t kNegligibleTimeDivisor = 1000;
+
 constexpr ptrdiff_t kMostEvidence = 3;
 constexpr uint64_t kSmallCollectiveBytes = uint64_t{1} << 20;
 
@@ -90,14 +93,14 @@ class Doctor {
 
   std::vector<Diagnosis> ranked() && {
     std::erase_if(all_, [&](const Diagnosis& each) {
-      return each.at_stake_ns <= trace_.split.total_ns() / 1000;
+      return each.at_stake_ns <= trace_.split.total_ns() / kNegligibleTimeDivisor;
     });
     std::ranges::stable_sort(all_, std::greater(), &Diagnosis::at_stake_ns);
     return std::move(all_);
   }
 
  private:
-  // At stake is the time in which nothing else runs.
+  // Only the time in which nothing else runs could be saved.
   template <class Suspect, class IsSuspect>
   void check_work(std::string_view kind, std::string_view noun, std::string_view what,
                   std::string_view advice, IsSuspect is_suspect) {

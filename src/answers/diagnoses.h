@@ -17,7 +17,8 @@ struct Diagnosis {
   std::vector<NamedSpan> evidence;  // The largest few events; at least one.
 };
 
-// The most time at stake first. What costs under a thousandth of the time is left out.
+// The result is sorted by the time at stake, largest first. A diagnosis that costs under a
+// thousandth of the time is left out.
 std::vector<Diagnosis> diagnose(const Trace& trace, const Gaps& gaps);
 
 // A question that the recording cannot answer, and the options that would let it.

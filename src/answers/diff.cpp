@@ -1,3 +1,7 @@
+// Two recordings of the same job never take exactly the same time, so a difference alone does not
+// show a change. Each step is treated as one sample of the time that an operator, a call or a total
+// takes. Entries are matched by name, and a two-sample t-test at the 1% level says whether their
+// means differ by more than the steps' own spread explains.
 #include "answers/diff.h"
 
 #include <algorithm>
@@ -8,7 +12,11 @@
 namespace npuprof {
 namespace {
 
-// Student's t that chance exceeds once in a hundred times, in either direction.
+// The t-test needs this many steps on both sides together.
+constexpr int kMinStepsToTest = 4;
+
+// Returns the value of Student's t that chance exceeds once in a hundred times, in either
+// direction.
 double critical_t(size_t degrees_of_freedom) {
   constexpr std::array kFew = {63.66, 9.92, 5.84, 4.60, 4.03, 3.71, 3.50, 3.36, 3.25};
   const double inverse = 1 / static_cast<double>(degrees_of_freedom);
@@ -21,7 +29,7 @@ Verdict judge(const PerStep& before, const PerStep& after) {
   const auto a = static_cast<double>(before.steps);
   const auto b = static_cast<double>(after.steps);
   if (before.mean_ns == after.mean_ns) return Verdict::kNoise;
-  if (a + b < 4) return Verdict::kUntested;
+  if (a + b < kMinStepsToTest) return Verdict::kUntested;
   const double variance = ((a - 1) * before.variance + (b - 1) * after.variance) / (a + b - 2);
   const double difference = after.mean_ns - before.mean_ns;
   const double by_chance =
@@ -84,7 +92,7 @@ Diff compare(DiffSide before, DiffSide after) {
     diff.notes.emplace_back(
         "Only one side has steps, so one of its steps is set against the other's whole recording.");
   }
-  if (before.steps + after.steps < 4)
+  if (before.steps + after.steps < kMinStepsToTest)
     diff.notes.emplace_back("Telling change from noise needs four steps in all.");
   diff.before = std::move(before);
   diff.after = std::move(after);

@@ -19,7 +19,7 @@ inline Grid split_grid(const std::string& first_heading) {
   return {{first_heading, ">Time", ">Computing", ">Exposed communication", ">Idle"}};
 }
 
-// The bar is as long as the time is of `longest_ns`.
+// The bar's length is the split's total time as a share of `longest_ns`.
 inline GridRow split_row(std::string label, const TimeSplit& split, int64_t longest_ns) {
   GridRow row{{std::move(label), show_time(split.total_ns())}};
   for (const int64_t ns : {split.computing_ns, split.exposed_ns, split.idle_ns}) {

@@ -1,3 +1,10 @@
+// A gap is a time in which the device runs no kernel and no collective. Its cause shows in when the
+// next work was launched. If that was well before the gap, the work was queued and the device held
+// it back. If it was later, the host was late, either because it had been waiting for the device in
+// a synchronising call or because it was slow to launch.
+//
+// Only the largest gaps of each cause are kept. A second pass names the event behind each: the
+// shortest one that covers at least half of the gap.
 #include "answers/gaps.h"
 
 #include <algorithm>
@@ -7,6 +14,9 @@
 
 namespace npuprof {
 namespace {
+
+// An event explains a gap only if it covers at least one part in this many of it.
+constexpr int64_t kGapCoverDivisor = 2;
 
 // Work that was launched less than this before the device fell idle could not have started sooner.
 constexpr int64_t kLaunchLatencyNs = 50'000;
@@ -70,7 +80,7 @@ class GapFinder {
     const HostSpan* longest = nullptr;
     for (; wait_ < waits_.size() && waits_[wait_].end_ns <= span.end_ns; ++wait_) {
       const HostSpan& wait = waits_[wait_];
-      // One that began after the device was done did not hold the host up.
+      // A wait that began after the device was done did not hold the host up.
       if (wait.start_ns <= span.start_ns &&
           (longest == nullptr || wait.start_ns < longest->start_ns))
         longest = &wait;
@@ -106,7 +116,8 @@ class GapFinder {
   void offer(const Column<Event>& events, std::span<Gap* const> gaps,
              std::vector<int64_t>& shortest_ns) {
     int64_t least_ns = INT64_MAX;
-    for (const Gap* gap : gaps) least_ns = std::min(least_ns, gap->duration_ns() / 2);
+    for (const Gap* gap : gaps)
+      least_ns = std::min(least_ns, gap->duration_ns() / kGapCoverDivisor);
     for (const Event& event : events) {
       const int64_t duration_ns = event.end_ns - event.start_ns;
       if (duration_ns < least_ns) continue;
@@ -117,7 +128,7 @@ class GapFinder {
         int64_t& best_ns = shortest_ns[static_cast<size_t>(at - gaps.begin())];
         const int64_t shared_ns =
             std::min(event.end_ns, gap.span.end_ns) - std::max(event.start_ns, gap.span.start_ns);
-        if (2 * shared_ns < gap.duration_ns() || duration_ns >= best_ns) continue;
+        if (kGapCoverDivisor * shared_ns < gap.duration_ns() || duration_ns >= best_ns) continue;
         best_ns = duration_ns;
         gap.behind = named(event);
       }

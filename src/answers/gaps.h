@@ -12,8 +12,8 @@ namespace npuprof {
 enum class GapCause : uint8_t {
   kSynchronisation,  // The host had waited for the device, so nothing was queued.
   kLaunch,           // The host launched the next work too late.
-  kDevice,           // That was queued: behind a copy, an event or the scheduler.
-  kUnknown,          // Its launch is not recorded.
+  kDevice,           // The work was queued behind a copy, an event or the scheduler.
+  kUnknown,          // The next work's launch is not recorded.
 };
 inline constexpr std::array<Text, 4> kGapCauseNames = {"synchronisation", "launch", "device",
                                                        "unknown"};
@@ -26,8 +26,8 @@ struct NamedSpan {
 struct Gap {
   Stretch span;
   GapCause cause;
-  std::string next;  // The kernel or collective that ends it.
-  // The host call or device task that fills most of it, or the synchronising call before it.
+  std::string next;  // The kernel or collective that ends the gap.
+  // The host call or device task that fills most of the gap, or the synchronising call before it.
   std::optional<NamedSpan> behind = {};
 
   int64_t duration_ns() const { return span.end_ns - span.start_ns; }

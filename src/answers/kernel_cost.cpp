@@ -1,3 +1,7 @@
+// To say how near a kernel comes to the chip's peak rates, we need the work that it had to do. That
+// is estimated from its tensors' shapes and data types. The bytes assume that each input and output
+// is moved once, so kernels that touch only a part of a tensor get no estimate. Operations are
+// counted for matrix products only: M by K times K by N takes 2 M N K of them.
 #include "answers/kernel_cost.h"
 
 #include <absl/strings/str_split.h>
@@ -12,6 +16,9 @@
 namespace npuprof {
 namespace {
 
+// A shape that grows beyond this many elements is treated as unknown.
+constexpr double kMaxTensorElements = 1e15;
+
 struct TensorSize {
   double elements = 1, bytes = 0;
   double in_matrix = 1;  // Elements, without the dimensions of a batch.
@@ -21,7 +28,7 @@ std::vector<std::string> fields(const Trace& trace, StringId list) {
   return absl::StrSplit(std::string(tidy_list(trace, list)), ';');
 }
 
-// Nothing if a size is unknown, as in a dynamic graph.
+// Returns nothing if a size is unknown, as in a dynamic graph.
 std::optional<std::vector<TensorSize>> sizes_of(const Trace& trace, const TensorList& list) {
   const std::vector<std::string> shapes = fields(trace, list.shapes);
   std::vector<std::string> types = fields(trace, list.data_types);
@@ -36,7 +43,7 @@ std::optional<std::vector<TensorSize>> sizes_of(const Trace& trace, const Tensor
     TensorSize& size = sizes.emplace_back();
     for (size_t axis = 0; axis < dimensions.size(); ++axis) {
       const auto length = parse_number<uint32_t>(dimensions[axis]);
-      if (!length || size.elements > 1e15) return std::nullopt;
+      if (!length || size.elements > kMaxTensorElements) return std::nullopt;
       size.elements *= *length;
       if (axis + matrix_rank >= dimensions.size()) size.in_matrix *= *length;
     }

@@ -7,16 +7,17 @@
 
 namespace npuprof {
 
-// 0 where the shapes do not tell.
+// A member is 0 where the shapes do not determine it.
 struct KernelCost {
-  double operations = 0;   // Of matrix products alone.
-  double bytes = 0;        // Each tensor once.
+  double operations = 0;   // Only matrix products are counted.
+  double bytes = 0;        // Each input and output tensor is counted once.
   double peak_factor = 0;  // The cube's rate with this data type, as a multiple of that with FP16.
 };
 
 KernelCost cost_of(const Trace& trace, const KernelKind& kind);
 
-// Without the vendor's quotes and trailing semicolons; empty if not recorded.
+// Returns the list without the vendor's quotes and trailing semicolons. It is empty if the list was
+// not recorded.
 std::string_view tidy_list(const Trace& trace, StringId list);
 
 }  // namespace npuprof

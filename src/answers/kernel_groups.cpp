@@ -21,7 +21,7 @@ struct Rate {
     amount += more;
     ns += duration_ns;
   }
-  // Nothing unless it stands for most of the group's time.
+  // Returns nothing unless the measured kernels take most of the group's time.
   std::optional<double> per_ns(double total_ns, double divisor = 1) const {
     return 2 * ns > total_ns && divisor > 0 ? std::optional(amount / ns / divisor) : std::nullopt;
   }

@@ -9,7 +9,7 @@
 
 namespace npuprof {
 
-// 0 where unknown.
+// A peak rate is 0 where it is unknown.
 struct Peaks {
   double teraflops = 0;  // With 16-bit floats.
   double gigabytes_per_s = 0;
@@ -23,7 +23,7 @@ struct KernelGroup {
   double total_ns = 0;
   int64_t median_ns = 0, p90_ns = 0, p99_ns = 0;
   Stretch longest{};
-  // By the counters if there are any, and otherwise by the rates.
+  // The limiting pipe is judged by the counters if there are any, and otherwise by the rates.
   std::optional<Pipe> bound = {};
   std::optional<double> bound_share = {};
   std::optional<double> teraflops = {}, gigabytes_per_s = {};
@@ -32,7 +32,7 @@ struct KernelGroup {
 
 enum class GroupBy : uint8_t { kType, kShape };
 
-// Those with the most time first.
+// The groups with the most time come first.
 std::vector<KernelGroup> top_kernels(const Trace& trace, GroupBy grouping, Peaks peaks,
                                      size_t most);
 

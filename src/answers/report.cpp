@@ -13,7 +13,7 @@ namespace {
 constexpr size_t kMostGroups = 20, kMostGaps = 10, kMostReadings = 400;
 constexpr ptrdiff_t kMostSteps = 200;
 
-// The highest of each stretch stays, so that the peak does.
+// The highest reading of each interval is kept, so that the peak survives.
 Column<Reading> thinned(const Column<Reading>& readings) {
   const size_t stride = readings.size() / kMostReadings + 1;
   Column<Reading> few;

@@ -13,7 +13,7 @@
 namespace npuprof {
 namespace {
 
-// Sums for each name, a step at a time.
+// Adds up the time of each name, one step at a time.
 class StepSums {
  public:
   Row row_of(const std::string& name) {

@@ -17,7 +17,7 @@ struct PerStep {
 // Kernels are also summed by the framework's operator that launched them, which a GPU has too.
 enum class Aspect : uint8_t { kTotal, kOperator, kShape, kFrameworkOperator, kApi, kCollective };
 inline constexpr size_t kAspects = 6;
-// Two of the totals.
+// These name two of the rows of Aspect::kTotal.
 inline constexpr const char* kStepTotal = "step";
 inline constexpr const char* kComputingTotal = "computing";
 
@@ -29,7 +29,7 @@ struct DiffSide {
   std::array<std::map<std::string, PerStep>, kAspects> times;
 };
 
-// Of the steps that are comparable.
+// Measures only the steps that comparable_steps returns.
 DiffSide measure_steps(const Trace& trace, std::string path);
 
 }  // namespace npuprof

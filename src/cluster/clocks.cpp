@@ -1,3 +1,8 @@
+// Matched collectives measure the clock offset between pairs of ranks, each with an error. This
+// file turns those pairs into one offset for each rank. Ranks on one host share a clock, so they
+// are merged first, and all measurements between two hosts are pooled. Errors add up along a chain
+// of hosts, so Dijkstra's algorithm reaches each host from the lowest rank by the chain with the
+// smallest error.
 #include <algorithm>
 #include <cmath>
 #include <map>

@@ -1,5 +1,7 @@
-// Goes back from the step's end. A rank could not go on until the last collective that held it up
-// was over, and that could not begin until its last member had come; there the path goes on.
+// The critical path is the chain of work that decides how long a step takes. It is found by walking
+// back from the step's end. A rank could not go on until the last collective that held it up was
+// over, and that collective could not begin until its last member had arrived. So the path moves to
+// that member, and the walk goes on from there.
 #include "cluster/critical_path.h"
 
 #include <fmt/core.h>
@@ -18,7 +20,7 @@ struct Barrier {
   Row meeting = kNoRow;
 };
 
-// The last to end within the span.
+// Finds the last collective that held the rank up and ended within the span.
 Barrier last_barrier(const RankSummary& rank, const Matching::OfRank& matches, Stretch span) {
   Barrier last;
   for (size_t lane = 0; lane < rank.lanes.size(); ++lane) {
@@ -34,7 +36,7 @@ Barrier last_barrier(const RankSummary& rank, const Matching::OfRank& matches, S
   return last;
 }
 
-// Exact at the ends of steps, and in proportion between them.
+// The computing time is exact at the ends of steps, and interpolated between them.
 int64_t computed_by(const RankSummary& rank, int64_t time_ns) {
   int64_t ns = 0;
   for (const StepSummary& step : rank.steps) {

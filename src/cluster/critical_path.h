@@ -11,7 +11,8 @@
 namespace npuprof {
 
 struct CriticalPath {
-  // On one rank: up to a collective, and then that collective once all had come.
+  // A leg is one rank's work up to a collective, and that collective from when all ranks had
+  // arrived.
   struct Leg {
     uint32_t rank;
     Stretch span;  // On that rank's clock.
@@ -22,8 +23,8 @@ struct CriticalPath {
   std::vector<Leg> legs;  // In order of time. Neighbours are on different ranks.
 };
 
-// Of the lowest rank's step with that id, or else of its longest. Throws a UsageError if it has no
-// such step.
+// Follows the lowest rank's step with that id, or else its longest step. Throws a UsageError if it
+// has no such step.
 CriticalPath find_critical_path(std::span<const RankSummary> ranks, const Matching& matching,
                                 const std::optional<std::string>& id);
 
@@ -35,7 +36,7 @@ struct PathShare {
   Stretch longest{};
 };
 
-// The largest first.
+// The largest share comes first.
 std::vector<PathShare> shares_of(const CriticalPath& path);
 
 }  // namespace npuprof

@@ -1,5 +1,8 @@
-// Waiting spreads: a rank is late for one group because it waited in another. So blame goes by a
-// rank's own computing and idle time, against ranks that have the same role.
+// Waiting spreads through a job: a rank is late for one group because it waited in another. So
+// being late does not show that a rank is at fault. Instead, each rank's own computing and idle
+// time are compared with those of its peers, the ranks that have the same role. A rank is blamed if
+// it exceeds the typical peer by a noticeable share of a step, and by far more than the peers
+// differ among themselves.
 #include "cluster/faults.h"
 
 #include <fmt/core.h>
@@ -15,10 +18,16 @@
 namespace npuprof {
 namespace {
 
+// A rank stands out only if it exceeds the typical rank by this many median deviations.
+constexpr double kOutlierDeviations = 4;
+// The experts are blamed only if they slow down at least this many times as much as other kernels.
+constexpr double kMinExpertSlowdownRatio = 2;
+
 using Peers = std::vector<const RankSummary*>;
 using Part = int64_t TimeSplit::*;
 
-// Of a step. Less than this is not worth a finding, and healthy ranks differ by nearly as much.
+// An excess below this share of a step is not worth a finding, and healthy ranks differ by nearly
+// as much.
 constexpr double kLeastShare = 0.025;
 constexpr double kLeastLinkSlowdown = 1.05, kLeastUnevenShare = 0.1;
 constexpr size_t kMostOperators = 5;
@@ -131,12 +140,14 @@ class FaultFinder {
     return roles;
   }
 
-  // Those above the usual by enough, and the rest. Where healthy ranks differ much, so must these.
+  // Splits the peers into outliers and the rest. The more the healthy ranks differ, the further
+  // above the typical rank an outlier must be.
   template <class Measure>
   std::pair<Peers, Peers> split_by_excess(const Peers& peers, Measure measure) const {
     const double usual = measure(typical(peers, measure));
     const auto deviation = [&](const RankSummary& rank) { return std::abs(measure(rank) - usual); };
-    const double limit = usual + std::max(least_ns_, 4 * deviation(typical(peers, deviation)));
+    const double limit =
+        usual + std::max(least_ns_, kOutlierDeviations * deviation(typical(peers, deviation)));
     std::pair<Peers, Peers> sides;
     for (const RankSummary* rank : peers)
       (measure(*rank) > limit ? sides.first : sides.second).push_back(rank);
@@ -156,7 +167,8 @@ class FaultFinder {
     const double experts_ratio = share_of(expert_time_of(busiest), expert_time_of(usual));
     const double others_ratio = share_of(computing_of(busiest) - expert_time_of(busiest),
                                          computing_of(usual) - expert_time_of(usual));
-    if (excess_ns <= least_ns_ || 2 * (others_ratio - 1) > experts_ratio - 1) return false;
+    if (excess_ns <= least_ns_ || kMinExpertSlowdownRatio * (others_ratio - 1) > experts_ratio - 1)
+      return false;
     Peers others = peers;
     std::erase(others, &busiest);
     faults_.push_back({Fault::kExpertImbalance,

@@ -9,15 +9,15 @@
 
 namespace npuprof {
 
-// Between two ranks, by their numbers.
+// A link joins two ranks, which are given by their rank numbers.
 struct Link {
   uint32_t source, destination;
   std::string medium;
   double bytes = 0, ns = 0;
-  double usual_ns = 0;  // What like links take for as much.
+  double usual_ns = 0;  // The time that similar links take for as many bytes.
 };
 
-// Those whose two ends are among the ranks, by source and destination.
+// Returns the links whose two ends are among `ranks`, sorted by source and destination.
 std::vector<Link> find_links(std::span<const RankSummary> ranks);
 
 struct Fault {
@@ -28,7 +28,7 @@ struct Fault {
   };
 
   Kind kind;
-  std::vector<uint32_t> ranks, compared_with;  // By their numbers.
+  std::vector<uint32_t> ranks, compared_with;  // These hold rank numbers.
   double ns_per_step;
   std::string summary;
   std::vector<Excess> operators = {};
@@ -39,14 +39,14 @@ struct Fault {
 
 inline bool has_length(Stretch span) { return span.end_ns > span.start_ns; }
 
-// The costliest first.
+// The costliest fault comes first.
 std::vector<Fault> find_faults(std::span<const RankSummary> ranks, const Matching& matching,
                                std::span<const Link> links);
 
 // The mean length of a step, on a typical rank.
 double usual_step_ns(std::span<const RankSummary> ranks);
 
-// "0-3, 8"
+// Formats ranks as ranges, such as "0-3, 8".
 std::string show_ranks(std::span<const uint32_t> ranks);
 
 }  // namespace npuprof

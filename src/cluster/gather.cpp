@@ -19,7 +19,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Of the inputs that are being read at one time.
+// Inputs are read side by side only as far as their estimated total size fits this budget.
 constexpr uint64_t kBudgetBytes = uint64_t{512} << 20;
 
 struct Outcome {

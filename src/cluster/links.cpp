@@ -7,6 +7,11 @@
 namespace npuprof {
 namespace {
 
+// A link from a place to itself is a copy on the chip, so it shows the reporting rank's own place.
+constexpr size_t kLocalCopyVotes = 1000;
+// Links are classed by the power of two of their bytes, after the bytes are scaled by this factor.
+constexpr double kSizeClassScale = 1.1;
+
 using Places = std::map<std::pair<std::string_view, uint32_t>, uint32_t>;
 
 // A rank is the source of most of the links that it reports.
@@ -15,7 +20,7 @@ Places ranks_by_place(std::span<const RankSummary> ranks) {
   for (const RankSummary& rank : ranks) {
     std::map<std::string_view, std::map<uint32_t, size_t>> votes;
     for (const LinkSummary& link : rank.links)
-      votes[link.group][link.source] += link.source == link.destination ? 1000 : 1;
+      votes[link.group][link.source] += link.source == link.destination ? kLocalCopyVotes : 1;
     for (const auto& [group, counts] : votes) {
       places[{group, winner_of(counts)}] = rank.rank;
     }
@@ -26,8 +31,8 @@ Places ranks_by_place(std::span<const RankSummary> ranks) {
 // Bandwidth depends on the size of messages, so links are alike if they carry about as much, for
 // the same type of collective and over the same medium.
 auto likeness_of(const LinkSummary& link) {
-  return std::tuple<std::string_view, std::string_view, int>(link.type, link.medium,
-                                                             std::ilogb(link.bytes * 1.1));
+  return std::tuple<std::string_view, std::string_view, int>(
+      link.type, link.medium, std::ilogb(link.bytes * kSizeClassScale));
 }
 
 bool carries_data(const LinkSummary& link) {

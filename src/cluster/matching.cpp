@@ -1,6 +1,10 @@
-// All sides of a collective end at nearly the same moment. So if two lanes are shifted rightly
-// against each other, the difference between their ends stays the same; if they are a step out, it
-// wanders with the jitter.
+// Ranks have different clocks and may start recording at different moments, so neither a time nor a
+// position says which of their runs are the same collective. But all sides of a collective end at
+// nearly the same moment. If two ranks' lists of runs are aligned correctly, the difference between
+// their ends stays the same; if they are a step out, it wanders with the jitter.
+//
+// So the shift with the steadiest difference is chosen, and that difference is the clock offset.
+// Runs are then paired by time, which tolerates lost records.
 #include "cluster/matching.h"
 
 #include <tbb/parallel_for.h>
@@ -14,10 +18,25 @@
 namespace npuprof {
 namespace {
 
+// The cost of a shift counts jitter in this unit.
+constexpr double kJitterUnitNs = 1000;
+// A shift must leave this many runs side by side, unless a lane has fewer.
+constexpr size_t kMinOverlappingRuns = 3;
+// A shift must lower the cost by the base gain, plus a chance gain that shrinks with the square
+// root of the number of runs; see best_shift.
+constexpr double kBaseShiftGain = 0.5, kChanceGain = 1, kChanceGainOfEqualLanes = 6;
+// This factor, over the root of the count, turns a median deviation into the median's standard
+// error.
+constexpr double kMedianErrorFactor = 1.86;
+// A few runs cannot show their spread, so this error is added, over the square of their count.
+constexpr double kFewRunsErrorNs = 1e5;
+// Clocks drift, so each matched pair moves the offset by a bounded fraction of its own error.
+constexpr int64_t kDriftSmoothing = 16, kMaxDriftPerRunNs = 5000;
+
 using Runs = std::span<const RunSummary>;
 
 constexpr ptrdiff_t kWidestShift = 256, kSampledRuns = 48;
-constexpr int64_t kSlackNs = 500'000;  // Between runs that are one, and do not overlap.
+constexpr int64_t kSlackNs = 500'000;  // The gap allowed between two sides of one collective.
 constexpr double kMismatchCost = 20;   // As much as ends that are half a second apart.
 
 bool are_alike(const RunSummary& a, const RunSummary& b) {
@@ -25,7 +44,7 @@ bool are_alike(const RunSummary& a, const RunSummary& b) {
 }
 
 struct Overlay {
-  Runs reference, other;  // Of one length.
+  Runs reference, other;  // Both have the same length.
 
   // With a shift of 1, the other's first run is the reference's second.
   Overlay(Runs all_reference, Runs all_other, ptrdiff_t shift)
@@ -38,14 +57,14 @@ struct Overlay {
   }
   int64_t ahead_ns(size_t row) const { return other[row].end_ns - reference[row].end_ns; }
 
-  // Of the first runs. A lost record spoils only half of them.
+  // Judges the first runs only. The better half counts, since a lost record spoils only one half.
   double cost(double limit) const {
     const auto count = static_cast<size_t>(std::min(std::ssize(other), kSampledRuns));
     if (count < kSampledRuns) return cost_of(0, count, limit);
     return std::min(cost_of(0, count / 2, limit), cost_of(count / 2, count / 2, limit));
   }
 
-  // The mean logarithm of the wandering. It gives up at the limit.
+  // Returns the mean logarithm of the offset's change from run to run. It stops early at `limit`.
   double cost_of(size_t first, size_t count, double limit) const {
     const double pairs = std::max(1.0, static_cast<double>(count) - 1);
     double sum = 0;
@@ -54,7 +73,7 @@ struct Overlay {
       if (row > first)
         sum += std::log1p(
             std::abs(static_cast<double>(ahead_ns(row)) - static_cast<double>(ahead_ns(row - 1))) /
-            1000);
+            kJitterUnitNs);
     }
     return sum / pairs;
   }
@@ -62,12 +81,14 @@ struct Overlay {
 
 ptrdiff_t best_shift(Runs reference, Runs other) {
   const size_t shorter = std::min(reference.size(), other.size());
-  const size_t least_overlap = std::max(shorter / 2, std::min<size_t>(shorter, 3));
+  const size_t least_overlap =
+      std::max(shorter / 2, std::min<size_t>(shorter, kMinOverlappingRuns));
   const ptrdiff_t surplus = std::ssize(reference) - std::ssize(other);
   // Among hundreds of shifts, some will fit better by chance, above all in few runs. And lanes of
   // one length are seldom shifted.
   const double least_gain =
-      0.5 + (surplus == 0 ? 6 : 1) / std::sqrt(std::min<double>(least_overlap + 1, kSampledRuns));
+      kBaseShiftGain + (surplus == 0 ? kChanceGainOfEqualLanes : kChanceGain) /
+                           std::sqrt(std::min<double>(least_overlap + 1, kSampledRuns));
   ptrdiff_t best = surplus;
   double least = Overlay(reference, other, best).cost(INFINITY);
   const auto offer = [&](ptrdiff_t shift, double gain) {
@@ -86,7 +107,8 @@ ptrdiff_t best_shift(Runs reference, Runs other) {
   return best;
 }
 
-// The middle of the third that lies closest together. A lost record puts the rest a run out.
+// Returns the middle of the densest third of the values. The others may be off by one run because
+// of a lost record.
 int64_t densest(std::vector<int64_t> values) {
   std::ranges::sort(values);
   const size_t width = (values.size() + 1) / 3;
@@ -111,10 +133,10 @@ std::optional<ClockGap> measure_gap(Runs reference, Runs other, std::span<const 
   if (differences.empty()) return std::nullopt;
   const int64_t ahead_ns = lower_median(differences);
   for (int64_t& each : differences) each = std::abs(each - ahead_ns);
-  // The standard error of a median, from the median deviation; few runs cannot show their spread.
   const auto count = static_cast<double>(differences.size());
-  const double error_ns = 1.86 * static_cast<double>(lower_median(differences)) / std::sqrt(count) +
-                          1e5 / (count * count);
+  const double error_ns =
+      kMedianErrorFactor * static_cast<double>(lower_median(differences)) / std::sqrt(count) +
+      kFewRunsErrorNs / (count * count);
   return ClockGap{0, 0, ahead_ns, error_ns + 1};
 }
 
@@ -233,7 +255,8 @@ std::vector<Row> match_runs(Runs reference, Runs other) {
       continue;
     }
     rows[own++] = static_cast<Row>(its++);
-    ahead_ns += std::clamp<int64_t>(late_ns / 16, -5000, 5000);  // Clocks drift.
+    ahead_ns +=
+        std::clamp<int64_t>(late_ns / kDriftSmoothing, -kMaxDriftPerRunNs, kMaxDriftPerRunNs);
   }
   return rows;
 }

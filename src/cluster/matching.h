@@ -22,25 +22,25 @@ struct ClockGap {
 };
 
 struct RankClock {
-  int64_t ahead_ns = 0;  // Of the lowest rank that collectives connect it with.
+  int64_t ahead_ns = 0;  // Relative to the lowest rank that collectives connect this one with.
   double error_ns = 0;
-  bool is_known = false;  // They connect it with the lowest rank of all.
+  bool is_known = false;  // Collectives connect this rank with the lowest of all.
 };
 
 std::vector<RankClock> solve_clocks(std::span<const RankSummary> ranks,
                                     std::span<const ClockGap> gaps);
 
-// One collective, of all who took part.
+// A meeting is one collective, seen across all ranks that took part.
 struct Meeting {
-  const RunSummary* last_run = nullptr;  // Of the rank that came last.
+  const RunSummary* last_run = nullptr;  // The run of the rank that arrived last.
   Row last_rank = kNoRow;
   uint32_t ranks = 0;
 };
 
 struct Matching {
   struct OfRank {
-    std::vector<std::vector<Row>> meetings;  // As its lanes and their runs; kNoRow without a match.
-    double waited_ns = 0, made_wait_ns = 0;  // For the rank that came last; and as that rank.
+    std::vector<std::vector<Row>> meetings;  // Indexed by lane, then run; kNoRow if unmatched.
+    double waited_ns = 0, made_wait_ns = 0;  // Waiting for the last rank, and caused as the last.
     // The mean of the others' waits, summed over the collectives where it came last. Nothing if it
     // has none that are matched; sends and receives do not count, as stages wait by design.
     std::optional<double> late_ns;
@@ -51,7 +51,7 @@ struct Matching {
   size_t matched_runs = 0, unmatched_runs = 0;  // In groups of which several ranks are here.
 };
 
-// It refers to the summaries.
+// The result must not outlive the summaries.
 Matching match_collectives(std::span<const RankSummary> ranks);
 
 }  // namespace npuprof

@@ -9,7 +9,7 @@
 namespace npuprof {
 namespace {
 
-// Each lists the members, for packing and unpacking alike.
+// Each function below lists a type's members, for packing and unpacking alike.
 template <class Own, class Type>
 concept Is = std::same_as<std::remove_const_t<Own>, Type>;
 

@@ -10,11 +10,11 @@
 
 namespace npuprof {
 
-// Raise it whenever a summary would come out differently.
+// Raise this version whenever a summary would come out differently.
 inline constexpr uint32_t kSummaryVersion = 3;
 
 std::string pack(const InputSummary& summary);
-// Nothing if the bytes are damaged or of another version.
+// Returns nothing if the bytes are damaged or of another version.
 std::optional<InputSummary> unpack_summary(std::string_view bytes);
 
 }  // namespace npuprof

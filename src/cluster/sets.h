@@ -8,7 +8,7 @@
 
 namespace npuprof {
 
-// Rows that are joined into sets. The lowest of a set stands for it.
+// Joins rows into disjoint sets (union-find). The lowest row of a set represents it.
 class JoinedSets {
  public:
   explicit JoinedSets(size_t size) : parents_(size) {

@@ -35,7 +35,7 @@ class SpilledRows {
   SpilledRows(Spill& spill, Table table) : spill_(spill), table_(std::move(table)) {}
 
   void add(std::initializer_list<Cell> cells);
-  // It refers to the spill.
+  // The result must not outlive the spill.
   Table finish() &&;
 
  private:

@@ -13,7 +13,7 @@ namespace npuprof {
 // A StringPool that can only be read.
 struct StringList {
   std::string bytes;
-  std::vector<size_t> starts;  // And the end.
+  std::vector<size_t> starts;  // The last entry is the end of the last string.
 
   std::string_view view(StringId id) const {
     const auto at = static_cast<size_t>(id);
@@ -26,7 +26,7 @@ struct StringList {
 
 using StoredAnalysis = AnalysisWith<StringList>;
 
-// The large ones. The rest is always read.
+// Chooses which of the large parts to read. The small parts are always read.
 struct AnalysisParts {
   bool collectives = false, media = false, links = false;
 };

@@ -6,7 +6,7 @@
 
 namespace npuprof {
 
-// Of an even number, the smaller of the two in the middle. There has to be at least one.
+// For an even count, this returns the smaller middle value. There must be at least one value.
 template <class T>
 T lower_median(std::vector<T> values) {
   const auto middle = values.begin() + (std::ssize(values) - 1) / 2;
@@ -14,7 +14,7 @@ T lower_median(std::vector<T> values) {
   return *middle;
 }
 
-// The key with the most votes. There has to be at least one.
+// Returns the key with the most votes. There must be at least one key.
 template <class Key>
 Key winner_of(const std::map<Key, size_t>& votes) {
   return std::ranges::max_element(votes, {}, [](const auto& vote) { return vote.second; })->first;

@@ -15,7 +15,7 @@ namespace {
 
 std::string group_hash(std::string_view id) { return std::to_string(vendor_hash(id)); }
 
-// As Python spells it, and without what differs between ranks.
+// Spells the fields as Python does, and leaves out those that differ between ranks.
 std::string without_rank(const JsonFields& fields) {
   JsonMembers members;
   for (const auto [key, value] : simdjson::dom::object(fields.root())) {

@@ -23,7 +23,7 @@ struct GroupKey {
 struct VendorGroup {
   GroupKey key;
   std::vector<uint32_t> seen;     // The ranks that report it.
-  std::vector<uint32_t> members;  // By the metadata, or else the same.
+  std::vector<uint32_t> members;  // From the metadata, or else equal to `seen`.
   std::string id, name;           // From the metadata.
 };
 
@@ -64,14 +64,14 @@ inline constexpr std::string_view kTotalName = "Total Op Info";
 
 class VendorGroups {
  public:
-  // It refers to both.
+  // This object must not outlive `gathered` or `spill`.
   VendorGroups(const Gathered& gathered, const Spill& spill);
 
   const Gathered& gathered() const { return gathered_; }
   StoredAnalysis analysis_of(uint32_t rank, AnalysisParts parts) const;
-  const std::vector<VendorGroup>& groups() const { return groups_; }  // As they first appear.
+  const std::vector<VendorGroup>& groups() const { return groups_; }  // In order of first use.
   const std::vector<StepLine>& step_lines() const { return step_lines_; }
-  // Of the job, as JSON; empty if not recorded.
+  // Returns the job's arguments as JSON, or an empty string if they were not recorded.
   const std::string& distributed_args() const { return distributed_args_; }
   bool has_places() const { return step_lines_.front().place.has_value(); }
 

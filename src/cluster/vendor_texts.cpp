@@ -12,7 +12,7 @@ namespace {
 
 using Circles = std::map<std::vector<uint32_t>, std::set<GroupKey>>;
 
-// Readers match it as text.
+// Readers compare the tuple as text, so it must be spelled as Python spells it.
 std::string python_tuple(const std::vector<uint32_t>& ranks) {
   return fmt::format("({}{})", fmt::join(ranks, ", "), ranks.size() == 1 ? "," : "");
 }

@@ -75,8 +75,9 @@ class Keys {
 };
 
 int64_t to_ns(double microseconds) {
-  // Sums of such steps cannot overflow.
-  return microseconds_to_ns(std::min(microseconds, 1e11)).value_or(0);
+  // The limit keeps sums of steps from overflowing.
+  constexpr double kMaxStepTimeUs = 1e11;
+  return microseconds_to_ns(std::min(microseconds, kMaxStepTimeUs)).value_or(0);
 }
 
 void add_recorded_steps(const RankAnalysis& analysis, Trace& trace) {
@@ -99,7 +100,7 @@ void add_recorded_steps(const RankAnalysis& analysis, Trace& trace) {
   }
 }
 
-// As torch_npu, whose bubble is the time in receives.
+// This follows torch_npu, which counts the time in receives as the bubble.
 StepRecord record_of(const Trace& trace, const TraceStep& step, StringPool& strings) {
   const auto us = [](int64_t ns) { return static_cast<double>(ns) / 1e3; };
   double bubble_us = 0;

@@ -11,6 +11,9 @@
 namespace npuprof {
 namespace {
 
+// A number of this magnitude or more is read as 0.
+constexpr double kMaxJsonMagnitude = 1e30;
+
 using simdjson::dom::element;
 
 constexpr size_t kDeepestCommunicationNesting = 256;
@@ -24,7 +27,9 @@ void for_each_member(simdjson::simdjson_result<element> value, Visit visit) {
 
 double number_of(simdjson::simdjson_result<element> value) {
   double number = 0;
-  return std::move(value).get(number) == simdjson::SUCCESS && std::abs(number) < 1e30 ? number : 0;
+  return std::move(value).get(number) == simdjson::SUCCESS && std::abs(number) < kMaxJsonMagnitude
+             ? number
+             : 0;
 }
 
 std::string_view text_of(simdjson::simdjson_result<element> value) {
@@ -42,7 +47,7 @@ void add_media(const RecordKey& key, std::string_view medium, element use, RankA
   const size_t first = analysis.media.size();
   for_each_member(use["Size Distribution"], [&](std::string_view size, element transits) {
     const double size_mb = parse_number<double>(size).value_or(0);
-    record.size_mb = std::abs(size_mb) < 1e30 ? size_mb : 0;
+    record.size_mb = std::abs(size_mb) < kMaxJsonMagnitude ? size_mb : 0;
     record.count = as_id(number_of(transits.at(0))).value_or(0);
     record.size_ms = number_of(transits.at(1));
     analysis.media.push_back(record);

@@ -38,7 +38,7 @@ Shape shape_of(std::string_view line, char separator) {
   return shape;
 }
 
-// Those that are not empty. A quoted field may have line breaks.
+// Returns the lines that are not empty. A quoted field may have line breaks.
 std::vector<std::string_view> lines_of(std::string_view text) {
   std::vector<std::string_view> lines;
   bool is_quoted = false;
@@ -71,7 +71,7 @@ std::pair<size_t, char> find_headings(std::string_view text) {
   throw InputError("has no row of headings; it should be CSV in UTF-8");
 }
 
-// One file, a block at a time.
+// Reads one file, a block at a time.
 class CsvFile {
  public:
   explicit CsvFile(const std::filesystem::path& path) : source_(open_unzipped(path)) {
@@ -107,11 +107,11 @@ class CsvFile {
   size_t size() const { return row_starts_[row_ + 1] - row_starts_[row_]; }
   std::string_view field(size_t column) const { return field_at(row_starts_[row_] + column); }
 
-  // For each column, by its first rows. A spreadsheet leaves some columns as text, so they may
-  // differ. One that does not tell has the mark of the others, if those agree.
+  // Finds each column's decimal mark from its first rows. A spreadsheet leaves some columns as
+  // text, so they may differ. One that does not tell has the mark of the others, if those agree.
   std::vector<DecimalMark> decimal_marks() const {
     constexpr size_t kMostRows = 100;
-    std::vector<int> leads(size());  // Of points over commas.
+    std::vector<int> leads(size());  // How far points outnumber commas.
     for (size_t row = row_ + 1; row + 1 < std::min(row_starts_.size(), kMostRows); ++row) {
       const size_t fields = std::min(size(), row_starts_[row + 1] - row_starts_[row]);
       for (size_t column = 0; column < fields; ++column) {
@@ -181,7 +181,7 @@ class CsvFile {
   std::string text_;
   std::vector<size_t> field_starts_ = {0}, row_starts_ = {0};
   size_t row_ = SIZE_MAX;
-  size_t width_ = 0;  // Of the headings.
+  size_t width_ = 0;  // The number of headings.
   bool is_at_end_ = false, ends_in_line_break_ = false, is_utf8_ = true;
 };
 
@@ -205,7 +205,7 @@ class CsvRows final : public Rows {
   Cell cell(size_t column) const override {
     if (column >= file_->size()) return {};
     std::string_view text = trim(file_->field(column));
-    // Our own guard against formulas.
+    // This removes the apostrophe that our own exports put before text that looks like a formula.
     if (text.starts_with('\'') && Text::looks_like_formula(text.substr(1))) text.remove_prefix(1);
     return Text(text.data(), static_cast<uint32_t>(text.size()), false);
   }

@@ -21,7 +21,7 @@ class Database {
   Database();  // Empty, in memory.
   explicit Database(const std::filesystem::path& file) : Database() { attach(file, "file"); }
 
-  // Its tables can then be named with or without the schema.
+  // The file's tables can then be named with or without the schema.
   void attach(const std::filesystem::path& file, const std::string& schema);
   bool has(std::string_view table, std::string_view column = "") const;
   sqlite3* handle() const { return handle_.get(); }
@@ -39,12 +39,12 @@ class Query final : public Rows {
 
   bool next() override;
   Cell cell(size_t column) const override;
-  // Also of a number that is kept as text; 0 for null.
+  // Also reads a number that is stored as text. Returns 0 for null.
   int64_t integer(int column) const;
   bool is_null(int column) const;
 
   sqlite3_stmt* handle() const { return statement_.get(); }
-  // What followed the first statement.
+  // Returns the SQL text that followed the first statement.
   const std::string& rest() const { return rest_; }
 
  private:

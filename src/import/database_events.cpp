@@ -17,7 +17,7 @@
 namespace npuprof {
 namespace {
 
-// By the ids of torch_npu's ENUM_API_TYPE.
+// The types are the ids of torch_npu's ENUM_API_TYPE.
 SpanKind kind_of_api(int64_t type) {
   constexpr int64_t kOperator = 50001, kQueue = 50002;
   if (type == kOperator) return SpanKind::kOperator;
@@ -71,7 +71,7 @@ class DatabaseReader {
   bool takes(const TableScan& row, int column) {
     return row.is_null(column) || builder_.takes_device(static_cast<uint32_t>(row.integer(column)));
   }
-  // From "startNs, endNs, globalTid, name".
+  // The row must start with the columns "startNs, endNs, globalTid, name".
   HostSpan span_of(const TableScan& row) {
     return {row.integer(0), row.integer(1), word(row, 3), static_cast<uint32_t>(row.integer(2))};
   }
@@ -91,7 +91,7 @@ class DatabaseReader {
   // The calls serve only to find where steps begin, unless the vendor's step times say that.
   bool needs_calls() const { return builder_.wants(Detail::kContext) || !has_recorded_steps_; }
 
-  // Its files may number the steps differently.
+  // An export's files may number the steps differently.
   void match_recorded_steps() {
     for (const StepRecord& record : analysis_.steps)
       recorded_[analysis_.strings.view(record.step)] = &record;
@@ -136,11 +136,13 @@ class DatabaseReader {
       const int64_t length_ns =
           microseconds_to_ns(us[StepRecord::kStage] + us[StepRecord::kBubble]).value_or(0);
       // Some versions round these times through doubles.
-      builder_.mark_device_step(id, {start_ns - 500, start_ns + length_ns + 500});
+      constexpr int64_t kStepMarginNs = 500;
+      builder_.mark_device_step(id,
+                                {start_ns - kStepMarginNs, start_ns + length_ns + kStepMarginNs});
     });
   }
 
-  // Each is spelled as in the timeline.
+  // Each stack is spelled as in the timeline.
   absl::flat_hash_map<int64_t, StringId> read_stacks() {
     Column<std::tuple<int64_t, int64_t, StringId>> frames;
     scan("PYTORCH_CALLCHAINS", "id, stackDepth, stack", [&](TableScan& row) {
@@ -234,7 +236,7 @@ class DatabaseReader {
     for (const auto& [task, each] : cube_times) builder_.note_cube_time(each[0], each[1] / 1000);
   }
 
-  // From "startNs, endNs, connectionId".
+  // The row must start with the columns "startNs, endNs, connectionId".
   Work work_of(const TableScan& row, std::optional<TraceBuilder::Arrow::Target> of_operator) {
     Work work{row.integer(0), row.integer(1)};
     const int64_t connection = row.integer(2);
@@ -314,7 +316,7 @@ class DatabaseReader {
   bool has_recorded_steps_ = false;
   IdMap<StringId> words_;
   absl::flat_hash_map<StringId, StringId> group_ids_;
-  IdMap<Moment> calls_;  // These two by connection.
+  IdMap<Moment> calls_;  // This map and the next are keyed by connection id.
   absl::flat_hash_map<int64_t, Moment> origins_;
   IdMap<std::pair<Row, PipeShares>> kernels_;
 };

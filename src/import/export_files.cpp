@@ -30,7 +30,7 @@ struct FileName {
   std::vector<uint64_t> numbers;
   uint64_t stamp = 0, slice = 0;
   fs::path path;
-  // Null unless a manifest lists it.
+  // This is null unless a manifest lists the file.
   const Origin* origin = nullptr;
   ListedFile::Role role = ListedFile::kAllKeys;
 
@@ -100,7 +100,7 @@ void place(const FileName& name, const ExportFiles::Paths& slices, ExportFiles& 
 // What the manifests of some folders say of the files in them.
 class Listings {
  public:
-  // The name then refers to this object.
+  // Afterwards `name` must not outlive this object.
   void describe(FileName& name) {
     const fs::path folder = name.path.parent_path();
     const auto [manifest, is_new] = manifests_.try_emplace(folder);
@@ -175,8 +175,8 @@ ExportFiles latest_of(std::vector<FileName> names) {
   return files;
 }
 
-// Those in the folder and in its folders of results. macOS puts a "._NAME" beside each file that it
-// copies.
+// Lists the files in the folder and in its folders of results. macOS puts a "._NAME" beside each
+// file that it copies.
 ExportFiles::Paths list_files(const fs::path& folder) {
   ExportFiles::Paths paths;
   for (const fs::path& entry : sorted_entries(folder)) {

@@ -32,13 +32,13 @@ struct ExportFiles {
   bool has_events() const;
   bool is_usable() const;
   bool is_of_framework() const;
-  // Its database lacks all that MindSpore itself recorded.
+  // The database of a MindSpore export lacks all that MindSpore itself recorded.
   bool is_of_mindspore() const;
   Paths files_with_events() const;
 };
 
-// Those in the folder, and in the folders of results directly under it. Of several exports it takes
-// a whole one before a part, and then the latest.
+// Finds the files in the folder, and in the folders of results directly under it. Of several
+// exports it takes a whole one before a part, and then the latest.
 ExportFiles find_export_files(const std::filesystem::path& folder);
 ExportFiles files_of_export(std::span<const std::filesystem::path> paths);
 
@@ -50,7 +50,7 @@ struct FoundExport {
 };
 std::vector<FoundExport> find_exports(const std::filesystem::path& folder);
 
-// One file, whatever its name, by its extension.
+// Treats one file as an export. Its extension decides its kind, whatever its name.
 std::optional<ExportFiles> as_export_file(const std::filesystem::path& file);
 
 bool is_folder_of_results(const std::filesystem::path& folder);

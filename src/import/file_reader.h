@@ -7,7 +7,7 @@
 
 namespace npuprof {
 
-// For a file that is gzipped or not. They throw an InputError with the cause alone.
+// These functions read both plain and gzipped files. They throw an InputError with the cause alone.
 ByteSource open_unzipped(const std::filesystem::path& path);
 std::string read_unzipped(const std::filesystem::path& path);
 

@@ -28,7 +28,7 @@ class IdMap {
     return values_.emplace_back();
   }
 
-  // Null if it is not there. It lasts until another id is added.
+  // Returns null for an unknown id. The pointer is valid until another id is added.
   T* find(int64_t id) {
     const auto at = static_cast<uint64_t>(id);
     if (at < counted_.size() && counted_[at] != kNoRow) return &values_[counted_[at]];

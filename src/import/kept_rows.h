@@ -12,11 +12,11 @@ namespace npuprof {
 // The column that says when a row's event starts, or Rows::kNoColumn.
 size_t moment_column(const Rows& rows);
 
-// For a CSV file. Its cells become numbers and moments where they are such, as in the tables of raw
-// data. With a window, only the rows that start in it are kept.
+// Keeps the rows of a CSV file. Its cells become numbers and moments where they are such, as in the
+// tables of raw data. With a window, only the rows that start in it are kept.
 Table keep_rows(Rows& rows, std::string name, std::optional<Stretch> window = std::nullopt);
 
-// For a database, whose cells have their types already.
+// Keeps the rows of a database, whose cells have their types already.
 Table keep_cells(Rows& rows, std::string name);
 
 }  // namespace npuprof

@@ -32,7 +32,7 @@ class KernelReader {
     }
   }
 
-  // False if the row has no times.
+  // Returns false if the row has no times.
   bool read_row() {
     const auto start_ns = rows_.moment(start_);
     const auto duration_ns = rows_.nanoseconds(duration_);
@@ -131,7 +131,7 @@ void read_iterations(Rows& rows, TraceBuilder& builder) {
         {*number, {*end_ns - *length_ns, *end_ns}});
   }
   if (by_model.empty()) return;
-  // As for raw data: the steps that the program marked, or else the model with the most.
+  // As for raw data, this takes the steps that the program marked, or else the model with the most.
   const auto main = std::ranges::max_element(by_model, {}, [](const auto& entry) {
     return std::pair(entry.first == kNoModel, entry.second.size());
   });

@@ -1,5 +1,5 @@
-// Each reads one kind of exported file. They throw an InputError with the cause alone, and keep
-// what they had read by then.
+// Each function reads one kind of exported file. They throw an InputError with the cause alone, and
+// keep what they had read by then.
 #pragma once
 
 #include <filesystem>
@@ -12,12 +12,12 @@
 
 namespace npuprof {
 
-// kernel_details or op_summary.
+// Reads kernel_details or op_summary.
 void read_kernel_summary(Rows& rows, TraceBuilder& builder);
 
-// Only the steps of those rows.
+// Reads only the steps from kernel_details or op_summary.
 void read_kernel_steps(Rows& rows, TraceBuilder& builder);
-// msprof's step_trace.csv.
+// Reads msprof's step_trace.csv.
 void read_iterations(Rows& rows, TraceBuilder& builder);
 
 // Chrome's trace format, from msprof, a framework, or PyTorch on a GPU. If the builder has kernels
@@ -25,26 +25,26 @@ void read_iterations(Rows& rows, TraceBuilder& builder);
 enum class TimelineEvents : uint8_t { kAll, kOfFramework };
 void read_timeline(const ExportFiles::Paths& slices, TraceBuilder& builder, TimelineEvents wanted);
 
-// msprof's database, or a framework's.
+// Reads msprof's database, or a framework's.
 void read_database(const Database& database, const RankAnalysis& analysis, TraceBuilder& builder);
-// Its memory tables, under the stems and headings of the CSV files.
+// Offers the database's memory tables, under the stems and headings of the CSV files.
 TableFinder memory_tables(const Database& database);
 
-// It asks for memory_record, operator_memory, npu_module_mem and npu_mem.
+// Asks `find` for memory_record, operator_memory, npu_module_mem and npu_mem.
 MemoryUse read_memory(const TableFinder& find, const Trace& trace);
 
-// step_trace_time.csv, or the table StepTraceTime.
+// Reads step_trace_time.csv, or the table StepTraceTime.
 void read_step_times(Rows& rows, RankAnalysis& analysis);
-// It asks for CommAnalyzerTime, CommAnalyzerBandwidth and CommAnalyzerMatrix.
+// Asks `find` for CommAnalyzerTime, CommAnalyzerBandwidth and CommAnalyzerMatrix.
 void read_communication_tables(const TableFinder& find, RankAnalysis& analysis);
-// communication.json or communication_matrix.json.
+// Reads communication.json or communication_matrix.json.
 void read_communication_json(const std::filesystem::path& file, RankAnalysis& analysis);
 
 // msprof's files have a link's figures for each collective, where a framework's have their sums.
 void add_link_totals(RankAnalysis& analysis);
-// For a trace that was narrowed. Sums stay only for whole steps of it.
+// Narrows the analysis to a narrowed trace. Sums stay only for the trace's whole steps.
 void keep_records_of(const Trace& trace, RankAnalysis& analysis);
-// For where the vendor has recorded none.
+// Computes step records from the trace, for when the vendor has recorded none.
 void add_step_records(const Trace& trace, RankAnalysis& analysis);
 // Gives collectives their groups. A trace without any work gets its steps and collectives.
 void complete_from_analysis(const RankAnalysis& analysis, Trace& trace);

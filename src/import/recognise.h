@@ -17,7 +17,7 @@ bool holds_profile(const std::filesystem::path& file, std::string_view extension
 // the recording reports it.
 void add_export_identity(const ExportFiles& files, Identity& identity);
 
-// It reads on until it finds the word. Throws an InputError with the cause.
+// Reads the file until it finds the word. Throws an InputError with the cause.
 bool file_mentions(const std::filesystem::path& file, std::string_view word);
 
 }  // namespace npuprof

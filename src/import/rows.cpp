@@ -19,7 +19,7 @@ std::string simplified(std::string_view heading) {
   for (const char letter : trim(heading)) {
     if (letter != ' ' && letter != '_') letters += absl::ascii_tolower(letter);
   }
-  // As a Chinese keyboard types them.
+  // A Chinese keyboard types full-width parentheses.
   return absl::StrReplaceAll(letters, {{"\uFF08", "("}, {"\uFF09", ")"}});
 }
 

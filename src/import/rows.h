@@ -27,11 +27,11 @@ class Rows {
 
   // Throws an InputError with the cause if the rest cannot be read.
   virtual bool next() = 0;
-  // It lasts until `next`. It is missing in a column that is not there.
+  // The cell is valid until `next`. A column that does not exist gives a missing cell.
   virtual Cell cell(size_t column) const = 0;
 
   const std::vector<std::string>& headings() const { return headings_; }
-  // The first of those that is there, whatever the letter case, spaces and underscores.
+  // Finds the first of `names` that is a column, ignoring letter case, spaces and underscores.
   size_t find(std::initializer_list<std::string_view> names) const;
   size_t require(std::initializer_list<std::string_view> names) const;
 
@@ -45,14 +45,15 @@ class Rows {
   // A time since 1970. Throws an InputError if a spreadsheet has rounded it.
   std::optional<int64_t> moment(size_t column) const;
 
-  // For a cell that gave no number where one belongs. An empty one or "N/A" is no fault.
+  // Notes a cell that gave no number where one belongs. An empty cell or "N/A" is no fault.
   void note_unreadable(size_t column) const;
-  // Throws an InputError if any was noted. It is for after the last row, so that the rest is kept.
+  // Throws an InputError if any cell was noted. Call it after the last row, so that the readable
+  // rows are kept.
   void require_readable() const;
 
  protected:
   std::vector<std::string> headings_;
-  std::vector<DecimalMark> marks_;  // As the columns, or empty.
+  std::vector<DecimalMark> marks_;  // Indexed like headings_, or empty.
 
  private:
   mutable std::string room_, first_unreadable_;
@@ -64,7 +65,7 @@ std::unique_ptr<Rows> rows_of(Table table);
 using ReadRows = std::function<void(Rows&)>;
 using TableFinder = std::function<void(std::string_view stem, const ReadRows& read)>;
 
-// Exactly, which a double cannot. The decimal mark is a point or a comma.
+// Converts the text exactly, which a double could not. The decimal mark is a point or a comma.
 std::optional<int64_t> microseconds_to_ns(std::string_view text);
 std::optional<int64_t> microseconds_to_ns(double microseconds);
 
@@ -74,7 +75,7 @@ inline uint8_t decimals_in(std::string_view number) {
   return point == std::string_view::npos || number.size() - point > 4 ? 8 : 3;
 }
 
-// Nothing for a number that is negative or too large.
+// Returns nothing for a number that is negative or too large.
 inline std::optional<uint32_t> as_id(std::optional<double> number) {
   if (!number || *number < 0 || *number > UINT32_MAX) return std::nullopt;
   return static_cast<uint32_t>(*number);

@@ -1,3 +1,8 @@
+// A spreadsheet saves numbers in its user's locale, so "1,234" may be a whole number or a fraction.
+// Each text is therefore read in both ways, with a decimal point and with a decimal comma. Groups
+// of digits must have exactly three, so often only one reading is valid. If both are, the mark that
+// the other numbers show decides. Without such evidence the file is refused, since a wrong guess
+// would be off by a factor of a thousand.
 #include "import/spelled_numbers.h"
 
 #include <fmt/core.h>
@@ -12,7 +17,7 @@
 namespace npuprof {
 namespace {
 
-// Empty if it is no number with that mark.
+// Returns an empty string if the text is not a number with that decimal mark.
 std::string respelled(std::string_view text, DecimalMark mark) {
   const bool has_point = mark == DecimalMark::kPoint;
   const std::array<std::string_view, 5> gaps = {has_point ? "," : ".", " ", "'", "\u00A0",

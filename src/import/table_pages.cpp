@@ -1,3 +1,8 @@
+// An SQLite table is a b-tree whose leaves hold the rows in order of row id. A depth-first walk
+// with a stack of page numbers therefore gives all rows in order. Pages that follow each other both
+// in the tree and in the file are fetched with one read, and a record that is too long for its leaf
+// is put together from its overflow pages. The file may be damaged, so the walk reads no more pages
+// than the file has, which ends any cycle.
 #include "import/table_pages.h"
 
 #include <sqlite3.h>
@@ -13,7 +18,7 @@ constexpr char kInteriorPage = 5, kLeafPage = 13;
 constexpr size_t kInteriorHeaderBytes = 12, kLeafHeaderBytes = 8;
 constexpr size_t kLargestPageBytes = size_t{1} << 16;
 
-// Empty if it would lie outside the page.
+// Returns an empty view if the cell would lie outside the page.
 std::string_view cell_in(std::string_view page, size_t header_bytes, size_t cell) {
   const size_t pointer = header_bytes + 2 * cell;
   if (pointer + 2 > page.size()) return {};

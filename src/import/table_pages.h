@@ -35,15 +35,15 @@ inline uint64_t big_endian(const char* bytes, size_t size) {
 // Damage throws an InputError.
 class TablePages {
  public:
-  // Of the file that the database was made with, which has to outlast this.
+  // Reads the file that `database` was opened with. This object must not outlive `database`.
   TablePages(const Database& database, uint32_t root);
 
-  // False for a table without row ids, or a file whose text is not UTF-8.
+  // Returns false for a table without row ids, or a file whose text is not UTF-8.
   bool is_readable() const { return is_readable_; }
 
   bool next();
   int64_t row_id() const { return row_id_; }
-  // It lasts until `next`. A word may be read from any of its bytes.
+  // The record is valid until `next`. A whole word may be read starting at any of its bytes.
   std::string_view record() const { return record_; }
 
   [[noreturn]] static void fail();
@@ -58,7 +58,7 @@ class TablePages {
   uint64_t pages_left_ = 0;  // No page is in a tree twice, so this ends any loop in one.
   bool is_readable_ = false;
 
-  std::vector<uint32_t> pending_;  // The next page last.
+  std::vector<uint32_t> pending_;  // A stack, with the next page to read at the back.
   std::string run_;                // Pages that follow each other in the tree and in the file.
   size_t run_at_ = 0, run_end_ = 0;
   std::string_view leaf_;

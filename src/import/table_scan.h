@@ -15,7 +15,7 @@ namespace npuprof {
 // A whole number in a column of reals comes as an integer.
 class TableScan final : public Rows {
  public:
-  // Without `columns`, it has all. Throws an InputError if one is not there.
+  // Without `columns`, the scan has all columns. Throws an InputError if one is not there.
   TableScan(const Database& database, std::string_view table,
             const std::vector<std::string_view>& columns = {});
 
@@ -23,7 +23,7 @@ class TableScan final : public Rows {
   Cell cell(size_t column) const override;
   std::string_view text(size_t column) const override;
   std::optional<double> number(size_t column) const override;
-  // Also of a number that is kept as text; 0 for null.
+  // Also reads a number that is stored as text. Returns 0 for null.
   int64_t integer(size_t column) const {
     const Field& field = field_of(column);
     return field.is_integer() ? field.integer() : other_as_integer(column);
@@ -33,13 +33,13 @@ class TableScan final : public Rows {
   }
 
  private:
-  // As in a record: the type says how many bytes it has, and what they are.
+  // As in an SQLite record, a field's serial type gives its size and the meaning of its bytes.
   struct Field {
     static constexpr uint64_t kNull = 0, kReal = 7, kZero = 8, kOne = 9, kFirstText = 12;
     uint64_t type = kNull;
     const char* bytes = nullptr;
 
-    // A hexadecimal digit for each type of number, from the right.
+    // The constant holds the size of each numeric type as a hexadecimal digit, from the right.
     uint64_t size() const {
       return type < kFirstText ? uint64_t{0x8864'3210} >> 4 * type & 15 : (type - kFirstText) / 2;
     }
@@ -55,7 +55,7 @@ class TableScan final : public Rows {
     }
   };
 
-  // It is null where `cell` has to be asked.
+  // The field is null where the value must be read through `cell`.
   const Field& field_of(size_t column) const {
     return column < places_.size() ? fields_[places_[column]] : absent_;
   }
@@ -63,9 +63,9 @@ class TableScan final : public Rows {
 
   std::optional<TablePages> pages_;
   std::optional<Query> query_;
-  std::vector<size_t> places_;  // Of each column in the table.
+  std::vector<size_t> places_;  // The index of each column in the table.
   size_t id_place_ = kNoColumn;
-  std::vector<Field> fields_;  // Of the row, up to the last place.
+  std::vector<Field> fields_;  // The row's fields, up to the last one wanted.
   Field absent_;
 };
 

@@ -119,7 +119,8 @@ class LayerReader {
     for (ArrowEnd& end : events.arrow_ends) end.time_ns += metadata_.base_ns;
   }
 
-  // As for raw data. Functions do not nest with operators, so one track could not hold both.
+  // Python calls get a layer of their own, as for raw data. Functions do not nest with operators,
+  // so one track could not hold both.
   void set_python_calls_apart(uint64_t python) {
     constexpr uint64_t kNoSuchProcess = UINT64_MAX;
     KeptLayers::Events& operators = layers_[python];

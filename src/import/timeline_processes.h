@@ -27,7 +27,7 @@ struct TimelineMetadata {
   int64_t base_ns = 0;  // PyTorch counts times from it, and may give it after the events.
 
   void add(const TraceEvent& event);
-  // Nothing for the host's processes, and in the releases that do not tell.
+  // Returns nothing for the host's processes, and in the releases that do not tell.
   std::optional<uint32_t> device_of(uint64_t process) const;
 };
 

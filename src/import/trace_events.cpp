@@ -1,3 +1,7 @@
+// A trace may be larger than memory, so it is parsed as a stream with RapidJSON's SAX interface,
+// and only the current event is kept. The depth of nesting tells the handler where an event begins
+// and ends. A JSON parser cannot go on after an error. So after damage the stream skips to the next
+// likely border between two events, and a new parse starts as if the list began there.
 #include "import/trace_events.h"
 
 #include <fmt/core.h>
@@ -127,7 +131,7 @@ class Handler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Handler> 
     key_.assign(text, size);
     return true;
   }
-  // Numbers too.
+  // Numbers arrive here too, as text.
   bool String(const char* text, size_t size, bool /*copy*/) {
     stream_.note_value();
     const bool is_base_time = depth_ == 1 && key_ == "baseTimeNanoseconds";
@@ -207,7 +211,7 @@ void visit_trace_events(const ByteSource& source,
     if (!result.IsError()) break;
     if (stream.is_at_end() && handler.is_in_bare_list() && handler.is_between_events()) break;
     std::string_view cause = rapidjson::GetParseError_En(result.Code());
-    cause.remove_suffix(1);  // Its full stop.
+    cause.remove_suffix(1);  // This drops the message's full stop.
     if (!handler.is_in_list() || !stream.skip_to_next_event() || stream.is_at_end()) {
       throw InputError(
           fmt::format("is not valid JSON from byte {} on ({})", result.Offset(), cause));

@@ -24,7 +24,8 @@ struct TraceEvent {
   }
 };
 
-// For a list of events, which may lack its last bracket, or an object with the list "traceEvents".
+// Reads a list of events, which may lack its last bracket, or an object with the list
+// "traceEvents".
 // PyTorch's "distributedInfo" comes as a metadata event of that name, and so does its
 // "baseTimeNanoseconds", with the argument "value". A damaged event costs only itself; an
 // InputError says so after the last one.

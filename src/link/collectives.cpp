@@ -1,3 +1,8 @@
+// A device does not run a collective as one task. It runs many small tasks, such as copies and
+// waits, on several streams. The host's records say which collective each launch belongs to, but a
+// launch may run many times, as in a graph. So the Nth run of each launch is put into the Nth run
+// of its collective. That run lasts from the first start to the last end of its tasks on the main
+// stream.
 #include "link/collectives.h"
 
 #include <algorithm>

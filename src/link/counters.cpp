@@ -1,3 +1,10 @@
+// The cores report hardware (PMU) counters in records of their own, apart from the log of tasks. A
+// record has its task's ids, but ids are used again, so the record's end time picks the run. Chips
+// before STARS give no time, and their records go to the kernels with those ids in turn.
+//
+// A mixed kernel runs on both cube and vector cores. Its task record covers the leading kind of
+// core, and partner records add the other kind. Where a record gives cycles but no duration, the
+// core time follows from the cycles, the frequency at that moment and the number of blocks.
 #include "link/counters.h"
 
 #include <absl/container/flat_hash_map.h>

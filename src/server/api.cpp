@@ -80,7 +80,7 @@ std::string window(OpenRank& rank, const Request& request) {
   return window_json(rank.index, frame_of(rank, request), tracks);
 }
 
-// By its `row`, or else the nearest to `time` within `reach`.
+// Finds the slice by its `row`, or else takes the nearest to `time` within `reach`.
 std::optional<SliceAddress> address_of(const TimelineIndex& index, const Request& request) {
   const uint32_t track = request.index("track", index.tracks.size());
   const std::vector<Lane>& lanes = index.tracks[track].lanes;
@@ -103,7 +103,7 @@ std::string names(OpenRank& rank, const Request& request) {
   return matching_names_json(rank.index, name_query(request));
 }
 
-// From a slice, or else from just before `time`.
+// The search starts from a slice, or else from just before `time`.
 std::string next(OpenRank& rank, const Request& request) {
   const TimelineIndex& index = rank.index;
   SearchPosition from{};

@@ -11,7 +11,7 @@
 
 namespace npuprof::server {
 
-// The page has to open the input again.
+// This error tells the page to open the input again.
 class NotOpen : public Error {
  public:
   using Error::Error;

@@ -58,7 +58,7 @@ std::optional<SliceAddress> last_of(const std::vector<SliceAddress>& slices, Acc
   return found == slices.rend() ? std::nullopt : std::optional(*found);
 }
 
-// Those of them that start at about that time, also if they are very short.
+// Returns the slices that start at about that time, even if they are very short.
 std::vector<SliceAddress> slices_starting_at(const TimelineIndex& index,
                                              std::optional<uint32_t> thread, int64_t time_ns) {
   std::vector<SliceAddress> found = slices_at(index, thread, time_ns + kSameTimeNs - 1);

@@ -16,7 +16,7 @@ struct TracedWork {
   bool is_kernel;
 };
 
-// What a slice of a device stands for.
+// Returns the work in the trace that a device's slice stands for.
 std::optional<TracedWork> work_at(const OpenRank& rank, SliceAddress at);
 
 struct Chain {
@@ -28,10 +28,11 @@ struct Chains {
   size_t count = 0;
 };
 
-// For a slice of a device, its own chain. For one of the host, those that begin or pass inside it.
+// A device's slice has its own chain. A host slice has the chains that begin or pass inside it.
 Chains chains_of(const OpenRank& rank, SliceAddress at);
 
-// The slices around one of the host on its thread, in all layers, from the outermost inwards.
+// Returns the slices that enclose a host slice on its thread, in all layers, from the outermost
+// inwards.
 std::vector<SliceAddress> slices_around(const TimelineIndex& index, SliceAddress at);
 
 }  // namespace npuprof::server

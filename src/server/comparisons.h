@@ -14,7 +14,7 @@ class Comparisons {
  public:
   explicit Comparisons(Shelf& shelf) : shelf_(shelf) {}
 
-  // Of the job that the input belongs to.
+  // Analyses the job that the input belongs to.
   std::string cluster_json(size_t input);
   std::string diff_json(size_t before, size_t after);
 

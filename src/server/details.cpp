@@ -55,7 +55,7 @@ Facts kernel_facts(const Trace& trace, const Work& kernel) {
   return facts;
 }
 
-// With op_summary's headings.
+// The counters are named as in op_summary's headings.
 Facts recorded_counters(const Profile& profile, const Trace& trace, const Work& kernel) {
   Facts facts;
   const Tasks& tasks = profile.tasks;

@@ -33,7 +33,7 @@ std::string random_word() {
   return fmt::format("{:02x}", fmt::join(bytes, ""));
 }
 
-// Its time does not tell how much of a guess was right.
+// The comparison takes constant time, so it does not reveal how much of a guess was right.
 bool is_same_secret(std::string_view guess, std::string_view secret) {
   if (guess.size() != secret.size()) return false;
   int difference = 0;

@@ -1,3 +1,7 @@
+// A track is drawn as lanes, and the slices in one lane must not overlap. If slices come in order
+// of start, outer before inner, the end of each lane's last slice is enough to place the next one,
+// and slices can be packed as they come. If one comes out of order, the lanes are unpacked, and all
+// slices are sorted and placed again at the end.
 #include "server/lane_stack.h"
 
 #include "base/sort.h"

@@ -13,10 +13,10 @@ class LaneStack {
  public:
   static constexpr size_t kMostLanes = 255;
 
-  // In any order, but it takes least time and room by start, outer before inner.
+  // Slices may come in any order. Adding is cheapest if they come by start, outer before inner.
   void add(const IndexedSlice& slice);
   std::vector<PackedSlices> finish();
-  // How many found no lane.
+  // Returns how many slices were nested too deeply to get a lane.
   uint64_t too_deep() const { return too_deep_; }
 
  private:
@@ -30,9 +30,9 @@ class LaneStack {
   std::vector<PackedSlices> take_lanes();
 
   std::vector<OpenLane> lanes_;
-  std::vector<int64_t> ends_;  // As the lanes.
+  std::vector<int64_t> ends_;  // Indexed like lanes_.
   IndexedSlice last_{INT64_MIN, INT64_MAX, 0, 0};
-  Column<IndexedSlice> unsorted_;  // All of them, once one has come out of order.
+  Column<IndexedSlice> unsorted_;  // Holds all slices once one has come out of order.
   uint64_t too_deep_ = 0;
 };
 

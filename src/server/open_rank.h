@@ -26,7 +26,7 @@ struct OpenRank {
 
   OpenInput input;
   std::mutex input_mutex;  // An export's files are read on demand, which changes its health.
-  // These never change once it is open.
+  // These members never change once the rank is open.
   std::vector<Trace> traces;
   std::vector<Layer> layers;
   TimelineIndex index;

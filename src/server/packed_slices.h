@@ -1,5 +1,8 @@
-// Slices in a third of the room, any of which can still be read at once. Each block keeps a field
-// in as many bytes as its largest value there needs, and times as distances from its first.
+// The viewer keeps every slice in memory and needs random access to them, so slices are packed in
+// blocks, to about a third of their size. Neighbouring slices have similar values. Each block
+// therefore stores times as distances from its first, and gives each field only as many bytes as
+// its largest value in that block needs. A block's rows have one width, so any row is read
+// directly.
 #pragma once
 
 #include <array>
@@ -57,7 +60,8 @@ class PackedSlices {
     std::array<uint64_t, kFields> masks_{};
   };
 
-  // In order of start, all within 2^56 ns. Only the last block may have fewer rows.
+  // The slices must be sorted by start and lie within 2^56 ns. Only the last block may have fewer
+  // rows.
   void add_block(std::span<const IndexedSlice> slices);
 
   size_t size() const { return size_; }
@@ -66,7 +70,7 @@ class PackedSlices {
 
  private:
   Column<Head> heads_;
-  Column<char> bytes_;  // And a word more, so that any field can be read as one.
+  Column<char> bytes_;  // A word of padding lets any field be read as a whole word.
   size_t size_ = 0;
 };
 

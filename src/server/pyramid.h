@@ -11,7 +11,7 @@
 
 namespace npuprof::server {
 
-// The first of `size` rows that is not `is_before`.
+// Returns the first of `size` rows for which `is_before` is false.
 template <class Predicate>
 size_t first_row_not(size_t size, Predicate is_before) {
   size_t first = 0;
@@ -47,7 +47,7 @@ class Pyramid {
   }
 
   const Leaves& leaves() const { return leaves_; }
-  // There has to be a leaf.
+  // The pyramid must have at least one leaf.
   Run whole() const { return levels_.empty() ? Run::of(leaves_[0]) : levels_.back().front(); }
 
   // Visits what touches the window, in order. Leaves no wider than the grain that start in the same
@@ -68,7 +68,7 @@ class Pyramid {
     return level == 0 ? leaves_.size() : levels_[level - 1].size();
   }
 
-  // Calls `use(count, run_at)` for those under one summary.
+  // Calls `use(count, run_at)` for the children of one summary.
   template <class Use>
   void with_siblings(size_t level, size_t first, Use use) const {
     const size_t count = std::min(kFanOut, size_of(level) - first);
@@ -108,7 +108,7 @@ class Pyramid {
   }
 
   Leaves leaves_;
-  std::vector<Column<Run>> levels_;  // The finest first.
+  std::vector<Column<Run>> levels_;  // The finest level comes first.
 };
 
 }  // namespace npuprof::server

@@ -25,7 +25,7 @@ struct Request {
   const std::string& body;
 
   bool has(const std::string& name) const { return parameters.contains(name); }
-  // Empty if absent.
+  // Returns an empty text if the parameter is absent.
   std::string_view text(const std::string& name) const {
     const auto found = parameters.find(name);
     return found == parameters.end() ? std::string_view() : found->second;
@@ -36,7 +36,7 @@ struct Request {
   uint32_t index(const std::string& name, size_t count) const {
     return static_cast<uint32_t>(number(name, 0, static_cast<int64_t>(count) - 1));
   }
-  // A time or a duration, as far as the page's doubles are exact.
+  // Reads a time or a duration, within the range where the page's doubles are exact.
   int64_t nanoseconds(const std::string& name) const {
     return number(name, -(int64_t{1} << 53), int64_t{1} << 53);
   }

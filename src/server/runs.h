@@ -13,7 +13,7 @@ namespace npuprof::server {
 
 struct SliceRun {
   int64_t start_ns, end_ns, busy_ns, longest_ns;
-  uint32_t name;  // Of the longest.
+  uint32_t name;  // The name of the longest slice.
   uint32_t count;
 
   static SliceRun of(const IndexedSlice& slice) {

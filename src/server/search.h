@@ -15,7 +15,7 @@ std::optional<SliceAddress> slice_near(const TimelineIndex& index, uint32_t trac
 
 struct NameQuery {
   std::string_view text;
-  bool is_whole = false;  // Otherwise any part of a name, in either case.
+  bool is_whole = false;  // If false, any part of a name matches, ignoring letter case.
 };
 
 // The names that match, the most frequent first, and how many slices match in all.

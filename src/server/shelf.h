@@ -37,8 +37,8 @@ class Shelf {
   // "steps:A-B", "time:A-B" in seconds, "all" even beyond the budget, or empty for whatever is open
   // already and otherwise all that fits. Throws a UsageError for a part that the input cannot have.
   void open(size_t input, const std::string& part);
-  // Null unless it is open, with that part if one is given: another page may have changed it. The
-  // rank lives on for as long as it is held.
+  // Returns null unless the input is open, with that part if one is given: another page may have
+  // changed it. The rank lives on for as long as it is held.
   std::shared_ptr<OpenRank> find(size_t input, std::optional<std::string_view> part = {});
   std::string status_json(size_t input) const;
   // Counts the largest input against the budget while `read` reads them in turn. Throws an

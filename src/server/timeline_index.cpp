@@ -56,7 +56,7 @@ Stretch plausible_times(std::span<const Layer> layers) {
   return {middle_ns - kMonthNs, middle_ns + kMonthNs};
 }
 
-// A track while its events come.
+// Holds a track while its events are still being added.
 struct Pile {
   IndexedTrack track;
   int64_t order = 0;
@@ -194,7 +194,7 @@ std::vector<int64_t> sample_times(const TimelineIndex& index) {
   return times;
 }
 
-// From the first start or end of an event within the bounds to the last.
+// Returns the interval from the first to the last start or end of an event within the bounds.
 Stretch hull_within(const std::vector<IndexedTrack>& tracks, Stretch bounds, bool with_readings) {
   Stretch hull{bounds.end_ns, bounds.start_ns};
   const auto widen = [&](const auto& leaves, auto time_of) {
@@ -218,7 +218,7 @@ Stretch hull_within(const std::vector<IndexedTrack>& tracks, Stretch bounds, boo
 
 bool is_empty(Stretch span) { return span.end_ns <= span.start_ns; }
 
-// Around the middle four fifths of the events, with wide margins.
+// The bounds enclose the middle four fifths of the events, with wide margins.
 Stretch bounds_of_focus(const std::vector<int64_t>& times, Stretch span) {
   constexpr int64_t kMargins = 20, kLeastMarginNs = 1'000'000'000;
   const auto within = [&](int64_t ns) { return std::clamp(ns, span.start_ns, span.end_ns); };

@@ -1,5 +1,5 @@
-// A timeline's slices and counters, laid out for drawing. It refers to the layers, from which a
-// slice's arguments are had again.
+// A timeline's slices and counters, laid out for drawing. The index must not outlive the layers,
+// from which a slice's arguments are read on demand.
 #pragma once
 
 #include <cstdint>
@@ -15,7 +15,7 @@
 
 namespace npuprof::server {
 
-// It has either lanes or a series, and is never empty.
+// A track has either lanes or a series, and is never empty.
 struct IndexedTrack {
   uint32_t group = 0;
   uint32_t id = 0;  // In its layer: a thread, a stream...
@@ -46,10 +46,10 @@ struct TimelineIndex {
   static constexpr size_t kMostLanes = LaneStack::kMostLanes;
 
   std::vector<TrackGroup> groups;
-  std::vector<IndexedTrack> tracks;  // As they are shown.
-  Stretch span{};                    // Of everything.
-  Stretch focus{};                   // Of the slices, without the few that lie far from the rest.
-  StringPool kept_names;             // Of layers that were emptied.
+  std::vector<IndexedTrack> tracks;  // In the order in which they are shown.
+  Stretch span{};                    // Covers all slices and counters.
+  Stretch focus{};                   // Covers the slices, except a few far from the rest.
+  StringPool kept_names;             // Holds the names from layers that were emptied.
   uint64_t events = 0;
   // What is left out: events a month or more from the rest, and slices below the last lane.
   uint64_t strays = 0, too_deep = 0;

@@ -101,7 +101,7 @@ class WindowWriter {
   WindowWriter(const TimelineIndex& index, Stretch window, int grain_bits)
       : index_(index), window_(window), grain_bits_(grain_bits) {}
 
-  // Nothing if it gets larger than that; `tracks_done` then tells how far it came.
+  // Returns nothing if the reply outgrows the limit; `tracks_done` then tells how far it got.
   std::optional<std::string> write(std::span<const WantedTrack> tracks, size_t most_bytes) {
     out_.open();
     for (const WantedTrack& wanted : tracks) {

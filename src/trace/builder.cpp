@@ -74,8 +74,10 @@ void TraceBuilder::add_operator(OperatorSpan span) {
 }
 
 void TraceBuilder::note_cube_time(double cycles, double microseconds) {
-  // Shorter times have too few digits.
-  if (microseconds >= 10) trace.cube_mhz = std::max(trace.cube_mhz, cycles / microseconds);
+  // A shorter time has too few digits to give the frequency.
+  constexpr double kMinCubeTimeUs = 10;
+  if (microseconds >= kMinCubeTimeUs)
+    trace.cube_mhz = std::max(trace.cube_mhz, cycles / microseconds);
 }
 
 void TraceBuilder::mark_host_step(std::string_view id, Stretch span) {
@@ -148,7 +150,7 @@ Work* TraceBuilder::target_of(const Arrow& arrow) {
   return nearest;
 }
 
-// One sweep over operators and origins, with the operators that are open on each thread.
+// Sweeps once over operators and origins in time order, tracking each thread's open operators.
 void TraceBuilder::link_operators() {
   sort_nearly_sorted(origins_,
                      [](const Arrow& a, const Arrow& b) { return a.time_ns < b.time_ns; });

@@ -11,7 +11,7 @@
 
 namespace npuprof {
 
-// How much of a recording a command needs. Each has all of the one before.
+// How much of a recording a command needs. Each level includes the one before.
 enum class Detail : uint8_t {
   kDevice,    // Kernels, collectives and steps.
   kContext,   // Operators, chores, counters of kernels, memory.
@@ -24,7 +24,7 @@ class TraceBuilder {
  public:
   struct Start {
     Detail detail;
-    std::optional<uint32_t> device;  // Without one, it takes the first that a reader offers.
+    std::optional<uint32_t> device;  // The default is the first device that a reader offers.
   };
   explicit TraceBuilder(Start start) : detail_(start.detail), device_(start.device) {}
   Start start() const { return {detail_, device_}; }
@@ -39,13 +39,14 @@ class TraceBuilder {
   void add_chore(Work work, StringId name);
   // Type and group follow from the name, until the caller knows better.
   CollectiveRun& add_collective(const Work& work, std::string_view name);
-  // One whose name ends in "ProfilerStep#N" becomes a step.
+  // An operator whose name ends in "ProfilerStep#N" becomes a step.
   void add_operator(OperatorSpan span);
   // An export does not name the cores, but the vendor has divided a kernel's cycles by the clock
   // and the cores that it used.
   void note_cube_time(double cycles, double microseconds);
 
-  // It leads from a moment on a thread of the host to the work that starts at about `work_ns`.
+  // An arrow leads from a moment on a thread of the host to the work that starts at about
+  // `work_ns`.
   struct Arrow {
     // A collective starts together with its first task, so the time alone cannot tell them apart.
     enum Target : uint8_t { kAnyWork, kTask, kCollective };
@@ -69,7 +70,7 @@ class TraceBuilder {
   }
 
   // Events whose times are impossible, or a month from the rest, are left out and counted.
-  // It leaves only `other_devices` and the stated sum behind.
+  // Afterwards the builder holds only `other_devices` and the stated sum.
   Trace finish(uint64_t& strays);
 
   Trace trace;

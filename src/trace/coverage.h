@@ -11,7 +11,7 @@ namespace npuprof {
 // The union of some stretches, and how much of any time it covers.
 class Coverage {
  public:
-  // In order of start.
+  // Intervals must be added in order of start.
   void add(int64_t start_ns, int64_t end_ns) {
     if (!parts_.empty() && start_ns <= parts_.back().end_ns) {
       parts_.back().end_ns = std::max(parts_.back().end_ns, end_ns);
@@ -60,7 +60,7 @@ Coverage coverage_of(const Items& items) {
   return coverage;
 }
 
-// The items, which are in order of start, that start within the span.
+// Returns the items that start within the span. `items` must be sorted by start.
 template <class Item>
 std::span<const Item> starting_in(const Column<Item>& items, Stretch span) {
   const auto from = [&](int64_t ns) {

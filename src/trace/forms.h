@@ -1,4 +1,4 @@
-// A trace as tables and as a timeline. Both refer to it.
+// Presents a trace as tables and as a timeline. Neither may outlive the trace.
 #pragma once
 
 #include <span>

@@ -1,15 +1,37 @@
-// Steps: some symbol, or short run of symbols, occurs once in each. Of all that cut the sequence
-// into similar pieces, the rarest gives the longest pieces, and those are the steps.
+// A model runs nearly the same kernels in every step, and exactly the same in each of its layers.
+//
+// Steps are found through an anchor: a symbol, or a short run of symbols, that occurs once in each
+// step. A candidate must be evenly spread and must cut the sequence into pieces with similar
+// contents. Of those that do, the rarest gives the longest pieces, and those are the steps.
+//
+// Layers are exact repeats. The distances between equal runs of symbols vote for likely periods.
+// The longest repeat with such a period is taken, and the search goes on before, inside and after
+// it.
 #include "trace/repeats.h"
 
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 
 #include <algorithm>
+#include <array>
 #include <numeric>
+#include <optional>
 
 namespace npuprof {
 namespace {
+
+// A block inside a repeat counts as a layer only if it occurs this often in a row.
+constexpr size_t kMinInnerRepeats = 3;
+// A piece has the length of a step if it differs from the period by at most this share.
+constexpr double kStepLengthTolerance = 0.25;
+// If the symbols before the first anchor and after the last add up to one period within this share,
+// the recording is taken to begin at the start of a step.
+constexpr double kWholeStepTolerance = 0.05;
+// An anchor is a run of this many symbols.
+constexpr std::array<size_t, 2> kAnchorWidths = {1, 3};
+// A wider anchor wins only if its period is longer by more than this factor, because it may occur
+// less often merely for not fitting at the end of the sequence.
+constexpr double kMinWiderAnchorGain = 1.5;
 
 constexpr size_t kShortestLayer = 3;
 constexpr size_t kMostPeriodsTried = 16, kMostAnchorsTried = 24, kMostStepsCompared = 64;
@@ -79,7 +101,7 @@ void add_layers(Symbols all, size_t begin, size_t end, size_t least_length,
   repeat.begin += begin;
   add_layers(all, begin, repeat.begin, least_length, layers);
   std::vector<Repeat> inner = find_layers(all.subspan(repeat.begin, repeat.period));
-  std::erase_if(inner, [](const Repeat& each) { return each.count < 3; });
+  std::erase_if(inner, [](const Repeat& each) { return each.count < kMinInnerRepeats; });
   if (static_cast<double>(covered(inner)) >=
       kLeastInnerShare * static_cast<double>(repeat.period)) {
     for (const Repeat& each : inner) {
@@ -91,7 +113,7 @@ void add_layers(Symbols all, size_t begin, size_t end, size_t least_length,
   add_layers(all, repeat.begin + repeat.length(), end, least_length, layers);
 }
 
-// The share of the longer piece that the other has too, in any order.
+// Returns the share of the longer piece's symbols that the other piece has too, in any order.
 double likeness(Symbols a, Symbols b, Symbols rest_of_b = {}) {
   absl::flat_hash_map<uint32_t, int64_t> left;
   for (const uint32_t symbol : a) ++left[symbol];
@@ -124,9 +146,9 @@ std::optional<Anchor> if_evenly_spread(Places places, size_t length) {
   const size_t period = pieces[pieces.size() / 2].first;
   size_t in_even_pieces = 0;
   for (const auto& piece : pieces) {
-    if (is_near(piece.first, period, 0.25)) in_even_pieces += piece.first;
+    if (is_near(piece.first, period, kStepLengthTolerance)) in_even_pieces += piece.first;
   }
-  // What lies before the first and after the last may be two parts of steps.
+  // The symbols before the first anchor and after the last may be two partial steps.
   const size_t outside = length - (places.back() - places.front());
   const size_t explained = in_even_pieces + std::min(outside, 2 * period);
   if (static_cast<double>(explained) < kLeastAgreeing * static_cast<double>(length)) {
@@ -154,7 +176,7 @@ bool cuts_alike(Symbols symbols, const Anchor& anchor) {
 
 std::optional<Anchor> find_anchor(Symbols symbols) {
   std::optional<Anchor> best;
-  for (const size_t width : {1, 3}) {
+  for (const size_t width : kAnchorWidths) {
     std::vector<Anchor> anchors;
     for (Places& places : places_of_runs(symbols, width)) {
       if (auto anchor = if_evenly_spread(std::move(places), symbols.size())) {
@@ -165,8 +187,9 @@ std::optional<Anchor> find_anchor(Symbols symbols) {
     anchors.resize(std::min(anchors.size(), kMostAnchorsTried));
     const auto found = std::ranges::find_if(
         anchors, [&](const Anchor& each) { return cuts_alike(symbols, each); });
-    // A wider run may occur less often only because it does not fit at the end.
-    if (found != anchors.end() && (!best || 2 * found->period > 3 * best->period))
+    if (found != anchors.end() &&
+        (!best || static_cast<double>(found->period) >
+                      kMinWiderAnchorGain * static_cast<double>(best->period)))
       best = std::move(*found);
   }
   return best;
@@ -185,11 +208,11 @@ bool marks_only_layers(Symbols symbols, const Anchor& anchor) {
                              [&](uint32_t symbol) { return !usual.contains(symbol); });
 }
 
-// How far before each anchor its step begins.
+// Returns how many symbols before each anchor its step begins.
 size_t lead_of(const Anchor& anchor, std::span<const int64_t> pause_before) {
   const Places& places = anchor.places;
   const size_t outside = pause_before.size() - (places.back() - places.front());
-  if (is_near(outside, anchor.period, 0.05)) return places.front();
+  if (is_near(outside, anchor.period, kWholeStepTolerance)) return places.front();
   std::vector<double> pauses(anchor.period);
   for (size_t index = 1; index < std::min(places.size(), kMostStepsCompared); ++index) {
     for (size_t lead = 0; lead < std::min<size_t>(anchor.period, places[index]); ++lead) {
@@ -217,7 +240,7 @@ std::vector<size_t> find_step_starts(Symbols symbols, std::span<const int64_t> p
     if (place > lead + starts.back()) starts.push_back(place - lead);
   }
   // The recording may have ended before the last step reached its anchor.
-  if (!is_near(symbols.size() - starts.back(), anchor->period, 0.25) &&
+  if (!is_near(symbols.size() - starts.back(), anchor->period, kStepLengthTolerance) &&
       starts.back() + anchor->period < symbols.size()) {
     starts.push_back(starts.back() + anchor->period);
   }

@@ -15,8 +15,8 @@ struct Repeat {
   size_t length() const { return period * count; }
 };
 
-// Blocks that follow themselves exactly, in order. Of nested ones it gives the inner, so that it
-// gives layers and not microbatches.
+// Returns the blocks that repeat exactly, in order. Where repeats nest, it takes the inner ones, so
+// it gives layers and not microbatches.
 std::vector<Repeat> find_layers(Symbols symbols);
 
 // Where each step begins, starting with 0; nothing if there are not at least two. Steps need only

@@ -17,7 +17,7 @@ void keep_steps(std::span<const std::pair<uint32_t, uint32_t>> ranges, Trace& tr
 // Throws an InputError with the cause if the trace has no times.
 void keep_window(Stretch window, Trace& trace);
 
-// From the first of their windows to the last; nothing if they are whole.
+// Returns the interval that spans the traces' windows, or nothing if they were not narrowed.
 std::optional<Stretch> window_of(std::span<const Trace> traces);
 
 }  // namespace npuprof

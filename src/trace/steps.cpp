@@ -1,3 +1,10 @@
+// Most answers are given per step, so this file divides every trace with work into steps. It uses
+// the steps that were marked, if any. Otherwise it treats the kernels' types as a sequence of
+// symbols and looks for the period with which they repeat (see repeats.h). If there is none, the
+// whole recording is one step.
+//
+// The other steps are then compared with a median one. A first or last step with too few kernels is
+// partial, and a step that computes for much longer is an inference server's prefill.
 #include "trace/steps.h"
 
 #include <absl/container/flat_hash_map.h>
@@ -10,6 +17,11 @@
 
 namespace npuprof {
 namespace {
+
+// These factors compare a step with the typical one; see tell_phases. A prefill step has about as
+// many kernels, but computes for longer.
+constexpr double kMaxPrefillKernelRatio = 1.5;
+constexpr double kPrefillTimeRatio = 2, kPrefillTimeRatioWithOtherKernels = 1.1;
 
 constexpr double kLeastShareOfWholeStep = 0.75;
 constexpr size_t kShortestTurn = 16;
@@ -129,8 +141,10 @@ void tell_phases(const Sequence& sequence, const TraceStep& typical, Trace& trac
       return static_cast<double>(step.split.computing_ns) >
              factor * static_cast<double>(typical.split.computing_ns);
     };
-    is_prefill.push_back(2 * own.size() < 3 * usual.size() &&
-                         (exceeds(2) || (exceeds(1.1) && other_kernels >= layers)));
+    is_prefill.push_back(static_cast<double>(own.size()) <
+                             kMaxPrefillKernelRatio * static_cast<double>(usual.size()) &&
+                         (exceeds(kPrefillTimeRatio) ||
+                          (exceeds(kPrefillTimeRatioWithOtherKernels) && other_kernels >= layers)));
   }
   if (std::ranges::find(is_prefill, true) == is_prefill.end()) return;
   for (size_t index = 0; index < is_prefill.size(); ++index) {

@@ -20,7 +20,7 @@ inline constexpr int64_t kNoTime = INT64_MIN;
 inline constexpr uint32_t kNoPlace = UINT32_MAX;
 // Times beyond this come from damage, and sums of two such could overflow.
 inline constexpr int64_t kLatestNs = int64_t{1} << 61;
-// An event that is further than this from the middle one is damaged too.
+// An event that is further than this from the median event is damaged too.
 inline constexpr int64_t kMonthNs = int64_t{30} * 86'400 * 1'000'000'000;
 // The vendor's files round one time in several ways, through doubles too.
 inline constexpr int64_t kSameTimeNs = 500;
@@ -75,7 +75,7 @@ struct Work {
 struct CollectiveRun : Work {
   StringId name{}, type{}, group{};
   uint64_t bytes = 0;  // 0 if unknown.
-  // Of a send or a receive: the two sides' places in the group.
+  // For a send or a receive, these are the two sides' indices in the group.
   uint32_t own_place = kNoPlace, peer_place = kNoPlace;
 };
 
@@ -111,7 +111,7 @@ struct NamedBytes {
 struct MemoryUse {
   Column<Reading> allocated, reserved;  // By the framework. Each is in time order, in bytes.
   Column<Reading> of_process;
-  std::optional<Reading> peak;  // Of what was allocated, or else of the process.
+  std::optional<Reading> peak;  // The peak of allocated memory, or else of the process's.
   // At the peak, largest first: what operators had allocated while recording, and CANN's modules.
   std::vector<NamedBytes> holders, modules;
 };
@@ -131,7 +131,8 @@ struct TimeSplit {
 
 enum class StepPhase : uint8_t { kNone, kPrefill, kDecode };
 
-// From its first work on the device to the next step's, or else to the end of its own.
+// A step lasts from its first work on the device to the next step's first work. The last step ends
+// with its own work.
 struct TraceStep {
   std::string id;
   Stretch span{};
@@ -168,15 +169,15 @@ struct Trace {
   std::optional<Stretch> window;  // Only what starts in it was kept; see trace/selection.h.
   bool is_gpu = false;
   double nominal_mhz = 0;
-  double cube_mhz = 0;  // Of all cube cores together.
+  double cube_mhz = 0;  // The sum of all cube cores' frequencies.
 
   StringPool strings;
   std::vector<KernelKind> kinds;
-  // Each is in order of start. Chores are copies, waits and other tasks that are not kernels.
+  // Each column is sorted by start. Chores are copies, waits and other tasks that are not kernels.
   Column<Work> kernels, chores;
   Column<CollectiveRun> collectives;
-  Column<HostSpan> calls;          // Of the runtime.
-  Column<OperatorSpan> operators;  // Outer before inner.
+  Column<HostSpan> calls;          // Calls of the runtime's API.
+  Column<OperatorSpan> operators;  // An outer operator precedes those inside it.
   Column<OperatorSpan> queue;      // torch_npu's enqueues and dequeues, which only timelines show.
   Column<Reading> core_mhz;
   MemoryUse memory;

@@ -1,4 +1,8 @@
-// The text that many events share, with gaps for what they do not.
+// Most of an event's text is the same as in many other events, so formatting all of it each time
+// would repeat the same work. A stencil holds that shared text, formatted once, as a list of
+// pieces. A writer prints an event by copying the pieces in turn and putting the event's own values
+// between them. Events with the same likeness key share a stencil, and the cache of stencils is
+// emptied when it is full, which bounds its memory.
 #pragma once
 
 #include <absl/container/node_hash_map.h>

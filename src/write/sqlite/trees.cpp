@@ -1,3 +1,11 @@
+// An SQLite table or index is a b-tree of fixed-size pages. Inserting rows one at a time searches
+// the tree and splits pages. Here all rows are known and in key order, so the tree is bulk-loaded
+// instead: the leaves are filled from left to right, and each level of parents is built from the
+// level below until a single root is left.
+//
+// A table's leaves are packed in parallel, in chunks of rows. A chunk cannot know its page numbers
+// until the chunks before it are stored, so it refers to its pages by index, and the links to
+// overflow pages are filled in as it is stored. sqlite.org/fileformat2.html describes the format.
 #include "write/sqlite/trees.h"
 
 #include <algorithm>
