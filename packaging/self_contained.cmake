@@ -8,7 +8,7 @@ add_custom_target(self_contained)
 function(add_self_contained program component)
   set(target "${program}_self_contained")
   add_executable(${target} EXCLUDE_FROM_ALL $<TARGET_OBJECTS:${program}>
-                 $<TARGET_OBJECTS:npuprof_archive>)
+                 $<TARGET_OBJECTS:npuprof_read>)
   get_target_property(libraries ${program} LINK_LIBRARIES)
   # Debian installs libarchive's dependencies without their -dev packages, hence the full names.
   target_link_libraries(${target} PRIVATE -l:libarchive.a z -l:liblzma.so.5 -l:libzstd.so.1

@@ -1,4 +1,4 @@
-# Builds the viewer's page into npuprof_server. Without npm, or if it cannot fetch the packages,
+# Builds the viewer's page into npuprof_app. Without npm, or if it cannot fetch the packages,
 # everything else is still built, and `npuprof view` says what it lacks.
 find_program(NODE_EXECUTABLE node)
 find_program(NPM_EXECUTABLE npm)
@@ -27,5 +27,5 @@ add_custom_command(OUTPUT page.inc
                    DEPENDS ${sources} build.mjs package-lock.json
                    COMMENT "Bundling the viewer's page")
 add_custom_target(npuprof_web DEPENDS page.inc)
-add_dependencies(npuprof_server npuprof_web)
-target_include_directories(npuprof_server SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+add_dependencies(npuprof_app npuprof_web)
+target_include_directories(npuprof_app SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")

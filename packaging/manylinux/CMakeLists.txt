@@ -10,7 +10,7 @@ include(../../cmake/compiler.cmake)
 include(../../cmake/launchers.cmake)
 
 # The collector takes headers from these two folders.
-foreach(folder base format)
+foreach(folder base layout)
   set(view "${PROJECT_BINARY_DIR}/include/${folder}")
   file(MAKE_DIRECTORY "${view}")
   file(CREATE_LINK "${PROJECT_SOURCE_DIR}/src/${folder}" "${view}/${folder}" SYMBOLIC)
@@ -21,4 +21,4 @@ set(CMAKE_SHARED_LINKER_FLAGS "-Wl,--no-undefined")
 # The collector keeps the shared libgcc_s, which glibc needs too. With an unwinder of its own, it
 # would abort a job whose thread exits or is cancelled inside one of its calls.
 add_subdirectory(../../src/collector collector)
-include(../../src/python/arrow_library.cmake)
+include(../../src/app/python/arrow_library.cmake)

@@ -18,7 +18,7 @@ _TEXT, _REAL = "U", "g"
 
 @functools.cache
 def _library() -> ctypes.PyDLL:
-    """See src/python/arrow_library.cpp."""
+    """See src/app/python/arrow_library.cpp."""
     library = ctypes.PyDLL(str(PROGRAM.parents[1] / "lib" / "libnpuprof_arrow.so"))
     signatures: dict[str, list[Any]] = {
         "npuprof_new_table": [c_int64],

@@ -1,4 +1,4 @@
-"""The client of npuprof-tables. src/python/table_server.cpp describes the messages."""
+"""The client of npuprof-tables. src/app/python/table_server.cpp describes the messages."""
 
 from __future__ import annotations
 

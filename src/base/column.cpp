@@ -4,7 +4,7 @@
 
 #include <new>
 
-namespace npuprof {
+namespace npuprof::inline base {
 namespace {
 
 constexpr size_t kHugePageBytes = size_t{2} << 20;
@@ -31,4 +31,4 @@ void free_column(void* data, size_t bytes) noexcept {
   }
 }
 
-}  // namespace npuprof
+}  // namespace npuprof::inline base

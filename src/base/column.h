@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-namespace npuprof {
+namespace npuprof::inline base {
 
 void* allocate_column(size_t bytes);
 void free_column(void* data, size_t bytes) noexcept;
@@ -44,4 +44,4 @@ Column<Row> select_rows(size_t begin, size_t end, Predicate keep) {
   return rows;
 }
 
-}  // namespace npuprof
+}  // namespace npuprof::inline base

@@ -11,7 +11,7 @@
 
 #include "base/split.h"
 
-namespace npuprof {
+namespace npuprof::inline base {
 namespace {
 
 namespace fs = std::filesystem;
@@ -93,4 +93,4 @@ int usable_cores() {
   return std::min(tbb::info::default_concurrency(), cpu_quota_cores("/").value_or(INT_MAX));
 }
 
-}  // namespace npuprof
+}  // namespace npuprof::inline base

@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <optional>
 
-namespace npuprof {
+namespace npuprof::inline base {
 
 // The tightest CPU quota of the process's control group and of the groups above it, in cores and
 // rounded up. It reads both versions of control groups. `root` holds proc/ and the mount points.
@@ -14,4 +14,4 @@ std::optional<int> cpu_quota_cores(const std::filesystem::path& root);
 // The cores of the affinity mask, or the quota if that is less.
 int usable_cores();
 
-}  // namespace npuprof
+}  // namespace npuprof::inline base

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-namespace npuprof {
+namespace npuprof::inline base {
 
 // Owns a file descriptor; a negative one is "none".
 class Descriptor {
@@ -27,4 +27,4 @@ class Descriptor {
   int number_;
 };
 
-}  // namespace npuprof
+}  // namespace npuprof::inline base

@@ -6,7 +6,7 @@
 
 #include "base/column.h"
 
-namespace npuprof {
+namespace npuprof::inline base {
 
 // Numbers values in order of first appearance, so that a column holds a Row for each.
 template <class T>
@@ -26,4 +26,4 @@ class Distinct {
   std::vector<T> values_;
 };
 
-}  // namespace npuprof
+}  // namespace npuprof::inline base

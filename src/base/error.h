@@ -4,7 +4,7 @@
 #include <string>
 #include <system_error>
 
-namespace npuprof {
+namespace npuprof::inline base {
 
 // Work cannot go on. The message names the file and the cause, and is shown as it is.
 class Error : public std::runtime_error {
@@ -25,4 +25,4 @@ class UsageError : public Error {
 
 inline std::string describe_errno(int code) { return std::generic_category().message(code); }
 
-}  // namespace npuprof
+}  // namespace npuprof::inline base

@@ -3,7 +3,7 @@
 #include <atomic>
 #include <cstdint>
 
-namespace npuprof {
+namespace npuprof::inline base {
 
 // How far one stage has come, in any unit. Workers add to it; a display may read it at any time.
 class Progress {
@@ -22,4 +22,4 @@ class Progress {
   std::atomic<uint64_t> done_ = 0;
 };
 
-}  // namespace npuprof
+}  // namespace npuprof::inline base

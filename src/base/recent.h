@@ -6,7 +6,7 @@
 #include <optional>
 #include <utility>
 
-namespace npuprof {
+namespace npuprof::inline base {
 
 // Remembers recent answers of a slower lookup, one for each slot. A hit takes a few cycles, where
 // a hash map takes dozens, and any keys at all cost no more than the lookup itself.
@@ -32,4 +32,4 @@ class Recent {
   std::array<std::optional<std::pair<Key, Value>>, size_t{1} << SlotBits> slots_;
 };
 
-}  // namespace npuprof
+}  // namespace npuprof::inline base

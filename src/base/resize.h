@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <tuple>
 
-namespace npuprof {
+namespace npuprof::inline base {
 
 // Most of the time goes to the kernel clearing new pages, which all threads can share.
 template <class... Columns>
@@ -20,4 +20,4 @@ bool have_same_size(std::tuple<First&, Others&...> columns) {
       columns);
 }
 
-}  // namespace npuprof
+}  // namespace npuprof::inline base

@@ -7,7 +7,7 @@
 
 #include "base/column.h"
 
-namespace npuprof {
+namespace npuprof::inline base {
 
 // A stable sort that is linear on records as collectors write them: in order, but for nested calls
 // and for threads that flush late. Near misses are moved back in place; the rest are set aside,
@@ -68,4 +68,4 @@ void sort_by_ticks(Column<T>& items) {
   sort_nearly_sorted(items, [](const T& a, const T& b) { return a.ticks < b.ticks; });
 }
 
-}  // namespace npuprof
+}  // namespace npuprof::inline base

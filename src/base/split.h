@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace npuprof {
+namespace npuprof::inline base {
 
 // Debian's Abseil has a string_view of its own; this hands out the standard one.
 inline std::vector<std::string_view> split(std::string_view text, char separator) {
@@ -25,4 +25,4 @@ inline std::string_view take_until(std::string_view& text, char separator) {
   return part;
 }
 
-}  // namespace npuprof
+}  // namespace npuprof::inline base

@@ -4,7 +4,7 @@
 #include <fmt/core.h>
 #include <utf8cpp/utf8.h>
 
-namespace npuprof {
+namespace npuprof::inline base {
 
 std::string_view trim(std::string_view text) {
   const auto trimmed = absl::StripAsciiWhitespace({text.data(), text.size()});
@@ -29,4 +29,16 @@ std::string counted(uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
-}  // namespace npuprof
+std::string show_ranks(std::span<const uint32_t> ranks) {
+  constexpr size_t kLongestList = 40;
+  std::string text;
+  for (size_t first = 0, last = 0; first < ranks.size(); first = ++last) {
+    if (text.size() > kLongestList) return text + fmt::format(" and {} more", ranks.size() - first);
+    while (last + 1 < ranks.size() && ranks[last + 1] <= ranks[last] + 1) ++last;
+    text += fmt::format("{}{}", text.empty() ? "" : ", ", ranks[first]);
+    if (ranks[last] > ranks[first]) text += fmt::format("-{}", ranks[last]);
+  }
+  return text;
+}
+
+}  // namespace npuprof::inline base

@@ -2,10 +2,11 @@
 
 #include <charconv>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
-namespace npuprof {
+namespace npuprof::inline base {
 
 std::string_view trim(std::string_view text);
 std::string_view without_byte_order_mark(std::string_view text);
@@ -30,4 +31,7 @@ std::optional<Number> parse_number(std::string_view text, Base... base) {
 // "1 record", "2 records".
 std::string counted(uint64_t count, std::string_view noun);
 
-}  // namespace npuprof
+// Such as "0-3, 6", cut short if it is long. The numbers are in rising order.
+std::string show_ranks(std::span<const uint32_t> ranks);
+
+}  // namespace npuprof::inline base

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <string_view>
 
-namespace npuprof {
+namespace npuprof::inline base {
 
 inline bool take_prefix(std::string_view& text, std::string_view prefix) {
   const bool has_it = text.starts_with(prefix);
@@ -19,4 +19,4 @@ inline std::string_view take_digits(std::string_view& text) {
   return digits;
 }
 
-}  // namespace npuprof
+}  // namespace npuprof::inline base

@@ -9,7 +9,7 @@
 #include <new>
 #include <system_error>
 
-namespace npuprof {
+namespace npuprof::inline base {
 namespace {
 
 // oneTBB assumes this size when it decides how deeply a waiting thread may nest tasks.
@@ -89,4 +89,4 @@ std::thread ThreadPool::start_helpers(int count) {
   });
 }
 
-}  // namespace npuprof
+}  // namespace npuprof::inline base

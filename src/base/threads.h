@@ -12,7 +12,7 @@
 #include <mutex>
 #include <thread>
 
-namespace npuprof {
+namespace npuprof::inline base {
 
 // Call it first in main. From then on, a parallel loop outside ThreadPool::run is serial.
 void configure_threads();
@@ -53,4 +53,4 @@ class ThreadPool {
   std::thread first_helper_;
 };
 
-}  // namespace npuprof
+}  // namespace npuprof::inline base

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace npuprof {
+namespace npuprof::inline base {
 
 // The vendor's number for a name: two polynomials side by side. A collective's name has its
 // group's.
@@ -17,4 +17,4 @@ inline uint64_t vendor_hash(std::string_view text) {
   return uint64_t{high} << 32 | low;
 }
 
-}  // namespace npuprof
+}  // namespace npuprof::inline base

@@ -1,4 +1,4 @@
-# The collector is loaded into users' jobs. It takes only headers from base and format, and needs
+# The collector is loaded into users' jobs. It takes only headers from base and layout, and needs
 # no shared library but those of C.
 include(CMakePackageConfigHelpers)
 find_package(nlohmann_json REQUIRED)
@@ -12,7 +12,7 @@ set(public_headers "${PROJECT_SOURCE_DIR}/include")
 # `npuprof record` checks its options with the same code.
 add_library(npuprof_options STATIC files.cpp json.cpp options.cpp)
 target_include_directories(npuprof_options PUBLIC "${view}" "${public_headers}"
-                           "${PROJECT_BINARY_DIR}/include/base" "${PROJECT_BINARY_DIR}/include/format")
+                           "${PROJECT_BINARY_DIR}/include/base" "${PROJECT_BINARY_DIR}/include/layout")
 target_link_libraries(npuprof_options PRIVATE nlohmann_json::nlohmann_json)
 set_target_properties(npuprof_options PROPERTIES POSITION_INDEPENDENT_CODE ON)
 
@@ -36,7 +36,7 @@ target_link_options(npuprof_collector PRIVATE
 set_target_properties(npuprof_collector PROPERTIES EXPORT_NAME collector
                       LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 
-add_library(npuprof_preload SHARED ../preload/preload.cpp)
+add_library(npuprof_preload SHARED preload/preload.cpp)
 target_link_libraries(npuprof_preload PRIVATE npuprof_collector ${CMAKE_DL_LIBS})
 set_target_properties(npuprof_preload PROPERTIES INSTALL_RPATH "$ORIGIN")
 

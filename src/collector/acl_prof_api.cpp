@@ -10,7 +10,7 @@
 #include "collector/files.h"
 #include "collector/runtime.h"
 #include "collector/text.h"
-#include "format/device_records.h"
+#include "layout/device_records.h"
 
 // NOLINTBEGIN(readability-identifier-naming)
 struct aclprofConfig {

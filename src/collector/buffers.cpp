@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "base/error.h"
-#include "format/record.h"
+#include "layout/record.h"
 
 namespace npuprof::collector {
 

@@ -9,7 +9,7 @@
 #include "base/error.h"
 #include "collector/files.h"
 #include "collector/text.h"
-#include "format/metadata_text.h"
+#include "layout/metadata_text.h"
 
 namespace npuprof::collector {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "collector/qos.h"
 #include "collector/text.h"
-#include "format/chips.h"
+#include "layout/chips.h"
 
 namespace npuprof::collector {
 namespace {
@@ -177,7 +177,7 @@ void plan_qos(const Options& options, uint32_t device, std::vector<ChannelPlan>&
   if (ids.empty()) return;
   std::vector<uint32_t> settings = {period_ms(options.memory_hz),
                                     static_cast<uint32_t>(ids.size())};
-  settings.resize(2 + QosStreams::kMost / sizeof(uint32_t));
+  settings.resize(2 + QosStreams::kMax / sizeof(uint32_t));
   std::memcpy(&settings[2], ids.data(), ids.size());
   plans.push_back({133, "qos.data", kPeripheral, kUsualPeriodMs, settings, 64});
 }

@@ -9,7 +9,7 @@
 
 #include "collector/driver.h"
 #include "collector/options.h"
-#include "format/chip.h"
+#include "layout/chip.h"
 
 namespace npuprof::collector {
 

@@ -12,7 +12,7 @@
 namespace npuprof::collector {
 namespace {
 
-constexpr size_t kMostOpenRanges = 1 << 20;
+constexpr size_t kMaxOpenRanges = 1 << 20;
 constexpr size_t kLongestStem = 100;
 
 template <class Head>
@@ -119,7 +119,7 @@ void Encoder::take(uint32_t thread, EntryHeader header, std::string_view bytes) 
 }
 
 void Encoder::start_range(uint32_t thread, std::string_view bytes) {
-  if (open_.size() >= kMostOpenRanges) {
+  if (open_.size() >= kMaxOpenRanges) {
     ++events_without_room;
     return;
   }

@@ -9,7 +9,7 @@
 #include "collector/buffers.h"
 #include "collector/names.h"
 #include "collector/streams.h"
-#include "format/mark_records.h"
+#include "layout/mark_records.h"
 
 namespace npuprof::collector {
 

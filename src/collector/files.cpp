@@ -13,11 +13,11 @@
 namespace npuprof::collector {
 
 std::string read_file(const std::string& path) {
-  constexpr size_t kMostBytes = 1 << 20;
+  constexpr size_t kMaxBytes = 1 << 20;
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   std::string text;
   std::array<char, 4096> block;
-  while (file.is_open() && text.size() < kMostBytes) {
+  while (file.is_open() && text.size() < kMaxBytes) {
     const ssize_t count = read(file.number(), block.data(), block.size());
     if (count <= 0) break;
     text.append(block.data(), count);

@@ -14,7 +14,7 @@ namespace npuprof::collector {
 namespace {
 
 // After a long stop, such as a suspended job, the disk's lines are not all made up for.
-constexpr int64_t kMostMissedIntervals = 1 << 20;
+constexpr int64_t kMaxMissedIntervals = 1 << 20;
 
 template <class Wanted>
 std::string lines_of(const std::string& path, Wanted is_wanted) {
@@ -74,7 +74,7 @@ void HostSampler::sample_if_due() {
   if (options_.host.contains("cpu")) sample_cpu(ns);
   if (options_.host.contains("mem")) sample_memory(ns);
   if (options_.host.contains("network")) sample_network(ns);
-  if (options_.host.contains("disk")) sample_disk(ns, std::min(intervals, kMostMissedIntervals));
+  if (options_.host.contains("disk")) sample_disk(ns, std::min(intervals, kMaxMissedIntervals));
   sample_system(ns);
   last_ns_ = ns;
   ++index_;

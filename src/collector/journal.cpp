@@ -3,7 +3,7 @@
 #include "collector/buffers.h"
 #include "collector/failure.h"
 #include "collector/text.h"
-#include "format/metadata_text.h"
+#include "layout/metadata_text.h"
 
 namespace npuprof::collector {
 namespace {

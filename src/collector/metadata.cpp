@@ -12,8 +12,8 @@
 #include "collector/files.h"
 #include "collector/qos.h"
 #include "collector/text.h"
-#include "format/chips.h"
-#include "format/metadata_text.h"
+#include "layout/chips.h"
+#include "layout/metadata_text.h"
 
 namespace npuprof::collector {
 namespace {

@@ -8,7 +8,7 @@
 #include "collector/runtime.h"
 #include "collector/state.h"
 #include "collector/text.h"
-#include "format/mark_records.h"
+#include "layout/mark_records.h"
 
 namespace npuprof::collector {
 namespace {

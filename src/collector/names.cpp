@@ -4,7 +4,7 @@
 
 #include "base/vendor_hash.h"
 #include "collector/text.h"
-#include "format/mark_records.h"
+#include "layout/mark_records.h"
 
 namespace npuprof::collector {
 namespace {

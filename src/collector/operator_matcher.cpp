@@ -7,13 +7,13 @@
 #include <utility>
 
 #include "collector/text.h"
-#include "format/graph_records.h"
+#include "layout/graph_records.h"
 
 namespace npuprof::collector {
 namespace {
 
 // Tasks that nobody has reported, such as the driver's own, would wait for ever.
-constexpr size_t kMostWaitingRuns = 1 << 18;
+constexpr size_t kMaxWaitingRuns = 1 << 18;
 constexpr size_t kFewestSubtasksToPrune = 1 << 16;
 
 template <class Record, class Take>
@@ -197,7 +197,7 @@ std::vector<OperatorRun> OperatorMatcher::match() {
   waiting_.erase(
       std::remove_if(untried, waiting_.end(), [&](const Run& run) { return settle(run); }),
       waiting_.end());
-  while (waiting_.size() > kMostWaitingRuns) waiting_.pop_front();
+  while (waiting_.size() > kMaxWaitingRuns) waiting_.pop_front();
   tried_ = waiting_.size();
   prune_subtasks();
   return std::exchange(named_, {});

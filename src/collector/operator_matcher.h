@@ -14,8 +14,8 @@
 #include <tuple>
 #include <vector>
 
-#include "format/device_records.h"
-#include "format/host_records.h"
+#include "layout/device_records.h"
+#include "layout/host_records.h"
 
 namespace npuprof::collector {
 

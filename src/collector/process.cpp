@@ -39,12 +39,12 @@ bool is_launched_process() {
 void npuprofBeforeExit() {
   using npuprof::collector::requests;
   constexpr timespec kPause{0, 2'000'000};
-  constexpr int kMostPauses = 1000;
+  constexpr int kMaxPauses = 1000;
   // A child of vfork shares our memory, but not the recording.
   if (requests.writing_process != getpid()) return;
   npuprof::collector::set_state(npuprofCallState, npuprof::collector::kOff);
   requests.exit = true;
-  for (int count = 0; count < kMostPauses && requests.writing_process != 0; ++count) {
+  for (int count = 0; count < kMaxPauses && requests.writing_process != 0; ++count) {
     nanosleep(&kPause, nullptr);
   }
 }

@@ -19,7 +19,7 @@ struct QosQuery {
   uint32_t device;
   uint16_t count;
   Mode mode;
-  std::array<uint8_t, QosStreams::kMost> ids = {};
+  std::array<uint8_t, QosStreams::kMax> ids = {};
   std::array<char, 256> name = {};
 };
 
@@ -40,7 +40,7 @@ QosStreams find_qos_streams(const Options& options, uint32_t device) {
   for (const std::string& name : options.qos_streams) {
     QosQuery query{device, 0, QosQuery::kIdOfName};
     name.copy(query.name.data(), query.name.size() - 1);
-    if (streams.ids.size() < QosStreams::kMost && ask_driver(query) && query.count > 0) {
+    if (streams.ids.size() < QosStreams::kMax && ask_driver(query) && query.count > 0) {
       streams.names.push_back(name);
       streams.ids.push_back(query.ids[0]);
     } else {

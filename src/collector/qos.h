@@ -11,7 +11,7 @@
 namespace npuprof::collector {
 
 struct QosStreams {
-  static constexpr size_t kMost = 20;  // That the driver's messages have room for.
+  static constexpr size_t kMax = 20;  // That the driver's messages have room for.
   std::vector<std::string> names;
   std::vector<uint8_t> ids;
   std::vector<std::string> unknown_names;

@@ -12,7 +12,7 @@
 #include "collector/state.h"
 #include "collector/text.h"
 #include "collector/tool.h"
-#include "format/host_records.h"
+#include "layout/host_records.h"
 
 namespace npuprof::collector {
 namespace {
@@ -24,7 +24,7 @@ static_assert(sizeof(MsprofAdditionalInfo) == sizeof(AdditionalRecord<TensorInfo
 static_assert(sizeof(MsprofTensorInfo) == sizeof(TensorInfo));
 static_assert(sizeof(MsprofNodeBasicInfo) == sizeof(NodeBasicInfo));
 
-constexpr size_t kMostBatchBytes = 512 * sizeof(MsprofAdditionalInfo);
+constexpr size_t kMaxBatchBytes = 512 * sizeof(MsprofAdditionalInfo);
 
 // A report's result while nothing is recorded: that of a tool that takes it, if there is one.
 template <class... Arguments>
@@ -106,7 +106,7 @@ int32_t MsprofReportAdditionalInfo(uint32_t is_aging, void* data, uint32_t lengt
 
 int32_t MsprofReportBatchAdditionalInfo(uint32_t is_aging, void* data, uint32_t length) {
   constexpr size_t kBytes = sizeof(MsprofAdditionalInfo);
-  if (data == nullptr || length % kBytes != 0 || length > kMostBatchBytes) return MSPROF_ERROR;
+  if (data == nullptr || length % kBytes != 0 || length > kMaxBatchBytes) return MSPROF_ERROR;
   int32_t result = MSPROF_ERROR_NONE;
   for (size_t offset = 0; offset < length; offset += kBytes) {
     const int32_t code =
@@ -135,7 +135,7 @@ int32_t MsprofReportData(uint32_t module, uint32_t request, void* data, uint32_t
   return text.data == nullptr ? MSPROF_ERROR : MSPROF_ERROR_NONE;
 }
 
-size_t MsprofGetBatchReportMaxSize(uint32_t type) { return type == 0 ? kMostBatchBytes : 0; }
+size_t MsprofGetBatchReportMaxSize(uint32_t type) { return type == 0 ? kMaxBatchBytes : 0; }
 
 uint64_t MsprofSysCycleTime() {
   // The driver decides the clock, and a time may be taken before recording starts.

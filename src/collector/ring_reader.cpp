@@ -14,7 +14,7 @@ namespace {
 // A ring lasts this long at 800 MB/s.
 constexpr std::chrono::milliseconds kReadPause(5);
 constexpr size_t kBlockBytes = 2 << 20;
-constexpr int kMostReadsInRound = 64;  // So that one channel cannot starve the others.
+constexpr int kMaxReadsInRound = 64;  // So that one channel cannot starve the others.
 // How much of one device's data may wait for the disk.
 constexpr size_t kLongestBacklogBytes = 256 << 20;
 // Data comes in bursts, so a channel's rate is measured over at least this long.
@@ -67,7 +67,7 @@ void RingReader::run() {
 void RingReader::read_all() {
   for (auto& [channel, ring] : rings_) {
     uint64_t bytes = 0;
-    for (int round = 0; round < kMostReadsInRound; ++round) {
+    for (int round = 0; round < kMaxReadsInRound; ++round) {
       const int count = driver().read(device_, channel, block_.data(), kBlockBytes);
       if (count <= 0) break;
       keep(ring, std::string_view(block_).substr(0, count));

@@ -18,7 +18,7 @@ namespace {
 constexpr int64_t kRoundNs = 20'000'000;
 constexpr size_t kEntriesPerWrite = 2048;
 // How much of a dictionary or the like waits for a disk to have room again.
-constexpr size_t kMostWaitingBytes = 64 << 20;
+constexpr size_t kMaxWaitingBytes = 64 << 20;
 
 }  // namespace
 
@@ -192,7 +192,7 @@ void Session::store() {
         flight_->add(stream);
       } else if (!files_->append(stream)) {
         const bool can_wait = stream.retention != Retention::kAging && !is_finished_;
-        if (can_wait && stream.bytes.size() < kMostWaitingBytes) continue;
+        if (can_wait && stream.bytes.size() < kMaxWaitingBytes) continue;
         journal_.lose_events(stream.events, "a write failed: " + files_->last_failure());
       }
       stream.clear();

@@ -14,7 +14,7 @@
 namespace npuprof::collector {
 namespace {
 
-constexpr size_t kMostBacklogBytes = 64 << 20;
+constexpr size_t kMaxBacklogBytes = 64 << 20;
 constexpr int kLastPatienceMs = 2000;
 constexpr const char* kReaderIsBehind = "a subscriber did not read";
 // A pipe with any room takes this much at once, so a reader never sees part of a description.
@@ -53,7 +53,7 @@ void Subscribers::end_round() {
     }
     const auto [descriptor, khz, is_graph] = found->second;
     std::string& backlog = backlogs_[descriptor];
-    if (backlog.size() >= kMostBacklogBytes) {
+    if (backlog.size() >= kMaxBacklogBytes) {
       journal_.lose_events(1, kReaderIsBehind);
       continue;
     }

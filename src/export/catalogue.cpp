@@ -10,20 +10,20 @@
 #include "base/error.h"
 #include "base/strings.h"
 #include "export/communication_documents.h"
-#include "tables/ai_cpu.h"
-#include "tables/database.h"
-#include "tables/marks.h"
-#include "tables/memory.h"
-#include "tables/samples/tables.h"
-#include "tables/summaries.h"
-#include "tables/task_parts.h"
-#include "timeline/layers.h"
-#include "timeline/mark_layers.h"
-#include "timeline/memory_layer.h"
-#include "timeline/part_layers.h"
-#include "timeline/samples/layers.h"
+#include "export/tables/ai_cpu.h"
+#include "export/tables/database.h"
+#include "export/tables/marks.h"
+#include "export/tables/memory.h"
+#include "export/tables/samples/tables.h"
+#include "export/tables/summaries.h"
+#include "export/tables/task_parts.h"
+#include "export/timeline/layers.h"
+#include "export/timeline/mark_layers.h"
+#include "export/timeline/memory_layer.h"
+#include "export/timeline/part_layers.h"
+#include "export/timeline/samples/layers.h"
 
-namespace npuprof {
+namespace npuprof::inline exporting {
 namespace {
 
 constexpr auto kCatalogue = std::to_array<CatalogueEntry>({
@@ -67,7 +67,7 @@ constexpr auto kCatalogue = std::to_array<CatalogueEntry>({
     {.key = "instr",
      .description = "When each pipe of a core is busy",
      .layers = pipe_layers,
-     .database_table = pipe_stretch_table},
+     .database_table = pipe_interval_table},
     {.key = "instr_sample",
      .description = "Busy cycles of each pipe, on chips that only sample them",
      .database_table = pipe_sample_table},
@@ -363,4 +363,4 @@ std::vector<CatalogueEntry> select_entries(const std::vector<std::string>& keys)
   return entries;
 }
 
-}  // namespace npuprof
+}  // namespace npuprof::inline exporting

@@ -11,7 +11,7 @@
 #include "model/table.h"
 #include "write/output_file.h"
 
-namespace npuprof {
+namespace npuprof::inline exporting {
 
 // A JSON file of a shape of its own.
 struct DocumentForm {
@@ -49,4 +49,4 @@ inline constexpr std::string_view kWholeTimelineKey = "msprof";
 // Letter case and space around a key do not matter. Throws a UsageError for an unknown key.
 std::vector<CatalogueEntry> select_entries(const std::vector<std::string>& keys);
 
-}  // namespace npuprof
+}  // namespace npuprof::inline exporting

@@ -12,7 +12,7 @@
 #include "base/error.h"
 #include "base/strings.h"
 
-namespace npuprof {
+namespace npuprof::inline exporting {
 namespace {
 
 struct Renaming {
@@ -69,4 +69,4 @@ Table without_column(Table table, std::string_view name) {
   return table;
 }
 
-}  // namespace npuprof
+}  // namespace npuprof::inline exporting

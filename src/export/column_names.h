@@ -7,7 +7,7 @@
 
 #include "model/table.h"
 
-namespace npuprof {
+namespace npuprof::inline exporting {
 
 enum class ColumnNames : uint8_t { kCurrent, kCann8 };
 
@@ -20,4 +20,4 @@ Table with_column_names(Table table, ColumnNames names);
 // The table stays as it is if it has no such column. The column must not be indexed.
 Table without_column(Table table, std::string_view name);
 
-}  // namespace npuprof
+}  // namespace npuprof::inline exporting

@@ -8,7 +8,7 @@
 #include "export/transit_text.h"
 #include "write/database.h"
 
-namespace npuprof {
+namespace npuprof::inline exporting {
 namespace {
 
 // Each starts with the collective's name and group.
@@ -92,4 +92,4 @@ void write_communication_database(const Profile& profile, OutputFile& file, Prog
   write_database(tables, file, progress);
 }
 
-}  // namespace npuprof
+}  // namespace npuprof::inline exporting

@@ -5,8 +5,8 @@
 #include "model/profile.h"
 #include "write/output_file.h"
 
-namespace npuprof {
+namespace npuprof::inline exporting {
 
 void write_communication_database(const Profile& profile, OutputFile& file, Progress& progress);
 
-}  // namespace npuprof
+}  // namespace npuprof::inline exporting

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "analysis/transit.h"
+#include "analyse/transit.h"
 #include "export/transit_text.h"
 #include "write/print.h"
 
-namespace npuprof {
+namespace npuprof::inline exporting {
 namespace {
 
 constexpr size_t kFlushBytes = size_t{1} << 20;
@@ -71,4 +71,4 @@ void write_communication_matrix(const Profile& profile, OutputFile& file) {
   });
 }
 
-}  // namespace npuprof
+}  // namespace npuprof::inline exporting

@@ -4,7 +4,7 @@
 #include "model/profile.h"
 #include "write/output_file.h"
 
-namespace npuprof {
+namespace npuprof::inline exporting {
 
 // They need the tasks' descriptions, which level 0 lacks.
 bool has_transit_details(const Profile& profile);
@@ -12,4 +12,4 @@ bool has_transit_details(const Profile& profile);
 void write_communication_times(const Profile& profile, OutputFile& file);
 void write_communication_matrix(const Profile& profile, OutputFile& file);
 
-}  // namespace npuprof
+}  // namespace npuprof::inline exporting

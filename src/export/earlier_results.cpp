@@ -6,9 +6,9 @@
 #include <fstream>
 #include <set>
 
-#include "capture/folders.h"
+#include "read/capture/folders.h"
 
-namespace npuprof {
+namespace npuprof::inline exporting {
 namespace {
 
 namespace fs = std::filesystem;
@@ -25,9 +25,14 @@ bool is_csv_with_rows(const fs::path& file) {
   return file.extension() == ".csv" && std::ranges::count(start_of(file), '\n') > 1;
 }
 
-// The name communication.json is common enough for a user to have a file of their own with it.
+// A user may have a file of their own with a result's name, above all communication.json. The
+// headings of an exported table always have a comma.
 bool is_a_result(const fs::path& file) {
   if (!has_result_name(file)) return false;
+  if (file.extension() == ".csv") {
+    const std::string start = start_of(file);
+    return start.empty() || start.find(',') < start.find('\n');
+  }
   if (!file.filename().native().starts_with("communication") || file.extension() != ".json") {
     return true;
   }
@@ -175,4 +180,4 @@ std::vector<EarlierFile> judge_earlier_files(const Destination& destination,
   return Judge(destination, replaced).judge();
 }
 
-}  // namespace npuprof
+}  // namespace npuprof::inline exporting

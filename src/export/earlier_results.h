@@ -12,10 +12,10 @@
 #include <string>
 #include <vector>
 
-#include "capture/manifest.h"
 #include "export/file_kind.h"
+#include "read/capture/manifest.h"
 
-namespace npuprof {
+namespace npuprof::inline exporting {
 
 // The folders that together hold the results of one origin.
 struct Destination {
@@ -48,4 +48,4 @@ struct EarlierFile {
 std::vector<EarlierFile> judge_earlier_files(const Destination& destination,
                                              std::span<const ReplacedKind> replaced);
 
-}  // namespace npuprof
+}  // namespace npuprof::inline exporting

@@ -7,14 +7,14 @@
 
 #include "export/communication_database.h"
 #include "export/communication_documents.h"
-#include "tables/database.h"
-#include "timeline/clip.h"
-#include "timeline/table_layer.h"
+#include "export/tables/database.h"
+#include "export/timeline/clip.h"
+#include "export/timeline/table_layer.h"
 #include "write/perfetto.h"
 #include "write/summary.h"
 #include "write/trace_json.h"
 
-namespace npuprof {
+namespace npuprof::inline exporting {
 namespace {
 
 namespace fs = std::filesystem;
@@ -264,4 +264,4 @@ void plan_export(const Profile& profile, const ExportOptions& options, const Exp
   ExportPlanner(profile, options, folders, outputs, progress).plan();
 }
 
-}  // namespace npuprof
+}  // namespace npuprof::inline exporting

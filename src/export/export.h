@@ -9,7 +9,7 @@
 #include "export/output_set.h"
 #include "model/profile.h"
 
-namespace npuprof {
+namespace npuprof::inline exporting {
 
 enum class SummaryFormat : uint8_t { kCsv, kJson };
 
@@ -49,4 +49,4 @@ ExportFolders folders_inside(const std::filesystem::path& capture);
 void plan_export(const Profile& profile, const ExportOptions& options, const ExportFolders& folders,
                  OutputSet& outputs, Progress& progress);
 
-}  // namespace npuprof
+}  // namespace npuprof::inline exporting

@@ -8,7 +8,7 @@
 #include "base/take.h"
 #include "export/catalogue.h"
 
-namespace npuprof {
+namespace npuprof::inline exporting {
 namespace {
 
 constexpr size_t kStampDigits = 14;
@@ -81,4 +81,4 @@ bool has_result_name(const std::filesystem::path& file) {
          });
 }
 
-}  // namespace npuprof
+}  // namespace npuprof::inline exporting

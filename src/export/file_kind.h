@@ -6,9 +6,9 @@
 #include <string>
 #include <string_view>
 
-#include "capture/manifest.h"
+#include "read/capture/manifest.h"
 
-namespace npuprof {
+namespace npuprof::inline exporting {
 
 // Files named STEM[_slice_N]_YYYYMMDDhhmmss.EXTENSION, as the vendor names them.
 struct FileKind {
@@ -25,4 +25,4 @@ struct FileKind {
 // Whether msprof, a framework's analyser or npuprof gives an export's files such a name.
 bool has_result_name(const std::filesystem::path& file);
 
-}  // namespace npuprof
+}  // namespace npuprof::inline exporting

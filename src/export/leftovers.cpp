@@ -5,11 +5,11 @@
 #include <set>
 
 #include "base/error.h"
-#include "capture/folders.h"
 #include "export/file_kind.h"
+#include "read/capture/folders.h"
 #include "write/output_file.h"
 
-namespace npuprof {
+namespace npuprof::inline exporting {
 
 namespace fs = std::filesystem;
 
@@ -54,4 +54,4 @@ void remove_abandoned_partial_files(const fs::path& folder) {
   }
 }
 
-}  // namespace npuprof
+}  // namespace npuprof::inline exporting

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <span>
 
-namespace npuprof {
+namespace npuprof::inline exporting {
 
 void remove_earlier_file(const std::filesystem::path& file);
 
@@ -14,4 +14,4 @@ void remove_stale_side_files(std::span<const std::filesystem::path> changing);
 // What a killed run left on a file system without unnamed files.
 void remove_abandoned_partial_files(const std::filesystem::path& folder);
 
-}  // namespace npuprof
+}  // namespace npuprof::inline exporting

@@ -14,11 +14,11 @@
 
 #include "base/error.h"
 #include "base/strings.h"
-#include "capture/folders.h"
 #include "export/leftovers.h"
+#include "read/capture/folders.h"
 #include "write/database.h"
 
-namespace npuprof {
+namespace npuprof::inline exporting {
 namespace {
 
 namespace fs = std::filesystem;
@@ -283,4 +283,4 @@ Published OutputSet::publish() {
   return published;
 }
 
-}  // namespace npuprof
+}  // namespace npuprof::inline exporting

@@ -8,11 +8,12 @@
 #include <string>
 #include <vector>
 
+#include "base/progress.h"
 #include "export/earlier_results.h"
 #include "model/table.h"
 #include "write/output_file.h"
 
-namespace npuprof {
+namespace npuprof::inline exporting {
 
 // What a run does when results that it cannot make again are in its way.
 enum class WhenInTheWay : uint8_t { kRefuse, kRemove, kWriteBeside };
@@ -71,4 +72,4 @@ class OutputSet {
   std::deque<Planned> planned_;
 };
 
-}  // namespace npuprof
+}  // namespace npuprof::inline exporting

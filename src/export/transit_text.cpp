@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-namespace npuprof {
+namespace npuprof::inline exporting {
 namespace {
 
 void print_traffic(fmt::appender out, const Traffic& traffic) {
@@ -94,4 +94,4 @@ void print_times_and_bandwidths(fmt::appender out, int64_t start_ns,
   *out++ = '}';
 }
 
-}  // namespace npuprof
+}  // namespace npuprof::inline exporting

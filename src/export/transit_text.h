@@ -9,9 +9,9 @@
 #include <utility>
 #include <vector>
 
-#include "analysis/transit.h"
+#include "analyse/transit.h"
 
-namespace npuprof {
+namespace npuprof::inline exporting {
 
 inline constexpr std::array kListedMedia = {Medium::kRdma, Medium::kHccs, Medium::kPcie,
                                             Medium::kOtherSdma, Medium::kSio};
@@ -42,4 +42,4 @@ void print_link(fmt::appender out, const LinkTraffic& link);
 void print_times_and_bandwidths(fmt::appender out, int64_t start_ns,
                                 const TransitAnalysis& analysis);
 
-}  // namespace npuprof
+}  // namespace npuprof::inline exporting

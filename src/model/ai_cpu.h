@@ -6,7 +6,7 @@
 #include "base/column.h"
 #include "model/string_pool.h"
 
-namespace npuprof {
+namespace npuprof::inline model {
 
 struct CpuKernel {
   int64_t time_ns;
@@ -36,4 +36,4 @@ struct AiCpuActivity {
   Column<BatchWait> batch_waits;
 };
 
-}  // namespace npuprof
+}  // namespace npuprof::inline model

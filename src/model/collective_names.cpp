@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace npuprof {
+namespace npuprof::inline model {
 
 StringId name_collective(StringId launch_name, StringId group_hash, int64_t place, uint32_t run,
                          StringPool& strings) {
@@ -51,4 +51,4 @@ void name_collectives(Row first, Row end, Profile& profile) {
   }
 }
 
-}  // namespace npuprof
+}  // namespace npuprof::inline model

@@ -5,7 +5,7 @@
 
 #include "model/profile.h"
 
-namespace npuprof {
+namespace npuprof::inline model {
 
 StringId name_collective(StringId launch_name, StringId group_hash, int64_t place, uint32_t run,
                          StringPool& strings);
@@ -16,4 +16,4 @@ void name_collectives(Row first, Row end, Profile& profile);
 // Those that the AI CPU drives have places of their own in their group.
 bool is_counted_apart(const Collective& collective, const Profile& profile);
 
-}  // namespace npuprof
+}  // namespace npuprof::inline model

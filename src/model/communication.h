@@ -8,7 +8,7 @@
 #include "base/column.h"
 #include "model/string_pool.h"
 
-namespace npuprof {
+namespace npuprof::inline model {
 
 // In the enumerations of the HCCL tables: nothing was reported, or "none" was.
 inline constexpr uint16_t kNotReported = 65534;
@@ -67,4 +67,4 @@ struct Communication {
   Column<Collective> collectives;  // By device, and then by the start of their first task.
 };
 
-}  // namespace npuprof
+}  // namespace npuprof::inline model

@@ -7,10 +7,10 @@
 #include <cstdint>
 
 #include "base/column.h"
-#include "format/pipe_records.h"
+#include "layout/pipe_records.h"
 #include "model/text.h"
 
-namespace npuprof {
+namespace npuprof::inline model {
 
 inline Text core_kind_name(bool is_vector) { return is_vector ? Text("AIV") : Text("AIC"); }
 
@@ -68,8 +68,8 @@ struct CoreOfGroup {
   Text core_name() const { return Text(kCoresOfGroup[core]); }
 };
 
-// A stretch in which a pipe was busy, or a checkpoint on it.
-struct PipeStretch {
+// An interval in which a pipe was busy, or a checkpoint on it.
+struct PipeInterval {
   static constexpr std::array<Text, PipeTraceWord::kPipes> kNames = {"SU",   "VEC",  "CUBE", "MTE1",
                                                                      "MTE2", "MTE3", "FIXP"};
   int64_t time_ns, duration_ns;
@@ -87,4 +87,4 @@ struct PipeSample {
   CoreOfGroup place;
 };
 
-}  // namespace npuprof
+}  // namespace npuprof::inline model

@@ -5,10 +5,10 @@
 #include <cstdint>
 #include <optional>
 
-#include "format/chip.h"
+#include "layout/chip.h"
 #include "model/graphs.h"
 
-namespace npuprof {
+namespace npuprof::inline model {
 
 // The vendor leaves the export of chosen iterations to its script, on any chip.
 enum class Extent : uint8_t { kWhole, kIterations };
@@ -16,7 +16,7 @@ enum class Extent : uint8_t { kWhole, kIterations };
 // With those, its summaries of samples and marks stay whole, and only the timeline is cut.
 struct ChosenIterations {
   uint32_t model, first, last;
-  Stretch window;
+  Interval window;
 };
 
 struct DeviceDialect {
@@ -142,4 +142,4 @@ inline constexpr TimelineDialect kOwnTimeline = {.flows = FlowStyle::kPerTask,
                                                  .sets_device_marks_apart = true,
                                                  .samples = SampleStyle::kPlain};
 
-}  // namespace npuprof
+}  // namespace npuprof::inline model

@@ -6,15 +6,10 @@
 #include <optional>
 #include <vector>
 
+#include "base/intervals.h"
 #include "model/string_pool.h"
 
-namespace npuprof {
-
-struct Stretch {
-  int64_t start_ns, end_ns;
-
-  bool contains(int64_t ns) const { return start_ns <= ns && ns < end_ns; }
-};
+namespace npuprof::inline model {
 
 struct Fusion {
   uint32_t model;
@@ -36,7 +31,7 @@ struct Iteration {
   int64_t start_ns = 0, end_ns = 0;
   bool is_user_step = false;  // A program marked it, instead of the graph engine.
   std::vector<ForwardBackward> passes;
-  std::vector<Stretch> reductions, fetches;
+  std::vector<Interval> reductions, fetches;
 };
 
-}  // namespace npuprof
+}  // namespace npuprof::inline model

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace npuprof {
+namespace npuprof::inline model {
 
 struct Finding {
   bool is_loss = true;  // Otherwise only worth knowing.
@@ -51,4 +51,4 @@ struct Health {
   }
 };
 
-}  // namespace npuprof
+}  // namespace npuprof::inline model

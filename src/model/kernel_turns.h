@@ -7,7 +7,7 @@
 
 #include "model/profile.h"
 
-namespace npuprof {
+namespace npuprof::inline model {
 
 // For records that have a kernel's ids but no time: the nth with some ids is of the nth such
 // kernel.
@@ -38,4 +38,4 @@ class KernelTurns {
   Row first_task_;
 };
 
-}  // namespace npuprof
+}  // namespace npuprof::inline model

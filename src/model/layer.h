@@ -13,7 +13,7 @@
 #include "model/table.h"
 #include "model/text.h"
 
-namespace npuprof {
+namespace npuprof::inline model {
 
 struct Argument {
   Text name;
@@ -96,7 +96,7 @@ EventSource source_of(size_t rows, Emit emit) {
           }};
 }
 
-// Calls `emit(item, sink)` for each item. It refers to the items.
+// Calls `emit(item, sink)` for each item. It must not outlive the items.
 template <class Item, class Emit>
 EventSource source_of(const Column<Item>& items, Emit emit) {
   return source_of(items.size(),
@@ -126,4 +126,4 @@ struct Layer {
   bool quotes_times = true;
 };
 
-}  // namespace npuprof
+}  // namespace npuprof::inline model

@@ -6,10 +6,10 @@
 #include <cstdint>
 
 #include "base/column.h"
-#include "format/mark_records.h"
+#include "layout/mark_records.h"
 #include "model/string_pool.h"
 
-namespace npuprof {
+namespace npuprof::inline model {
 
 struct HostMark {
   int64_t time_ns, end_ns;
@@ -47,4 +47,4 @@ inline Text name_of(MarkKind kind) {
   return kNames[static_cast<size_t>(kind)];
 }
 
-}  // namespace npuprof
+}  // namespace npuprof::inline model

@@ -6,7 +6,7 @@
 #include "base/column.h"
 #include "model/string_pool.h"
 
-namespace npuprof {
+namespace npuprof::inline model {
 
 struct MemorySample {
   int64_t time_ns;
@@ -58,4 +58,4 @@ inline constexpr std::string_view kGraphEngine = "GE";
 inline constexpr std::string_view kAllocate = "allocate";
 inline constexpr std::string_view kRelease = "release";
 
-}  // namespace npuprof
+}  // namespace npuprof::inline model

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace npuprof {
+namespace npuprof::inline model {
 namespace {
 
 using Formula = Metric::Formula;
@@ -262,7 +262,7 @@ std::vector<Metric::Term> find_slots(const Definition& definition, const Counter
   for (const EventTerm& term : definition.terms) {
     const auto slot = static_cast<size_t>(
         std::find(setup.events.begin(), setup.events.end(), term.event) - setup.events.begin());
-    if (slot < std::min(setup.events.size(), kMostCounters)) {
+    if (slot < std::min(setup.events.size(), kMaxCounters)) {
       terms.push_back({slot, term.weight});
     }
   }
@@ -325,4 +325,4 @@ std::vector<Metric> make_metrics(const CounterSetup& setup, CoreKind core, CoreD
   return metrics;
 }
 
-}  // namespace npuprof
+}  // namespace npuprof::inline model

@@ -9,23 +9,23 @@
 #include <string_view>
 #include <vector>
 
-#include "format/chip.h"
-#include "format/device_records.h"
+#include "layout/chip.h"
+#include "layout/device_records.h"
 #include "model/string_pool.h"
 
-namespace npuprof {
+namespace npuprof::inline model {
 
 // What one kind of core counted during one task, summed over its blocks.
 struct CoreSample {
   uint64_t cycles = 0;
   double time_us = 0;
   double nominal_mhz = 0;
-  std::array<uint64_t, kMostCounters> counts{};
+  std::array<uint64_t, kMaxCounters> counts{};
 };
 
 template <size_t Size>
-std::array<uint64_t, kMostCounters> all_counts(const std::array<uint64_t, Size>& recorded) {
-  std::array<uint64_t, kMostCounters> counts{};
+std::array<uint64_t, kMaxCounters> all_counts(const std::array<uint64_t, Size>& recorded) {
+  std::array<uint64_t, kMaxCounters> counts{};
   std::copy(recorded.begin(), recorded.end(), counts.begin());
   return counts;
 }
@@ -69,4 +69,4 @@ struct CounterSetup {
 std::vector<Metric> make_metrics(const CounterSetup& setup, CoreKind core, CoreDesign design,
                                  bool script_metrics, StringPool& strings);
 
-}  // namespace npuprof
+}  // namespace npuprof::inline model

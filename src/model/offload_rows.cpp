@@ -2,7 +2,7 @@
 
 #include "model/sample_rows.h"
 
-namespace npuprof {
+namespace npuprof::inline model {
 namespace {
 
 double bytes_per_second(uint64_t bytes, int64_t ns) {
@@ -85,4 +85,4 @@ Arguments arguments_of(const DpuTask& row, const StringPool& text, ArgumentsFor 
   return out;
 }
 
-}  // namespace npuprof
+}  // namespace npuprof::inline model

@@ -8,10 +8,10 @@
 #include <span>
 
 #include "base/column.h"
-#include "format/offload_records.h"
+#include "layout/offload_records.h"
 #include "model/layer.h"
 
-namespace npuprof {
+namespace npuprof::inline model {
 
 // A record that has a wait counts as that wait, and otherwise as its loop.
 struct CcuInstruction {
@@ -81,4 +81,4 @@ enum class ArgumentsFor : uint8_t { kTimeline, kDatabase };
 Arguments arguments_of(const CcuInstruction& row, const StringPool& text, ArgumentsFor use);
 Arguments arguments_of(const DpuTask& row, const StringPool& text, ArgumentsFor use);
 
-}  // namespace npuprof
+}  // namespace npuprof::inline model

@@ -6,7 +6,7 @@
 
 #include "model/text.h"
 
-namespace npuprof {
+namespace npuprof::inline model {
 
 // A fused kernel computes and communicates in turns. The last two phases are the cores'.
 struct TurnPhase {
@@ -29,4 +29,4 @@ struct FirmwareCopy {
   uint16_t stream, task;
 };
 
-}  // namespace npuprof
+}  // namespace npuprof::inline model

@@ -6,9 +6,9 @@
 #include <numeric>
 #include <utility>
 
-#include "format/communication_records.h"
+#include "layout/communication_records.h"
 
-namespace npuprof {
+namespace npuprof::inline model {
 
 Column<Row> order_by_plane(const Profile& profile, Row first) {
   const Communication& all = profile.communication;
@@ -56,4 +56,4 @@ RdmaTransit find_rdma_transit(const Profile& profile, std::span<const Row> plane
   return transit;
 }
 
-}  // namespace npuprof
+}  // namespace npuprof::inline model

@@ -6,7 +6,7 @@
 
 #include "model/profile.h"
 
-namespace npuprof {
+namespace npuprof::inline model {
 
 // The transfers from `first` on: by collective, then by plane, then by start.
 Column<Row> order_by_plane(const Profile& profile, Row first);
@@ -39,4 +39,4 @@ struct RdmaTransit {
 
 RdmaTransit find_rdma_transit(const Profile& profile, std::span<const Row> plane, size_t index);
 
-}  // namespace npuprof
+}  // namespace npuprof::inline model

@@ -9,7 +9,7 @@
 #include "model/metrics.h"
 #include "model/string_pool.h"
 
-namespace npuprof {
+namespace npuprof::inline model {
 
 inline constexpr std::string_view kCpuTag = "cpu";
 inline constexpr std::string_view kMemoryTag = "memory";
@@ -23,8 +23,8 @@ struct HostCapacity {
 
 // The next two are of the profiled process, in the interval that begins at their time.
 struct HostCoreSample {
-  static constexpr uint32_t kMostCores = 8192;
-  static constexpr uint32_t kAllCores = kMostCores;
+  static constexpr uint32_t kMaxCores = 8192;
+  static constexpr uint32_t kAllCores = kMaxCores;
   int64_t time_ns;
   double percent;
   uint32_t core;
@@ -93,7 +93,7 @@ inline constexpr std::string_view kVectorTag = "AIV";
 struct AiCoreSample {
   int64_t time_ns;
   uint64_t cycles;
-  std::array<uint64_t, kMostCounters> counts;
+  std::array<uint64_t, kMaxCounters> counts;
   double percent_busy;
   int16_t to_whole_micros_ns;  // On the host's monotonic clock, where the script rounds.
   uint8_t core;
@@ -105,4 +105,4 @@ struct AiCoreMetric {
   double database_scale;
 };
 
-}  // namespace npuprof
+}  // namespace npuprof::inline model

@@ -21,7 +21,7 @@
 #include "model/samples.h"
 #include "model/string_pool.h"
 
-namespace npuprof {
+namespace npuprof::inline model {
 
 inline constexpr uint32_t kNoModel = UINT32_MAX;
 inline constexpr uint32_t kNoContext = UINT32_MAX;
@@ -253,4 +253,4 @@ struct Profile {
   }
 };
 
-}  // namespace npuprof
+}  // namespace npuprof::inline model

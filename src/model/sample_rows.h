@@ -6,10 +6,10 @@
 #include <cstdint>
 #include <string_view>
 
-#include "format/sample_records.h"
+#include "layout/sample_records.h"
 #include "model/string_pool.h"
 
-namespace npuprof {
+namespace npuprof::inline model {
 
 inline constexpr double kMegabyte = 1 << 20;
 
@@ -176,4 +176,4 @@ struct MediaEngineSample {
   uint16_t unit, type, engine;
 };
 
-}  // namespace npuprof
+}  // namespace npuprof::inline model

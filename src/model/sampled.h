@@ -8,7 +8,7 @@
 #include "model/profile.h"
 #include "model/series.h"
 
-namespace npuprof {
+namespace npuprof::inline model {
 
 template <class Sample>
 struct Sampled {
@@ -38,4 +38,4 @@ std::vector<Sampled<Sample>> find_samples(const Profile& profile, std::string_vi
 
 inline double ratio(double part, double whole) { return whole == 0 ? 0 : part / whole; }
 
-}  // namespace npuprof
+}  // namespace npuprof::inline model

@@ -1,6 +1,6 @@
 #include "model/samples.h"
 
-namespace npuprof {
+namespace npuprof::inline model {
 
 void AnySeries::share_words(StringPool& strings) {
   shared_words_.resize(words_.size());
@@ -21,4 +21,4 @@ void Samples::keep_between(int64_t from_ns, int64_t to_ns) {
   for (const auto& series : series_) series->keep_between(from_ns, to_ns);
 }
 
-}  // namespace npuprof
+}  // namespace npuprof::inline model

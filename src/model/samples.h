@@ -14,7 +14,7 @@
 #include "base/column.h"
 #include "model/string_pool.h"
 
-namespace npuprof {
+namespace npuprof::inline model {
 
 class AnySeries {
  public:
@@ -87,4 +87,4 @@ class Samples {
   std::vector<std::shared_ptr<AnySeries>> series_;
 };
 
-}  // namespace npuprof
+}  // namespace npuprof::inline model

@@ -8,7 +8,7 @@
 
 #include "base/strings.h"
 
-namespace npuprof {
+namespace npuprof::inline model {
 
 double to_script_micros(int64_t ns) {
   const int64_t whole = ns / 1000;
@@ -41,4 +41,4 @@ int64_t as_script_prints_ns(double ns) {
   return ns < 0 ? -value : value;
 }
 
-}  // namespace npuprof
+}  // namespace npuprof::inline model

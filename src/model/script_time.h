@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-namespace npuprof {
+namespace npuprof::inline model {
 
 double to_script_micros(int64_t ns);
 
@@ -13,4 +13,4 @@ int64_t as_script_prints(double micros);
 // Likewise for a double of whole nanoseconds.
 int64_t as_script_prints_ns(double ns);
 
-}  // namespace npuprof
+}  // namespace npuprof::inline model

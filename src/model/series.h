@@ -6,7 +6,7 @@
 
 #include "base/column.h"
 
-namespace npuprof {
+namespace npuprof::inline model {
 
 // The part of a series, in order of `time_ns`, from a time on.
 template <class T>
@@ -18,4 +18,4 @@ std::span<const T> since(const Column<T>& series, int64_t time_ns) {
 
 inline constexpr int64_t kEver = INT64_MIN;
 
-}  // namespace npuprof
+}  // namespace npuprof::inline model

@@ -2,7 +2,7 @@
 
 #include "base/strings.h"
 
-namespace npuprof {
+namespace npuprof::inline model {
 
 StringPool::StringPool() {
   intern("N/A");
@@ -26,4 +26,4 @@ StringId StringPool::intern(std::string_view bytes) {
   return entry->second;
 }
 
-}  // namespace npuprof
+}  // namespace npuprof::inline model

@@ -11,7 +11,7 @@
 
 #include "model/text.h"
 
-namespace npuprof {
+namespace npuprof::inline model {
 
 enum class StringId : uint32_t { kNotAvailable, kEmpty };
 
@@ -37,4 +37,4 @@ class StringPool {
   absl::flat_hash_map<std::string_view, StringId> ids_;
 };
 
-}  // namespace npuprof
+}  // namespace npuprof::inline model

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cassert>
 
-namespace npuprof {
+namespace npuprof::inline model {
 
 // A RowBuilder is a bare pointer, to keep the row loop fast, and so it cannot count. Instead the
 // row is written over cells that hold a mark, with spare ones behind them.
@@ -53,4 +53,4 @@ Table without_first_column(Table table) {
   return table;
 }
 
-}  // namespace npuprof
+}  // namespace npuprof::inline model

@@ -11,7 +11,7 @@
 #include "model/string_pool.h"
 #include "model/text.h"
 
-namespace npuprof {
+namespace npuprof::inline model {
 
 // Both are nanoseconds. Text formats show microseconds, with three exact decimals.
 struct Duration {
@@ -122,4 +122,4 @@ Table table_of_rows(std::string name, std::vector<ColumnSpec> columns,
 
 Table without_first_column(Table table);
 
-}  // namespace npuprof
+}  // namespace npuprof::inline model

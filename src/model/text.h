@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace npuprof {
+namespace npuprof::inline model {
 
 // A view of UTF-8 text that knows whether any output format would have to escape it. That is
 // worked out once per string, so writers copy most text without looking at it.
@@ -41,4 +41,4 @@ class Text {
   bool is_plain_ = true;
 };
 
-}  // namespace npuprof
+}  // namespace npuprof::inline model

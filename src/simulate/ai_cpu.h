@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "format/ai_cpu_records.h"
+#include "layout/ai_cpu_records.h"
 #include "simulate/recorder.h"
 
 namespace npuprof::simulate {

@@ -1,6 +1,6 @@
 #include "simulate/chip_options.h"
 
-#include "format/chips.h"
+#include "layout/chips.h"
 
 namespace npuprof::simulate {
 

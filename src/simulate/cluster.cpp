@@ -6,7 +6,7 @@
 #include <array>
 #include <span>
 
-#include "format/graph_records.h"
+#include "layout/graph_records.h"
 #include "simulate/ai_cpu.h"
 #include "simulate/collectives.h"
 #include "simulate/kernels.h"

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "format/communication_records.h"
+#include "layout/communication_records.h"
 #include "simulate/rank.h"
 #include "simulate/transformer.h"
 

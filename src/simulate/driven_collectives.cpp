@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "format/driven_collective_records.h"
+#include "layout/driven_collective_records.h"
 #include "simulate/ai_cpu.h"
 #include "simulate/kernels.h"
 

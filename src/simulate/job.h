@@ -5,7 +5,7 @@
 #include <optional>
 #include <utility>
 
-#include "format/chips.h"
+#include "layout/chips.h"
 
 namespace npuprof::simulate {
 

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "format/hwts_records.h"
-#include "format/pipe_records.h"
-#include "format/sample_records.h"
+#include "layout/hwts_records.h"
+#include "layout/pipe_records.h"
+#include "layout/sample_records.h"
 #include "simulate/task_logs.h"
 
 namespace npuprof::simulate {

@@ -13,8 +13,8 @@ namespace npuprof::simulate {
 template <size_t Events>
 std::array<uint64_t, Events> event_counts(uint64_t cycles, bool on_vector) {
   // In thousandths of the cycles.
-  using Shares = std::array<uint64_t, kMostCounters>;
-  constexpr bool kIsWide = Events == kMostCounters;
+  using Shares = std::array<uint64_t, kMaxCounters>;
+  constexpr bool kIsWide = Events == kMaxCounters;
   constexpr Shares kCube = kIsWide ? Shares{0, 850, 310, 640, 780, 0, 120, 1, 90}
                                    : Shares{850, 0, 310, 640, 780, 90, 120, 1};
   constexpr Shares kVector = {420, 0, 150, 0, 760, 330, 60, 1};

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "format/graph_records.h"
+#include "layout/graph_records.h"
 #include "simulate/ai_cpu.h"
 #include "simulate/kernel_counters.h"
 #include "simulate/offload.h"
@@ -172,10 +172,10 @@ class KernelRun {
   }
 
   void report_captured(const Ticket& ticket) {
-    constexpr size_t kMostOldTensors = std::tuple_size_v<decltype(ShortCapturedOperator::tensors)>;
+    constexpr size_t kMaxOldTensors = std::tuple_size_v<decltype(ShortCapturedOperator::tensors)>;
     const bool is_old = rank_.job().records != Records::kCurrent;
     std::vector<TensorLayout> layouts = layouts_of(kernel_);
-    if (is_old && layouts.size() > kMostOldTensors) layouts.resize(kMostOldTensors);
+    if (is_old && layouts.size() > kMaxOldTensors) layouts.resize(kMaxOldTensors);
     const CapturedOperator op{.model = kModelId,
                               .device = recorder_.machine().device(),
                               .stream = ticket.ids.stream,

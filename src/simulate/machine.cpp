@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "format/metadata_text.h"
+#include "layout/metadata_text.h"
 #include "simulate/slice_writer.h"
 
 namespace npuprof::simulate {

@@ -1,6 +1,6 @@
 #include "simulate/marks.h"
 
-#include "format/mark_records.h"
+#include "layout/mark_records.h"
 
 namespace npuprof::simulate {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "format/memory_records.h"
+#include "layout/memory_records.h"
 #include "simulate/rank.h"
 
 #include "simulate/rounding.h"

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "format/tlv.h"
+#include "layout/tlv.h"
 #include "simulate/slice_writer.h"
 
 #include "simulate/rounding.h"

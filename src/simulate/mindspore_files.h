@@ -9,7 +9,7 @@
 #include <string>
 #include <string_view>
 
-#include "format/mindspore_records.h"
+#include "layout/mindspore_records.h"
 #include "simulate/machine.h"
 #include "simulate/recorder.h"
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "format/mindspore_records.h"
+#include "layout/mindspore_records.h"
 #include "simulate/slice_writer.h"
 
 namespace npuprof::simulate {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "format/offload_records.h"
+#include "layout/offload_records.h"
 #include "simulate/task_logs.h"
 
 namespace npuprof::simulate {

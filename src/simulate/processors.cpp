@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "format/sample_records.h"
+#include "layout/sample_records.h"
 #include "simulate/system.h"
 
 namespace npuprof::simulate {

@@ -12,7 +12,7 @@
 #include <string>
 #include <vector>
 
-#include "format/graph_records.h"
+#include "layout/graph_records.h"
 #include "simulate/framework_writer.h"
 #include "simulate/job.h"
 #include "simulate/memory.h"

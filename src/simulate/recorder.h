@@ -10,8 +10,8 @@
 #include <string>
 #include <string_view>
 
-#include "format/device_records.h"
-#include "format/host_records.h"
+#include "layout/device_records.h"
+#include "layout/host_records.h"
 #include "simulate/machine.h"
 #include "simulate/slice_writer.h"
 

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "base/error.h"
-#include "format/metadata_text.h"
+#include "layout/metadata_text.h"
 
 namespace npuprof::simulate {
 namespace {

@@ -6,10 +6,10 @@
 #include <bit>
 #include <cstring>
 
-#include "format/offload_records.h"
-#include "format/pipe_records.h"
-#include "format/sample_records.h"
-#include "format/wide_records.h"
+#include "layout/offload_records.h"
+#include "layout/pipe_records.h"
+#include "layout/sample_records.h"
+#include "layout/wide_records.h"
 #include "simulate/offload.h"
 #include "simulate/system.h"
 

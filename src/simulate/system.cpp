@@ -4,8 +4,8 @@
 
 #include <array>
 
-#include "format/sample_records.h"
-#include "format/wide_records.h"
+#include "layout/sample_records.h"
+#include "layout/wide_records.h"
 #include "simulate/kernel_counters.h"
 
 namespace npuprof::simulate {
@@ -190,10 +190,10 @@ void sample_core(Sampler& at, uint8_t core, bool is_vector) {
     at.rank.recorder.on_device("ffts_profile.data",
                                WideCoreSampleRecord{1,
                                                     {},
-                                                    event_counts<kMostCounters>(cycles, is_vector),
+                                                    event_counts<kMaxCounters>(cycles, is_vector),
                                                     cycles,
                                                     at.ticks(),
-                                                    kMostCounters,
+                                                    kMaxCounters,
                                                     core,
                                                     {}});
     return;

@@ -1,6 +1,6 @@
 #include "simulate/task_logs.h"
 
-#include "format/hwts_records.h"
+#include "layout/hwts_records.h"
 
 namespace npuprof::simulate {
 namespace {

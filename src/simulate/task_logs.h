@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "format/wide_records.h"
+#include "layout/wide_records.h"
 #include "simulate/recorder.h"
 
 namespace npuprof::simulate {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "format/tlv.h"
+#include "layout/tlv.h"
 
 namespace npuprof::simulate {
 namespace {

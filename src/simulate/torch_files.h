@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include "format/torch_records.h"
+#include "layout/torch_records.h"
 #include "simulate/recorder.h"
 
 namespace npuprof::simulate {

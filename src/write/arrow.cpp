@@ -5,7 +5,7 @@
 #include <bit>
 #include <map>
 
-namespace npuprof {
+namespace npuprof::inline write {
 namespace {
 
 using Kind = Cell::Kind;
@@ -88,4 +88,4 @@ ArrowTable::ArrowTable(const Table& table) : rows(table.rows) {
       table, [&](size_t row, size_t column, const Cell& cell) { put(cell, row, columns[column]); });
 }
 
-}  // namespace npuprof
+}  // namespace npuprof::inline write

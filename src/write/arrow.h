@@ -8,7 +8,7 @@
 #include "base/column.h"
 #include "model/table.h"
 
-namespace npuprof {
+namespace npuprof::inline write {
 
 struct ArrowColumn {
   // Lengths of time are real microseconds, as in the CSV files. A double cannot hold a moment to
@@ -31,4 +31,4 @@ struct ArrowTable {
   std::vector<ArrowColumn> columns;
 };
 
-}  // namespace npuprof
+}  // namespace npuprof::inline write

@@ -5,7 +5,7 @@
 
 #include "base/threads.h"
 
-namespace npuprof {
+namespace npuprof::inline write {
 namespace {
 
 // Enough to write through a time slice in which nothing is formatted.
@@ -54,4 +54,4 @@ void BackgroundAppender::write_until_end() {
   }
 }
 
-}  // namespace npuprof
+}  // namespace npuprof::inline write

@@ -9,7 +9,7 @@
 #include "write/buffer.h"
 #include "write/output_file.h"
 
-namespace npuprof {
+namespace npuprof::inline write {
 
 // Appends on a thread of its own. The kernel takes a file's writes one at a time, so those of the
 // largest file set the length of an export, and must not wait for their turn among other tasks.
@@ -35,4 +35,4 @@ class BackgroundAppender {
   std::thread writer_;
 };
 
-}  // namespace npuprof
+}  // namespace npuprof::inline write

@@ -6,7 +6,7 @@
 #include <memory>
 #include <string_view>
 
-namespace npuprof {
+namespace npuprof::inline write {
 
 // Bytes on their way to a file. A writer asks once for room enough, then writes through a bare
 // pointer with no further checks.
@@ -35,4 +35,4 @@ class Buffer {
   size_t size_ = 0, capacity_ = 0;
 };
 
-}  // namespace npuprof
+}  // namespace npuprof::inline write

@@ -9,7 +9,7 @@
 
 #include "base/progress.h"
 
-namespace npuprof {
+namespace npuprof::inline write {
 
 // Formats items in chunks on all threads, and stores the chunks in order on one. Chunk bounds do
 // not depend on the thread count, so neither does the output. Only a few chunks exist at a time,
@@ -17,10 +17,10 @@ namespace npuprof {
 template <class Chunk, class Format, class Store>
 void write_in_chunks(size_t first, size_t last, size_t items_per_chunk, Progress& progress,
                      Format format, Store store) {
-  constexpr size_t kMostChunks = 16;
+  constexpr size_t kMaxChunks = 16;
   const size_t count = (last - first + items_per_chunk - 1) / items_per_chunk;
   const auto threads = static_cast<size_t>(tbb::this_task_arena::max_concurrency());
-  std::vector<Chunk> chunks(std::min({count, 2 * threads, kMostChunks}));
+  std::vector<Chunk> chunks(std::min({count, 2 * threads, kMaxChunks}));
   const auto format_chunk = [&](size_t number) {
     const size_t begin = first + number * items_per_chunk;
     const size_t end = std::min(last, begin + items_per_chunk);
@@ -46,4 +46,4 @@ void write_in_chunks(size_t first, size_t last, size_t items_per_chunk, Progress
                                          [&](Chunk* chunk) { store(*chunk); }));
 }
 
-}  // namespace npuprof
+}  // namespace npuprof::inline write

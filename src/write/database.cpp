@@ -6,7 +6,7 @@
 
 #include "write/sqlite/trees.h"
 
-namespace npuprof {
+namespace npuprof::inline write {
 namespace {
 
 // Table and column names are ours, never a user's, so they need no quoting.
@@ -48,4 +48,4 @@ void write_database(std::span<const Table> tables, OutputFile& file, Progress& p
       pages, uncounted));
 }
 
-}  // namespace npuprof
+}  // namespace npuprof::inline write

@@ -6,7 +6,7 @@
 #include "model/table.h"
 #include "write/output_file.h"
 
-namespace npuprof {
+namespace npuprof::inline write {
 
 // Writes a new SQLite database. Progress counts rows.
 //
@@ -15,4 +15,4 @@ namespace npuprof {
 // describes them.
 void write_database(std::span<const Table> tables, OutputFile& file, Progress& progress);
 
-}  // namespace npuprof
+}  // namespace npuprof::inline write

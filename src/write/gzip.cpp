@@ -6,7 +6,7 @@
 #include <array>
 #include <new>
 
-namespace npuprof {
+namespace npuprof::inline write {
 
 void GzipPart::compress(std::string_view text) {
   constexpr int kWithoutHeader = -MAX_WBITS;
@@ -54,4 +54,4 @@ void GzipStream::finish() {
   file_.append({reinterpret_cast<const char*>(trailer.data()), sizeof trailer});
 }
 
-}  // namespace npuprof
+}  // namespace npuprof::inline write

@@ -8,7 +8,7 @@
 #include "write/buffer.h"
 #include "write/output_file.h"
 
-namespace npuprof {
+namespace npuprof::inline write {
 
 struct GzipPart {
   void compress(std::string_view text);
@@ -32,4 +32,4 @@ class GzipStream {
   uint64_t text_bytes_ = 0;
 };
 
-}  // namespace npuprof
+}  // namespace npuprof::inline write

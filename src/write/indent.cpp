@@ -2,7 +2,7 @@
 
 #include <utility>
 
-namespace npuprof {
+namespace npuprof::inline write {
 
 std::string_view JsonIndenter::add(std::string_view piece) {
   out_.clear();
@@ -35,4 +35,4 @@ void JsonIndenter::start_line() {
   out_.append(depth_ * kSpacesPerLevel, ' ');
 }
 
-}  // namespace npuprof
+}  // namespace npuprof::inline write

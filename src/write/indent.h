@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-namespace npuprof {
+namespace npuprof::inline write {
 
 // Gives each member and item of a JSON text a line of its own. The text may come in any pieces.
 class JsonIndenter {
@@ -20,4 +20,4 @@ class JsonIndenter {
   bool is_in_string_ = false, is_escaped_ = false, has_just_opened_ = false;
 };
 
-}  // namespace npuprof
+}  // namespace npuprof::inline write

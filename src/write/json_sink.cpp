@@ -4,7 +4,7 @@
 
 #include "write/print.h"
 
-namespace npuprof {
+namespace npuprof::inline write {
 namespace {
 
 constexpr size_t kRoomForEvent = 256;  // For all but names and arguments.
@@ -33,7 +33,7 @@ class JsonSink final : public EventSink {
 
   void alike_slice(const Slice& one, const Likeness& likeness) override {
     const auto own = one.arguments.subspan(likeness.shared_arguments);
-    if (quotes_durations_ || is_spelled_oddly_ || 2 + own.size() > Stencil::kMostPieces) {
+    if (quotes_durations_ || is_spelled_oddly_ || 2 + own.size() > Stencil::kMaxPieces) {
       return slice(one);
     }
     Stencil& stencil = stencils_.of(likeness);
@@ -194,4 +194,4 @@ void print_json_events(const Layer& layer, const EventSource& source, size_t beg
   source.emit(begin, end, sink);
 }
 
-}  // namespace npuprof
+}  // namespace npuprof::inline write

@@ -11,7 +11,7 @@
 
 #include "write/print.h"
 
-namespace npuprof {
+namespace npuprof::inline write {
 
 using JsonMembers = std::vector<std::pair<std::string_view, std::string>>;
 
@@ -41,4 +41,4 @@ std::string json_list(const Items& items, ToJson to_json = {}) {
   return fmt::format("[{}]", fmt::join(parts, ", "));
 }
 
-}  // namespace npuprof
+}  // namespace npuprof::inline write

@@ -11,7 +11,7 @@
 
 #include "base/error.h"
 
-namespace npuprof {
+namespace npuprof::inline write {
 namespace {
 
 constexpr mode_t kMode = 0666;  // Less the user's umask.
@@ -19,7 +19,7 @@ constexpr const char* kOwnFiles = "/proc/self/fd";
 // Aligned writes into reserved blocks halve the kernel's work: it can use large folios, and need
 // not account for each block. What is left of a chunk has to be copied, so the unit is small.
 constexpr uint64_t kWriteUnit = 64 << 10;
-constexpr uint64_t kMostReservedAhead = 16 << 20;
+constexpr uint64_t kMaxReservedAhead = 16 << 20;
 
 }  // namespace
 
@@ -58,7 +58,7 @@ void OutputFile::append(std::string_view bytes) {
   if (aligned_end > size()) {
     const size_t count = aligned_end - size();
     if (aligned_end > reserved_) {
-      const uint64_t end = aligned_end + std::min(aligned_end, kMostReservedAhead);
+      const uint64_t end = aligned_end + std::min(aligned_end, kMaxReservedAhead);
       // Only a hint: the write says whether there is room.
       fallocate(file_.number(), FALLOC_FL_KEEP_SIZE, static_cast<off_t>(reserved_),
                 static_cast<off_t>(end - reserved_));
@@ -118,4 +118,4 @@ void OutputFile::publish() {
   has_hidden_name_ = false;
 }
 
-}  // namespace npuprof
+}  // namespace npuprof::inline write

@@ -7,7 +7,7 @@
 
 #include "base/descriptor.h"
 
-namespace npuprof {
+namespace npuprof::inline write {
 
 // A file that appears whole or not at all. While it is written it has no name, so not even a kill
 // leaves anything behind. On file systems that cannot do that, such as NFS, it has a hidden one.
@@ -47,4 +47,4 @@ class OutputFile {
   std::string held_;  // What follows the written bytes.
 };
 
-}  // namespace npuprof
+}  // namespace npuprof::inline write

@@ -15,7 +15,7 @@
 #include <protozero/pbf_writer.hpp>
 #include <string>
 
-namespace npuprof {
+namespace npuprof::inline write {
 namespace {
 
 using protozero::pbf_writer;
@@ -49,7 +49,7 @@ constexpr uint32_t kId = 1, kText = 2;
 
 constexpr size_t kItemsPerSequence = 4096;
 // Past this many, slices share the last lane; it bounds the work per slice.
-constexpr size_t kMostLanes = 256;
+constexpr size_t kMaxLanes = 256;
 // Processes are numbered anew, because layers' own pids repeat between ranks in containers.
 constexpr uint32_t kPidsPerPart = 1000;
 
@@ -203,7 +203,7 @@ class PerfettoSink final : public EventSink {
         return lane.uuid;
       }
     }
-    if (lanes.size() < kMostLanes) {
+    if (lanes.size() < kMaxLanes) {
       const uint64_t uuid = lanes.empty() ? add_thread(name, track) : add_lane(name, lanes[0].uuid);
       lanes.push_back({uuid, {end_ns}});
     }
@@ -287,4 +287,4 @@ void append_perfetto(std::span<const Layer> layers, PerfettoPart part, OutputFil
   sink.flush(file);
 }
 
-}  // namespace npuprof
+}  // namespace npuprof::inline write

@@ -6,7 +6,7 @@
 #include "model/layer.h"
 #include "write/output_file.h"
 
-namespace npuprof {
+namespace npuprof::inline write {
 
 // Perfetto's native protobuf trace: one packet sequence of track events with interned names.
 // Progress counts the items of the layers' sources.
@@ -20,4 +20,4 @@ struct PerfettoPart {
 void append_perfetto(std::span<const Layer> layers, PerfettoPart part, OutputFile& file,
                      Progress& progress);
 
-}  // namespace npuprof
+}  // namespace npuprof::inline write

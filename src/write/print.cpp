@@ -7,7 +7,7 @@
 
 #include "base/strings.h"
 
-namespace npuprof {
+namespace npuprof::inline write {
 namespace {
 
 // How many of the word's bytes come before the first control character, quote or backslash.
@@ -117,4 +117,4 @@ std::string json_string(std::string_view bytes) {
   return quoted;
 }
 
-}  // namespace npuprof
+}  // namespace npuprof::inline write

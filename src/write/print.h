@@ -10,7 +10,7 @@
 
 #include "model/table.h"
 
-namespace npuprof {
+namespace npuprof::inline write {
 
 inline constexpr size_t kRoomForNumber = 48;
 
@@ -183,4 +183,4 @@ char* print_escaped_csv(char* out, std::string_view text);
 // For small documents; any bytes give a valid JSON string, quotes included.
 std::string json_string(std::string_view bytes);
 
-}  // namespace npuprof
+}  // namespace npuprof::inline write

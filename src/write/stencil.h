@@ -16,13 +16,13 @@
 #include "base/recent.h"
 #include "model/layer.h"
 
-namespace npuprof {
+namespace npuprof::inline write {
 
 class Stencil {
  public:
   // A piece is copied in whole blocks, which the compiler moves in vector registers.
   static constexpr size_t kBlock = 32;
-  static constexpr size_t kMostPieces = 12;
+  static constexpr size_t kMaxPieces = 12;
 
   void add_piece(std::string_view piece) {
     text_.resize(size());
@@ -45,7 +45,7 @@ class Stencil {
  private:
   size_t size_ = 0, pieces_ = 0;
   std::string text_;
-  std::array<size_t, kMostPieces + 1> starts_{};
+  std::array<size_t, kMaxPieces + 1> starts_{};
 };
 
 // Of one source, for one thread at a time.
@@ -59,10 +59,10 @@ class Stencils {
 
  private:
   using Key = decltype(Likeness::key);
-  static constexpr size_t kMostStencils = 2048;
+  static constexpr size_t kMaxStencils = 2048;
 
   [[gnu::noinline]] Stencil& find_or_add(Key key) {
-    if (all_.size() == kMostStencils && !all_.contains(key)) {
+    if (all_.size() == kMaxStencils && !all_.contains(key)) {
       all_.clear();
       recent_.clear();
     }
@@ -73,4 +73,4 @@ class Stencils {
   Recent<Key, Stencil*> recent_;
 };
 
-}  // namespace npuprof
+}  // namespace npuprof::inline write

@@ -6,7 +6,7 @@
 #include "write/chunks.h"
 #include "write/print.h"
 
-namespace npuprof {
+namespace npuprof::inline write {
 namespace {
 
 constexpr size_t kCellsPerChunk = 32768;
@@ -80,4 +80,4 @@ void write_json_rows(const Table& table, OutputFile& file, Progress& progress) {
   file.append("\n]\n");
 }
 
-}  // namespace npuprof
+}  // namespace npuprof::inline write

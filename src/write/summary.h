@@ -4,7 +4,7 @@
 #include "model/table.h"
 #include "write/output_file.h"
 
-namespace npuprof {
+namespace npuprof::inline write {
 
 // The header and the rows in [begin, end). Progress counts rows.
 void write_csv(const Table& table, size_t begin, size_t end, OutputFile& file, Progress& progress);
@@ -12,4 +12,4 @@ void write_csv(const Table& table, size_t begin, size_t end, OutputFile& file, P
 // A list with an object for each row.
 void write_json_rows(const Table& table, OutputFile& file, Progress& progress);
 
-}  // namespace npuprof
+}  // namespace npuprof::inline write

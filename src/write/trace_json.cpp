@@ -10,7 +10,7 @@
 #include "write/json_sink.h"
 #include "write/print.h"
 
-namespace npuprof {
+namespace npuprof::inline write {
 namespace {
 
 constexpr size_t kItemsPerChunk = 1024;
@@ -112,4 +112,4 @@ void write_indented_trace_json(std::span<const Layer> layers, OutputFile& file,
   file.append(indenter.add(kEnd));
 }
 
-}  // namespace npuprof
+}  // namespace npuprof::inline write

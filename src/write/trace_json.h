@@ -6,7 +6,7 @@
 #include "model/layer.h"
 #include "write/output_file.h"
 
-namespace npuprof {
+namespace npuprof::inline write {
 
 // Chrome's trace event format: a bare list, with times as strings of microseconds.
 // Progress counts the items of the layers' sources.
@@ -15,4 +15,4 @@ void write_gzipped_trace_json(std::span<const Layer> layers, OutputFile& file, P
 // With a line for each member.
 void write_indented_trace_json(std::span<const Layer> layers, OutputFile& file, Progress& progress);
 
-}  // namespace npuprof
+}  // namespace npuprof::inline write

@@ -442,3 +442,13 @@ def test_no_sequence_of_exports_makes_a_row_unreadable(seed, tmp_path):
             gone -= rows_in_files(scratch)
         assert not gone, (step, flags, next(iter(gone)))
         made_by = {row: made_by.get(row, selection) for row in after}
+
+
+def test_a_users_file_with_a_tables_name_stays_in_the_results_folder(tmp_path):
+    simulate(tmp_path, "--framework pt --ranks 1 --layers 1")
+    (folder,) = tmp_path.glob("*_ascend_pt")
+    own = folder / "ASCEND_PROFILER_OUTPUT/kernel_details.csv"
+    own.parent.mkdir()
+    own.write_text("my notes\n")
+    assert own.name in npuprof("export", folder, status=1).stderr
+    assert own.read_text() == "my notes\n"

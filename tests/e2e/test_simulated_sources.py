@@ -74,17 +74,17 @@ def code(pattern):
 
 def decoded_stems():
     """The first member of each entry in the catalogue, which is a text or a constant."""
-    constants = dict(re.findall(r'(k\w+Stem) = "(.+)";', code("*/*.h")))
-    entries = re.findall(r'(?m)^    \{(?:(k\w+)|"([^"]+)"),', code("decode/sources.cpp"))
+    constants = dict(re.findall(r'(k\w+Stem) = "(.+)";', code("**/*.h")))
+    entries = re.findall(r'(?m)^    \{(?:(k\w+)|"([^"]+)"),', code("read/decode/sources.cpp"))
     return {text or constants[name] for name, text in entries}
 
 
 def decoded_kinds():
     """The name of each kind, by its source and its number."""
-    (tags,) = re.findall(r"enum Tag : uint8_t \{(.*?)\}", code("format/device_records.h"), re.S)
+    (tags,) = re.findall(r"enum Tag : uint8_t \{(.*?)\}", code("layout/device_records.h"), re.S)
     track = re.findall(r"k(\w+) = (\d+)", tags)
-    track += re.findall(r"(FirmwareTaskRecord) \{\s+.* kTag = (\d+)", code("format/hwts_records.h"))
-    layouts = code("format/ai_cpu_records.h") + code("format/driven_collective_records.h")
+    track += re.findall(r"(FirmwareTaskRecord) \{\s+.* kTag = (\d+)", code("layout/hwts_records.h"))
+    layouts = code("layout/ai_cpu_records.h") + code("layout/driven_collective_records.h")
     cpu = re.findall(r"struct (\w+) \{\s+.* kType = (\d+)", layouts)
     cpu += re.findall(r"using (\w+) = TurnInfo<(\d+)", layouts)
     sources = {"ts_track": track, "aicpu": cpu}

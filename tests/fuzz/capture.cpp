@@ -8,10 +8,10 @@
 #include <fstream>
 #include <stdexcept>
 
-#include "analysis/selection.h"
 #include "base/error.h"
 #include "export/export.h"
-#include "link/load.h"
+#include "model/selection.h"
+#include "read/link/load.h"
 #include "tests/support/library_database.h"
 #include "tests/support/temporary_folder.h"
 
@@ -53,7 +53,7 @@ void unpack(std::string_view input, const fs::path& capture) {
   }
 }
 
-// The input's size says whether all is wanted, a step, or a stretch of time.
+// The input's size says whether all is wanted, a step, or an interval of time.
 std::optional<Profile> try_to_load(const fs::path& capture, size_t size) {
   try {
     Progress progress;

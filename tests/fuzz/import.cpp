@@ -1,13 +1,16 @@
 // Any bytes as one file of an export, through every answer: each gives a result or an InputError.
 #include <fstream>
 
-#include "answers/diff.h"
-#include "answers/report.h"
+#include "analyse/answers/diff.h"
+#include "analyse/answers/report.h"
+#include "analyse/cluster/cluster.h"
+#include "app/answers/documents.h"
+#include "app/answers/gather.h"
 #include "base/error.h"
-#include "cluster/cluster.h"
-#include "cluster/files.h"
-#include "input/input_tables.h"
-#include "input/inputs.h"
+#include "export/cluster/files.h"
+#include "export/input_forms.h"
+#include "export/input_tables.h"
+#include "read/input/inputs.h"
 #include "tests/support/temporary_folder.h"
 #include "write/perfetto.h"
 
@@ -24,7 +27,7 @@ void answer(const Run& run, const std::filesystem::path& folder) {
   OpenInput input(run.inputs.front(), {}, progress);
   const std::vector<Trace> traces = input.traces(Detail::kTimeline);
   OutputFile timeline(folder / "written.pftrace");
-  write_perfetto(input.layers(traces), timeline, progress);
+  write_perfetto(layers_of(input, traces), timeline, progress);
   InputTables tables(input);
   for (const NamedTable& table : tables.summaries()) {
     try {

@@ -1,8 +1,8 @@
 // Any text, to each metadata parser: it gives a value or an InputError.
-#include "capture/metadata.h"
+#include "read/capture/metadata.h"
 
 #include "base/error.h"
-#include "capture/manifest.h"
+#include "read/capture/manifest.h"
 
 namespace npuprof {
 namespace {

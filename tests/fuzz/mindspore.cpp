@@ -7,8 +7,8 @@
 #include <stdexcept>
 
 #include "base/error.h"
-#include "link/load.h"
-#include "mindspore/analyse.h"
+#include "export/mindspore/outputs.h"
+#include "read/link/load.h"
 #include "simulate/machine.h"
 #include "simulate/simulate.h"
 #include "tests/support/framework_files.h"
@@ -55,13 +55,13 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const FrameworkFolder folder{Framework::kMindSpore, scratch.path(), capture.path,
                                scratch.path() / kFiles[0], 0};
   Health health;
-  AnalyserInput input{folder, size % 2 == 0 ? &capture.profile : nullptr, {}, health};
+  FrameworkInput input{folder, size % 2 == 0 ? &capture.profile : nullptr, {}, health};
   // Choosing steps would change the profile, which all runs share.
   if (size % 4 == 3) input.steps = {{1, 2}};
   Progress progress;
-  std::unique_ptr<Analyser> analyser;
+  std::unique_ptr<const mindspore::Recorded> recorded;
   try {
-    analyser = mindspore::analyse(input, progress);
+    recorded = mindspore::read_folder(input);
   } catch (const InputError&) {
     return 0;
   }
@@ -71,7 +71,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
                                 .pretty = size % 7 == 0};
   OutputSet outputs;
   outputs.add_destination({{request.folder}});
-  for (const fs::path& file : analyser->write(request, outputs, progress).written) {
+  for (const fs::path& file : mindspore::write(*recorded, request, outputs, progress).written) {
     simdjson::dom::parser parser;
     if (file.extension() == ".json" && parser.load(file).error() != simdjson::SUCCESS) {
       throw std::logic_error(file.string() + " is not valid");

@@ -2,8 +2,8 @@
 // do not fall.
 #include <stdexcept>
 
+#include "app/cli/selection_options.h"
 #include "base/error.h"
-#include "cli/selection_options.h"
 
 namespace npuprof {
 namespace {

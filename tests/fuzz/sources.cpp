@@ -1,12 +1,12 @@
 // Any bytes, as damaged slices, to every decoder in the catalogue: none may throw or crash.
-#include "decode/sources.h"
+#include "read/decode/sources.h"
 
 #include <fuzzer/FuzzedDataProvider.h>
 
 #include <cstdlib>
 
-#include "capture/chips.h"
-#include "format/chips.h"
+#include "layout/chips.h"
+#include "read/capture/chips.h"
 #include "tests/support/memory_slice.h"
 
 namespace npuprof {

@@ -4,7 +4,7 @@
 #include <array>
 #include <stdexcept>
 
-#include "cluster/packing.h"
+#include "app/answers/packing.h"
 
 namespace npuprof {
 

@@ -7,13 +7,13 @@
 #include <stdexcept>
 
 #include "base/error.h"
-#include "link/load.h"
+#include "export/torch/outputs.h"
+#include "read/link/load.h"
 #include "simulate/machine.h"
 #include "simulate/simulate.h"
 #include "tests/support/framework_files.h"
 #include "tests/support/library_database.h"
 #include "tests/support/temporary_folder.h"
-#include "torch/analyse.h"
 
 namespace npuprof {
 namespace {
@@ -58,11 +58,11 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const FrameworkFolder folder{Framework::kTorch, scratch.path(), profile ? capture : fs::path(),
                                scratch.path() / kFiles[0], 0};
   Health health;
-  AnalyserInput input{folder, profile ? &*profile : nullptr, {}, health};
+  FrameworkInput input{folder, profile ? &*profile : nullptr, {}, health};
   if (size % 7 == 0) input.steps = {{1, 2}};
-  std::unique_ptr<Analyser> analyser;
+  std::unique_ptr<const torch::Recorded> recorded;
   try {
-    analyser = torch::analyse(input, progress);
+    recorded = torch::read_folder(input, progress);
   } catch (const InputError&) {
     return 0;
   }
@@ -70,7 +70,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
       .folder = scratch.path() / kFrameworkOutputFolder, .perfetto = size % 5 == 0, .stacks = true};
   OutputSet outputs;
   outputs.add_destination({{request.folder}});
-  for (const fs::path& file : analyser->write(request, outputs, progress).written) {
+  for (const fs::path& file : torch::write(*recorded, request, outputs, progress).written) {
     if (!is_valid(file)) throw std::logic_error(file.string() + " is not valid");
   }
   return 0;

@@ -6,7 +6,7 @@
 #include <span>
 #include <string_view>
 
-#include "capture/framework_folder.h"
+#include "read/capture/framework_folder.h"
 
 namespace npuprof {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string_view>
 
-#include "capture/slices.h"
+#include "read/capture/slices.h"
 
 namespace npuprof {
 

@@ -4,7 +4,7 @@ find_package(rapidcheck REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(unit_tests ${sources})
 target_include_directories(unit_tests PRIVATE "${PROJECT_SOURCE_DIR}")
-target_link_libraries(unit_tests PRIVATE npuprof_server simdjson::simdjson
+target_link_libraries(unit_tests PRIVATE npuprof_app simdjson::simdjson
                                          GTest::gtest rapidcheck SQLite::SQLite3)
 set_target_properties(unit_tests PROPERTIES UNITY_BUILD OFF)
 # The tests take far longer to compile than to run.

@@ -1,11 +1,11 @@
-#include "link/batches.h"
+#include "read/link/batches.h"
 
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
 #include <algorithm>
 
-#include "format/host_records.h"
+#include "layout/host_records.h"
 #include "tests/unit/pick.h"
 
 namespace npuprof {

@@ -1,4 +1,4 @@
-#include "link/call_tree.h"
+#include "read/link/call_tree.h"
 
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>

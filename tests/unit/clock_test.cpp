@@ -1,4 +1,4 @@
-#include "capture/clock.h"
+#include "read/capture/clock.h"
 
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>

@@ -1,4 +1,4 @@
-#include "decode/cutters.h"
+#include "read/decode/cutters.h"
 
 #include <fmt/core.h>
 #include <gtest/gtest.h>
@@ -6,8 +6,8 @@
 
 #include <algorithm>
 
-#include "decode/source_reader.h"
-#include "format/host_records.h"
+#include "layout/host_records.h"
+#include "read/decode/source_reader.h"
 #include "tests/support/memory_slice.h"
 #include "tests/unit/pick.h"
 

@@ -23,7 +23,7 @@ void emit_slice(Row row, uint64_t kinds, bool says_alike, EventSink& sink) {
   Dice own(row);
   const uint64_t kind = own.below(kinds);
   Dice shared(kind);
-  std::vector<Argument> arguments(shared.below(Stencil::kMostPieces + 4));
+  std::vector<Argument> arguments(shared.below(Stencil::kMaxPieces + 4));
   const size_t shared_arguments = shared.below(arguments.size() + 1);
   for (size_t index = 0; index < arguments.size(); ++index) {
     arguments[index] = {random_text(shared), random_cell(index < shared_arguments ? shared : own)};

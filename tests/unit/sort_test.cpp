@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "link/key_order.h"
+#include "read/link/key_order.h"
 #include "tests/unit/pick.h"
 
 namespace npuprof {

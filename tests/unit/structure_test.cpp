@@ -1,10 +1,10 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
-#include "cluster/matching.h"
+#include "analyse/cluster/matching.h"
+#include "model/trace/coverage.h"
+#include "model/trace/repeats.h"
 #include "tests/unit/pick.h"
-#include "trace/coverage.h"
-#include "trace/repeats.h"
 
 namespace npuprof {
 namespace {
@@ -43,8 +43,8 @@ RC_GTEST_PROP(Matching, PairsRunsWhateverTheClocksAndWarmUps, ()) {
   const auto skew_ns = pick<int64_t>(-100'000'000'000, 100'000'000'000);
   const size_t late = pick(0, 30);
   const size_t lost = pick(60, count - 1);
-  std::vector<RunSummary> reference;
-  std::vector<RunSummary> other;
+  std::vector<CollectiveSummary> reference;
+  std::vector<CollectiveSummary> other;
   std::vector<Row> expected;
   int64_t now_ns = int64_t{1} << 60;
   for (Row row = 0; row < count; ++row) {

@@ -1,16 +1,16 @@
-#include "server/timeline_index.h"
+#include "app/server/timeline_index.h"
 
 #include <gtest/gtest.h>
 
 #include <algorithm>
 #include <random>
 
-#include "server/window.h"
+#include "app/server/window.h"
 
 namespace npuprof::server {
 namespace {
 
-Layer layer_of(const std::vector<Stretch>& spans) {
+Layer layer_of(const std::vector<Interval>& spans) {
   const auto emit = [&spans](size_t begin, size_t end, EventSink& sink) {
     for (size_t row = begin; row < end; ++row) {
       const Argument argument{"row", row};
@@ -24,8 +24,8 @@ Layer layer_of(const std::vector<Stretch>& spans) {
 TEST(TimelineIndex, KeepsEverySliceOfAWindowInLanesThatDoNotOverlap) {
   std::mt19937_64 random(1);
   const auto below = [&](int64_t limit) { return static_cast<int64_t>(random() % limit); };
-  std::vector<Stretch> spans(3000);
-  for (Stretch& span : spans) {
+  std::vector<Interval> spans(3000);
+  for (Interval& span : spans) {
     span.start_ns = below(1'000'000);
     span.end_ns = span.start_ns + below(int64_t{1} << below(14));
   }
@@ -34,10 +34,10 @@ TEST(TimelineIndex, KeepsEverySliceOfAWindowInLanesThatDoNotOverlap) {
   const std::vector<Lane>& lanes = index.tracks.at(0).lanes;
   for (int trial = 0; trial < 200; ++trial) {
     const int64_t from_ns = below(1'000'000);
-    const Stretch window{from_ns, from_ns + below(int64_t{1} << below(21))};
+    const Interval window{from_ns, from_ns + below(int64_t{1} << below(21))};
     const auto bits = static_cast<int>(below(16));
     const auto count_within = [&](int64_t margin_ns) {
-      return std::ranges::count_if(spans, [&](Stretch span) {
+      return std::ranges::count_if(spans, [&](Interval span) {
         return span.end_ns >= window.start_ns - margin_ns &&
                span.start_ns <= window.end_ns + margin_ns;
       });
@@ -62,12 +62,12 @@ TEST(TimelineIndex, KeepsEverySliceOfAWindowInLanesThatDoNotOverlap) {
 
 TEST(TimelineIndex, CountsWhatIsTooDeepOrTooFarAway) {
   constexpr int64_t kNow = 1'780'000'000'000'000'000;
-  std::vector<Stretch> spans = {{0, 5}, {0, kNow}, {INT64_MAX - 1, INT64_MAX}};
+  std::vector<Interval> spans = {{0, 5}, {0, kNow}, {INT64_MAX - 1, INT64_MAX}};
   for (int64_t depth = 0; depth < 300; ++depth) spans.push_back({kNow + depth, kNow + 999 - depth});
   const Layer layer = layer_of(spans);
   const TimelineIndex index = index_layers({&layer, 1});
   EXPECT_EQ(index.strays, 3);
-  EXPECT_EQ(index.too_deep, 300 - TimelineIndex::kMostLanes);
+  EXPECT_EQ(index.too_deep, 300 - TimelineIndex::kMaxLanes);
   EXPECT_EQ(index.span.start_ns, kNow);
   EXPECT_EQ(index.span.end_ns, kNow + 999);
 }
@@ -123,7 +123,7 @@ TEST(TimelineIndex, PackedAndPlainLeavesGiveTheSameRuns) {
 }
 
 TEST(TimelineIndex, ALateSliceGetsTheLaneThatItWouldHaveHadInOrder) {
-  std::vector<Stretch> spans;
+  std::vector<Interval> spans;
   for (int64_t at = 0; at < 100; ++at) spans.push_back({10 * at + 1, 10 * at + 5});
   spans.push_back({0, 500});
   const Layer layer = layer_of(spans);

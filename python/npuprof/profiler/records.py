@@ -1,4 +1,4 @@
-"""The records of FRAMEWORK/, as src/format/torch_records.h and mindspore_records.h lay them out."""
+"""The records of FRAMEWORK/, as src/layout/torch_records.h and mindspore_records.h lay them out."""
 
 import struct
 

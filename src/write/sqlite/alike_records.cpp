@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace npuprof::sqlite {
+namespace npuprof::inline write::sqlite {
 namespace {
 
 struct ColumnRange {
@@ -59,4 +59,4 @@ bool AlikeRecords::fit(std::span<const Cell> rows, size_t columns) {
   return true;
 }
 
-}  // namespace npuprof::sqlite
+}  // namespace npuprof::inline write::sqlite

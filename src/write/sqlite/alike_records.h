@@ -12,7 +12,7 @@
 #include "model/table.h"
 #include "write/sqlite/record.h"
 
-namespace npuprof::sqlite {
+namespace npuprof::inline write::sqlite {
 
 class AlikeRecords {
  public:
@@ -47,4 +47,4 @@ class AlikeRecords {
   size_t size_ = 0;
 };
 
-}  // namespace npuprof::sqlite
+}  // namespace npuprof::inline write::sqlite

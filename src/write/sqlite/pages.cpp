@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace npuprof::sqlite {
+namespace npuprof::inline write::sqlite {
 namespace {
 
 // SQLite takes its file locks on the bytes at 1 GiB, and keeps no data in their page.
@@ -69,4 +69,4 @@ void PageFile::finish(PageNumber schema_root) {
   file_.write_at(0, {page.data(), page.size()});
 }
 
-}  // namespace npuprof::sqlite
+}  // namespace npuprof::inline write::sqlite

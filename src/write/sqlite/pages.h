@@ -9,7 +9,7 @@
 #include "write/output_file.h"
 #include "write/sqlite/record.h"
 
-namespace npuprof::sqlite {
+namespace npuprof::inline write::sqlite {
 
 inline constexpr size_t kPageBytes = 4096;
 
@@ -69,4 +69,4 @@ class PageFile {
   PageNumber next_ = 2;
 };
 
-}  // namespace npuprof::sqlite
+}  // namespace npuprof::inline write::sqlite

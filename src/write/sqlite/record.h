@@ -11,7 +11,7 @@
 #include "model/table.h"
 #include "write/buffer.h"
 
-namespace npuprof::sqlite {
+namespace npuprof::inline write::sqlite {
 
 // Writes exactly that many bytes.
 inline void put_big_endian(char* out, uint64_t value, size_t bytes) {
@@ -143,4 +143,4 @@ class RecordEncoder {
   Buffer buffer_;
 };
 
-}  // namespace npuprof::sqlite
+}  // namespace npuprof::inline write::sqlite

@@ -19,12 +19,12 @@
 #include "write/chunks.h"
 #include "write/sqlite/alike_records.h"
 
-namespace npuprof::sqlite {
+namespace npuprof::inline write::sqlite {
 namespace {
 
 constexpr size_t kCellsPerLeafRun = 65536;
 // How much of a row stays in its leaf, by the format's rule; the rest goes to overflow pages.
-constexpr size_t kMostLocal = kPageBytes - 35;
+constexpr size_t kMaxLocal = kPageBytes - 35;
 constexpr size_t kLeastLocal = (kPageBytes - 12) * 32 / 255 - 23;
 constexpr size_t kOverflowBytes = kPageBytes - 4;
 // A child's number and a cell pointer.
@@ -137,9 +137,9 @@ class LeafPacker {
 
   void add_any(int64_t key, std::string_view record) {
     size_t local = record.size();
-    if (local > kMostLocal) {
+    if (local > kMaxLocal) {
       local = kLeastLocal + (record.size() - kLeastLocal) % kOverflowBytes;
-      if (local > kMostLocal) local = kLeastLocal;
+      if (local > kMaxLocal) local = kLeastLocal;
     }
     const bool overflows = local < record.size();
     const auto key_bits = static_cast<uint64_t>(key);
@@ -285,4 +285,4 @@ PageNumber write_index_tree(const Table& table, const IndexSpec& index, PageFile
   return write_interior(PageType::kIndexInterior, std::move(leaves), file);
 }
 
-}  // namespace npuprof::sqlite
+}  // namespace npuprof::inline write::sqlite

@@ -5,9 +5,9 @@
 #include "model/table.h"
 #include "write/sqlite/pages.h"
 
-namespace npuprof::sqlite {
+namespace npuprof::inline write::sqlite {
 
 PageNumber write_table_tree(const Table& table, PageFile& file, Progress& progress);
 PageNumber write_index_tree(const Table& table, const IndexSpec& index, PageFile& file);
 
-}  // namespace npuprof::sqlite
+}  // namespace npuprof::inline write::sqlite

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "model/profile.h"
+
+namespace npuprof::inline analyse {
+
+// Something that the capture does not hold, and the options that would have recorded it.
+struct Advice {
+  std::string_view missing;
+  std::string_view msprof_option;
+  std::string_view framework_option;  // For torch_npu and MindSpore.
+};
+
+std::vector<Advice> recording_advice(const Profile& profile);
+
+}  // namespace npuprof::inline analyse

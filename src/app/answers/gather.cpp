@@ -1,0 +1,192 @@
+#include "app/answers/gather.h"
+
+#include <fmt/core.h>
+#include <tbb/parallel_pipeline.h>
+#include <tbb/task_arena.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "app/answers/packing.h"
+#include "base/error.h"
+#include "base/strings.h"
+#include "export/cluster/stored_analysis.h"
+#include "export/input_forms.h"
+#include "read/capture/byte_source.h"
+#include "read/import/file_reader.h"
+#include "write/output_file.h"
+
+namespace npuprof::inline app {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Inputs are read side by side only as far as their estimated total size fits this budget.
+constexpr uint64_t kBudgetBytes = uint64_t{512} << 20;
+
+struct Outcome {
+  InputSummary summary;
+  std::vector<Spill::Ticket> analyses;
+  std::string error;
+  bool is_reused = false;
+};
+
+void summarise_or_reuse(const Input& input, const GatherOptions& options, Outcome& outcome) {
+  if (options.cache.empty()) {
+    outcome.summary = summarise(input, options.part, options.with_analysis);
+    return;
+  }
+  fs::path file = options.cache / cache_key(input, options);
+  if (fs::exists(file.replace_extension(".error"))) {
+    outcome.error = trim(read_small_file(file));
+    fs::remove(file);
+    return;
+  }
+  std::optional<InputSummary> cached;
+  if (fs::exists(file.replace_extension(".summary"))) cached = unpack_summary(read_unzipped(file));
+  outcome.is_reused = cached.has_value();
+  outcome.summary =
+      cached ? std::move(*cached) : summarise(input, options.part, options.with_analysis);
+  if (cached) return;
+  OutputFile output(file);
+  output.append(pack(outcome.summary));
+  output.finish();
+  output.publish();
+}
+
+Outcome reduce(const Input& input, const GatherOptions& options, Spill& spill) {
+  Outcome outcome;
+  try {
+    summarise_or_reuse(input, options, outcome);
+  } catch (const InputError& error) {
+    outcome.error = error.what();
+  }
+  for (RankSummary& rank : outcome.summary.ranks) {
+    rank.path = input.path;
+    outcome.analyses.push_back(options.with_analysis ? spill.put(rank.analysis) : Spill::Ticket());
+    release(rank.analysis);
+  }
+  return outcome;
+}
+
+std::vector<Outcome> reduce_all(std::span<const Input> inputs, const GatherOptions& options,
+                                Spill& spill, Progress& progress) {
+  const size_t at_once =
+      std::clamp<size_t>(kBudgetBytes / (fingerprint_of(inputs.front()).bytes + 1), 1,
+                         static_cast<size_t>(tbb::this_task_arena::max_concurrency()));
+  std::vector<Outcome> outcomes(inputs.size());
+  size_t next = 0;
+  progress.expect(inputs.size());
+  const auto take = [&](tbb::flow_control& control) {
+    if (next == inputs.size()) control.stop();
+    return next++;
+  };
+  const auto work = [&](size_t index) {
+    // A thread that waits inside one input must not begin another.
+    tbb::this_task_arena::isolate([&] { outcomes[index] = reduce(inputs[index], options, spill); });
+    progress.advance(1);
+  };
+  tbb::parallel_pipeline(at_once,
+                         tbb::make_filter<void, size_t>(tbb::filter_mode::serial_in_order, take) &
+                             tbb::make_filter<size_t, void>(tbb::filter_mode::parallel, work));
+  return outcomes;
+}
+
+struct Entry {
+  RankSummary* rank;
+  Spill::Ticket analysis;
+  const Input* input;
+};
+
+// A capture without a framework may know only its device, which each host numbers from 0. Each
+// instance of a server numbers its ranks from 0 too.
+void number_ranks(std::vector<Entry>& entries, std::vector<Finding>& findings) {
+  std::ranges::stable_sort(entries, {}, [](const Entry& entry) {
+    return std::tie(entry.rank->host_name, entry.rank->host_uid, entry.rank->device);
+  });
+  std::set<uint32_t> numbers;
+  for (const Entry& entry : entries) numbers.insert(entry.rank->rank);
+  if (numbers.size() < entries.size()) {
+    findings.push_back({false, entries.front().rank->path,
+                        "has a rank that other hosts or instances have too",
+                        "ranks are numbered by host name and device"});
+    for (uint32_t index = 0; index < entries.size(); ++index) entries[index].rank->rank = index;
+  }
+  std::ranges::sort(entries, {}, [](const Entry& entry) { return entry.rank->rank; });
+}
+
+// A link's ends are places in a group, and no group is larger than the job.
+std::vector<uint32_t> find_absent_ranks(const Run& run, std::span<const RankSummary> ranks) {
+  uint32_t world_size = run.world_size;
+  std::vector<uint32_t> present;
+  for (const RankSummary& rank : ranks) {
+    present.push_back(rank.rank);
+    for (const LinkSummary& link : rank.links) {
+      for (const uint32_t place : {link.source, link.destination}) {
+        if (place != kNoPlace) world_size = std::max(world_size, place + 1);
+      }
+    }
+  }
+  return absent_ranks(std::move(present), world_size, run.states_ranks);
+}
+
+}  // namespace
+
+InputSummary summarise(const Input& input, const LoadOptions& part, bool with_analysis) {
+  Progress uncounted;
+  OpenInput open(input, part, uncounted);
+  InputSummary result;
+  for (const Trace& trace : open.traces(Detail::kDevice)) {
+    const RankAnalysis analysis = analysis_of(open, trace);
+    result.ranks.push_back(summarise_rank(trace, analysis, input.path));
+    if (with_analysis) result.ranks.back().analysis = store_analysis(analysis);
+  }
+  result.findings = open.health().findings;
+  for (Finding& finding : result.findings) finding.path = open.path_of(finding);
+  return result;
+}
+
+std::string cache_key(const Input& input, const GatherOptions& options) {
+  uint64_t hash = fingerprint_of(input).hash;
+  const auto mix = [&](auto first, auto last) {
+    hash = std::hash<std::string>()(fmt::format("{} {} {}", hash, first, last));
+  };
+  for (const auto& [first, last] : options.part.steps) mix(first, last);
+  if (const TimeRange* time = options.part.time()) mix(-time->from_ns - 1, time->to_ns);
+  return fmt::format("{:016x}-{}{}", hash, kSummaryVersion, options.with_analysis ? "-full" : "");
+}
+
+Gathered gather(const Run& run, const GatherOptions& options, Spill& spill, Progress& progress) {
+  const std::span<const Input> inputs = run.inputs;
+  if (!options.cache.empty()) fs::create_directories(options.cache);
+  std::vector<Outcome> outcomes = reduce_all(inputs, options, spill, progress);
+  Gathered all;
+  std::vector<Entry> entries;
+  for (size_t index = 0; index < inputs.size(); ++index) {
+    Outcome& outcome = outcomes[index];
+    all.reused += outcome.is_reused ? 1 : 0;
+    all.findings.insert(all.findings.end(), outcome.summary.findings.begin(),
+                        outcome.summary.findings.end());
+    if (!outcome.error.empty()) all.skipped.push_back(outcome.error);
+    for (size_t device = 0; device < outcome.summary.ranks.size(); ++device) {
+      RankSummary& rank = outcome.summary.ranks[device];
+      if (rank.steps.empty()) {
+        all.skipped.push_back(rank.path + ": has no kernels, collectives or step times");
+      } else {
+        entries.push_back({&rank, outcome.analyses[device], &inputs[index]});
+      }
+    }
+  }
+  if (entries.empty()) throw InputError(all.skipped.front());
+  number_ranks(entries, all.findings);
+  for (const Entry& entry : entries) {
+    all.ranks.push_back(std::move(*entry.rank));
+    all.analyses.push_back(entry.analysis);
+    all.inputs.push_back(entry.input);
+  }
+  all.part = options.part;
+  all.absent_ranks = find_absent_ranks(run, all.ranks);
+  return all;
+}
+
+}  // namespace npuprof::inline app

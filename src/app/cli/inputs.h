@@ -1,0 +1,41 @@
+// What the commands that answer have in common.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "app/cli/answer_commands.h"
+#include "app/cli/selection_options.h"
+#include "read/input/inputs.h"
+#include "read/input/open_input.h"
+#include "write/page/document.h"
+
+namespace npuprof::inline app {
+
+struct ChosenInputs {
+  std::vector<Run> runs;  // Each has only the inputs that may be of the chosen ranks.
+  RankFilter ranks;
+  LoadOptions options;
+  bool has_loss = false;
+
+  std::vector<const Run*> all_runs() const;
+};
+
+ChosenInputs choose_inputs(const std::filesystem::path& path, const SelectionArguments& selection);
+
+// Says on standard error what no run has.
+void tell_left_out(const Inputs& found);
+
+using VisitInput = std::function<bool(const Run&, OpenInput&)>;
+
+// Opens them one at a time, until `visit` returns false. One that cannot be read does not stop the
+// others. Throws an InputError if none can.
+ExitStatus visit_inputs(const ChosenInputs& inputs, const VisitInput& visit);
+ExitStatus visit_inputs(const ChosenInputs& inputs, std::span<const Run* const> runs,
+                        const VisitInput& visit);
+
+// Prints the JSON or the text, and writes the page if one is wanted.
+void give_answer(const AnswerArguments& arguments, const std::function<Document(Room)>& document,
+                 const std::function<std::string()>& json);
+
+}  // namespace npuprof::inline app

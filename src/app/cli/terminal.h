@@ -1,0 +1,42 @@
+#pragma once
+
+#include <condition_variable>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <thread>
+#include <vector>
+
+#include "base/progress.h"
+#include "model/health.h"
+
+namespace npuprof::inline app {
+
+// One line on standard error, as "npuprof: KIND: MESSAGE".
+void tell(std::string_view kind, std::string_view message);
+
+void tell_finding(const std::string& whole_path, const Finding& finding);
+void tell_unreadable(const std::vector<std::string>& folders);
+
+// Shows a stage's progress while it lives, if standard error is a terminal and the stage is slow.
+class ProgressBar {
+ public:
+  explicit ProgressBar(std::string label);
+  ProgressBar(const ProgressBar&) = delete;
+  ProgressBar& operator=(const ProgressBar&) = delete;
+  ~ProgressBar();
+
+  Progress& progress() { return progress_; }
+
+ private:
+  void draw_until_done();
+
+  std::string label_;
+  Progress progress_;
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  bool is_done_ = false;
+  std::thread painter_;
+};
+
+}  // namespace npuprof::inline app

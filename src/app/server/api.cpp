@@ -1,0 +1,166 @@
+#include "app/server/api.h"
+
+#include <array>
+
+#include "app/answers/documents.h"
+#include "app/server/details.h"
+#include "app/server/kernel_sums.h"
+#include "app/server/panels.h"
+#include "app/server/search.h"
+#include "app/server/window.h"
+#include "base/split.h"
+#include "write/json_text.h"
+
+namespace npuprof::inline app::server {
+namespace {
+
+constexpr int64_t kMaxPixels = 16'384;
+constexpr size_t kMaxLanes = 512;
+
+size_t input_of(Api& api, const Request& request, const char* name = "input") {
+  return request.index(name, api.cache.size());
+}
+
+template <std::string (*Answer)(OpenRank&, const Request&)>
+std::string of_rank(Api& api, const Request& request) {
+  const size_t input = input_of(api, request);
+  const std::shared_ptr<OpenRank> rank =
+      request.has("part") ? api.cache.find(input, request.text("part")) : api.cache.find(input);
+  if (!rank) throw NotOpen(api.cache.input(input).path.string() + ": is not open");
+  return Answer(*rank, request);
+}
+
+std::string list_inputs(Api& api, const Request& /*request*/) {
+  std::vector<std::string> items(api.cache.size());
+  for (size_t at = 0; at < items.size(); ++at) {
+    const Input& input = api.cache.input(at);
+    const std::optional<uint32_t> rank = input.identity.rank_or_device();
+    items[at] = json_object({{"path", json_string(input.path.native())},
+                             {"rank", rank ? std::to_string(*rank) : "null"},
+                             {"job", std::to_string(api.cache.job_of(at))}});
+  }
+  return json_list(items);
+}
+
+std::string status(Api& api, const Request& request) {
+  return api.cache.status_json(input_of(api, request));
+}
+
+std::string open(Api& api, const Request& request) {
+  api.cache.open(input_of(api, request), std::string(request.text("part")));
+  return status(api, request);
+}
+
+Interval window_of(const OpenRank& rank, const Request& request) {
+  const int64_t origin_ns = rank.index.origin_ns();
+  const int64_t from_ns = request.nanoseconds("from"), to_ns = request.nanoseconds("to");
+  if (to_ns < from_ns) throw UsageError("to: lies before `from`");
+  return {origin_ns + from_ns, origin_ns + to_ns};
+}
+
+Frame frame_of(const OpenRank& rank, const Request& request) {
+  return {window_of(rank, request), request.number("pixels", 1, kMaxPixels)};
+}
+
+// `tracks` is a list of "TRACK:FIRST_LANE:END_LANE".
+std::string window(OpenRank& rank, const Request& request) {
+  std::vector<WantedTrack> tracks;
+  size_t lanes = 0;
+  for (const std::string_view item : split(request.text("tracks"), ',')) {
+    const auto parts = split(item, ':');
+    if (parts.size() != 3) throw UsageError("tracks: is not a list of TRACK:FIRST_LANE:END_LANE");
+    const auto part = [&](size_t at, int64_t least, int64_t most) {
+      return static_cast<uint32_t>(whole_number("tracks", parts[at], least, most));
+    };
+    const uint32_t first = part(1, 0, TimelineIndex::kMaxLanes - 1);
+    tracks.push_back({part(0, 0, std::ssize(rank.index.tracks) - 1), first,
+                      part(2, first + 1, TimelineIndex::kMaxLanes)});
+    lanes += tracks.back().end_lane - first;
+  }
+  if (lanes > kMaxLanes) throw UsageError(fmt::format("tracks: has over {} lanes", kMaxLanes));
+  return window_json(rank.index, frame_of(rank, request), tracks);
+}
+
+// Finds the slice by its `row`, or else takes the nearest to `time` within `reach`.
+std::optional<SliceAddress> address_of(const TimelineIndex& index, const Request& request) {
+  const uint32_t track = request.index("track", index.tracks.size());
+  const std::vector<Lane>& lanes = index.tracks[track].lanes;
+  const uint32_t lane = request.index("lane", lanes.size());
+  if (request.has("row")) return {{track, lane, request.index("row", lanes[lane].leaves().size())}};
+  return slice_near(index, track, lane, index.origin_ns() + request.nanoseconds("time"),
+                    request.nanoseconds("reach"));
+}
+
+std::string slice(OpenRank& rank, const Request& request) {
+  const std::optional<SliceAddress> at = address_of(rank.index, request);
+  return at ? details_json(rank, *at) : "null";
+}
+
+NameQuery name_query(const Request& request) {
+  return {request.text("text"), request.has("whole")};
+}
+
+std::string names(OpenRank& rank, const Request& request) {
+  return matching_names_json(rank.index, name_query(request));
+}
+
+// The search starts from a slice, or else from just before `time`.
+std::string next(OpenRank& rank, const Request& request) {
+  const TimelineIndex& index = rank.index;
+  SearchPosition from{};
+  if (request.has("row")) {
+    from.address = *address_of(index, request);
+    from.start_ns = index.slice_at(from.address).start_ns;
+  } else {
+    from = {index.origin_ns() + request.nanoseconds("time") - 1, {UINT32_MAX}};
+  }
+  return place_json(index, next_match(index, name_query(request), from, request.has("back")));
+}
+
+std::string kernels(OpenRank& rank, const Request& request) {
+  const Interval window =
+      request.has("from") ? window_of(rank, request) : Interval{INT64_MIN, INT64_MAX};
+  return kernel_sums_json(rank.traces,
+                          {window, request.text("by"), request.text("order"), request.has("rising"),
+                           request.text("filter")},
+                          rank.index.origin_ns());
+}
+
+std::string outline(OpenRank& rank, const Request& /*request*/) {
+  return outline_json(rank.index, rank.traces);
+}
+std::string report(OpenRank& rank, const Request& /*request*/) { return report_json(rank); }
+std::string health(OpenRank& rank, const Request& /*request*/) { return health_json(rank); }
+std::string sql(OpenRank& rank, const Request& request) { return query_json(rank, request.body); }
+std::string memory(OpenRank& rank, const Request& request) {
+  return memory_json(rank, frame_of(rank, request));
+}
+
+std::string cluster(Api& api, const Request& request) {
+  return api.comparisons.cluster_json(input_of(api, request));
+}
+std::string diff(Api& api, const Request& request) {
+  return api.comparisons.diff_json(input_of(api, request), input_of(api, request, "other"));
+}
+
+constexpr auto kRoutes = std::to_array<Route>({{"inputs", list_inputs},
+                                               {"open", open, true},
+                                               {"status", status},
+                                               {"outline", of_rank<outline>},
+                                               {"window", of_rank<window>},
+                                               {"slice", of_rank<slice>},
+                                               {"names", of_rank<names>},
+                                               {"next", of_rank<next>},
+                                               {"kernels", of_rank<kernels>},
+                                               {"report", of_rank<report>},
+                                               {"memory", of_rank<memory>},
+                                               {"health", of_rank<health>},
+                                               {"sql", of_rank<sql>, true},
+                                               {"cluster", cluster},
+                                               {"diff", diff}});
+
+}  // namespace
+
+std::span<const Route> routes() { return kRoutes; }
+
+}  // namespace npuprof::inline app::server

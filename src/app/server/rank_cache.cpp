@@ -1,0 +1,191 @@
+#include "app/server/rank_cache.h"
+
+#include <absl/cleanup/cleanup.h>
+#include <fmt/core.h>
+#include <malloc.h>
+#include <unistd.h>
+
+#include <array>
+#include <cmath>
+#include <fstream>
+
+#include "base/error.h"
+#include "base/strings.h"
+#include "write/json_text.h"
+
+namespace npuprof::inline app::server {
+namespace {
+
+// The kinds of part that the input can be narrowed to.
+std::vector<std::string_view> parts_of(const Input& input) {
+  if (!input.raw) return {};
+  if (input.raw->framework) return {"steps"};
+  return {"steps", "time"};
+}
+
+// Profile, trace and index take up to this much when the raw data is little but host calls.
+uint64_t memory_for(uint64_t raw_bytes) { return raw_bytes + raw_bytes / 2; }
+
+LoadOptions options_for(const Input& input, std::string_view part) {
+  constexpr double kLargest = 1e9;
+  if (part.empty() || part == "all") return {};
+  const std::string_view kind = part.substr(0, part.find(':'));
+  const std::string_view range = part.substr(std::min(part.size(), kind.size() + 1));
+  const size_t dash = std::min(range.find('-'), range.size());
+  const auto first = parse_number<double>(range.substr(0, dash));
+  const auto last = parse_number<double>(range.substr(std::min(dash + 1, range.size())));
+  if (std::ranges::count(parts_of(input), kind) == 0) {
+    throw UsageError(fmt::format("this input cannot be narrowed by \"{}\"", valid_utf8(kind)));
+  }
+  if (!first || !last || !(*first <= *last && *last <= kLargest)) {
+    throw UsageError("give a rising range, such as 2 to 5");
+  }
+  if (kind == "time") return {TimeRange{std::llround(*first * 1e9), std::llround(*last * 1e9)}};
+  const std::pair steps(static_cast<uint32_t>(*first), static_cast<uint32_t>(*last));
+  return {IterationRange{steps.first, steps.second, std::nullopt}, {steps}};
+}
+
+}  // namespace
+
+RankCache::RankCache(std::vector<Run> jobs, uint64_t budget_bytes, ThreadPool& pool)
+    : jobs_(std::move(jobs)), budget_bytes_(budget_bytes), pool_(pool) {
+  for (size_t job = 0; job < jobs_.size(); ++job) {
+    for (const Input& each : jobs_[job].inputs) entries_.push_back({&each, job});
+  }
+  slots_.resize(entries_.size());
+  worker_ = try_start_thread([this] { work(); });
+}
+
+RankCache::~RankCache() {
+  {
+    const std::lock_guard lock(mutex_);
+    is_done_ = true;
+  }
+  wake_.notify_one();
+  if (worker_.joinable()) worker_.join();
+}
+
+void RankCache::open(size_t input, const std::string& part) {
+  options_for(*entries_[input].input, part);
+  const uint64_t raw_bytes = fingerprint_of(*entries_[input].input).bytes;
+  std::unique_lock lock(mutex_);
+  Slot& slot = slots_[input];
+  const bool is_under_way = slot.state == State::kOpen || slot.state == State::kLoading;
+  if (is_under_way && (part.empty() || part == slot.part)) return;
+  slot = {.state = part.empty() && memory_for(raw_bytes) > budget_bytes_ ? State::kTooLarge
+                                                                         : State::kLoading,
+          .part = part,
+          .raw_bytes = raw_bytes,
+          .version = ++uses_};
+  if (slot.state != State::kLoading || std::ranges::count(queue_, input) > 0) return;
+  if (!worker_.joinable()) return load(input, lock);
+  queue_.push_back(input);
+  wake_.notify_one();
+}
+
+std::shared_ptr<OpenRank> RankCache::find(size_t input, std::optional<std::string_view> part) {
+  const std::lock_guard lock(mutex_);
+  Slot& slot = slots_[input];
+  if (part && *part != slot.part) return nullptr;
+  slot.last_use = ++uses_;
+  return slot.rank;
+}
+
+std::string RankCache::status_json(size_t input) const {
+  constexpr std::array kStates = {"closed", "loading", "open", "too-large", "failed"};
+  const std::lock_guard lock(mutex_);
+  const Slot& slot = slots_[input];
+  return json_object({{"state", json_string(kStates[static_cast<size_t>(slot.state)])},
+                      {"version", std::to_string(slot.version)},
+                      {"progress", fmt::to_string(slot.progress ? slot.progress->fraction() : 0)},
+                      {"part", json_string(slot.part)},
+                      {"parts", json_list(parts_of(*entries_[input].input), json_string)},
+                      {"error", json_string(slot.error)},
+                      {"bytes", std::to_string(slot.raw_bytes)},
+                      {"needs", std::to_string(memory_for(slot.raw_bytes))},
+                      {"used", std::to_string(used_bytes())},
+                      {"budget", std::to_string(budget_bytes_)}});
+}
+
+void RankCache::with_room_for(std::span<const Input> inputs, const std::function<void()>& read) {
+  uint64_t bytes = 0;
+  for (const Input& input : inputs) {
+    bytes = std::max(bytes, fingerprint_of(input).bytes);
+    if (bytes <= budget_bytes_) continue;
+    throw InputError(input.path.string() + ": is larger than the memory budget; raise --memory");
+  }
+  {
+    const std::lock_guard lock(mutex_);
+    reserve(bytes);
+  }
+  const absl::Cleanup give_back = [&] {
+    const std::lock_guard lock(mutex_);
+    reserved_bytes_ -= bytes;
+  };
+  read();
+}
+
+void RankCache::work() {
+  std::unique_lock lock(mutex_);
+  while (true) {
+    wake_.wait(lock, [&] { return is_done_ || !queue_.empty(); });
+    if (is_done_) return;
+    const size_t input = queue_.front();
+    queue_.pop_front();
+    load(input, lock);
+  }
+}
+
+void RankCache::load(size_t input, std::unique_lock<std::mutex>& lock) {
+  Slot& slot = slots_[input];
+  if (slot.state != State::kLoading) return;
+  slot.progress = std::make_shared<Progress>();
+  Slot result = slot;
+  reserve(memory_for(slot.raw_bytes));
+  lock.unlock();
+  const Input& source = *entries_[input].input;
+  try {
+    result.rank = pool_.run([&] {
+      return std::make_shared<OpenRank>(source, options_for(source, result.part), *result.progress);
+    });
+  } catch (const std::bad_alloc&) {
+    result.error = source.path.string() + ": does not fit in memory";
+  } catch (const std::exception& error) {
+    result.error = error.what();
+  }
+  malloc_trim(0);
+  lock.lock();
+  reserved_bytes_ -= memory_for(result.raw_bytes);
+  if (slot.version != result.version) return;
+  result.state = result.rank ? State::kOpen : State::kFailed;
+  result.last_use = ++uses_;
+  slot = std::move(result);
+}
+
+void RankCache::reserve(uint64_t bytes) {
+  reserved_bytes_ += bytes;
+  while (used_bytes() > 0 && used_bytes() + reserved_bytes_ > budget_bytes_) {
+    Slot& oldest = *std::ranges::min_element(
+        slots_, {}, [](const Slot& slot) { return slot.rank ? slot.last_use : UINT64_MAX; });
+    oldest.rank.reset();
+    oldest.state = State::kClosed;
+  }
+}
+
+uint64_t RankCache::used_bytes() const {
+  uint64_t bytes = 0;
+  for (const Slot& slot : slots_) bytes += slot.rank ? memory_for(slot.raw_bytes) : 0;
+  return bytes;
+}
+
+uint64_t default_budget_bytes() {
+  auto bytes = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  for (const char* file : {"memory.max", "memory/memory.limit_in_bytes"}) {
+    if (uint64_t limit = 0; std::ifstream(std::string("/sys/fs/cgroup/") + file) >> limit) {
+      bytes = std::min(bytes, limit);
+    }
+  }
+  return bytes / 2;
+}
+
+}  // namespace npuprof::inline app::server

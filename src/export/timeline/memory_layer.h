@@ -1,0 +1,9 @@
+#pragma once
+
+#include "export/timeline/layers.h"
+
+namespace npuprof::inline exporting {
+
+Layers memory_layers(const Profile& profile, const TimelineDialect& dialect);
+
+}  // namespace npuprof::inline exporting

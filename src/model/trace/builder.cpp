@@ -1,0 +1,243 @@
+#include "model/trace/builder.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "base/sort.h"
+#include "model/trace/coverage.h"
+#include "model/trace/names.h"
+#include "model/trace/steps.h"
+
+namespace npuprof::inline model {
+namespace {
+
+void widen(std::map<std::string, Interval, std::less<>>& marks, std::string_view id,
+           Interval span) {
+  auto found = marks.find(id);
+  if (found == marks.end()) found = marks.emplace(id, span).first;
+  Interval& all = found->second;
+  all = {std::min(all.start_ns, span.start_ns), std::max(all.end_ns, span.end_ns)};
+}
+
+std::vector<TraceStep> in_order(const std::map<std::string, Interval, std::less<>>& marks) {
+  std::vector<TraceStep> steps;
+  steps.reserve(marks.size());
+  for (const auto& [id, span] : marks) steps.push_back({id, span});
+  std::ranges::stable_sort(steps, {}, [](const TraceStep& step) { return step.span.start_ns; });
+  return steps;
+}
+
+}  // namespace
+
+bool TraceBuilder::takes_device(uint32_t device) {
+  if (!device_) device_ = device;
+  if (device != *device_) other_devices_.insert(device);
+  return device == *device_;
+}
+
+Row TraceBuilder::kind_row(KernelKind kind) {
+  const std::string_view name = trace.strings.view(kind.name);
+  if (kind.type == StringId::kNotAvailable || kind.type == StringId::kEmpty) {
+    kind.type = word(type_in_kernel_name(name));
+  }
+  const Row row = kinds_.add(kind);
+  if (row == is_driver_.size()) is_driver_.push_back(serves_a_collective(name));
+  return row;
+}
+
+void TraceBuilder::add_kernel(const Work& work) {
+  if (is_driver_[work.kind]) return add_other_task(work, kinds_[work.kind].name);
+  trace.kernels.push_back(work);
+}
+
+void TraceBuilder::add_other_task(Work work, StringId name) {
+  work.kind = static_cast<Row>(name);
+  if (wants(Detail::kContext)) trace.other_tasks.push_back(work);
+}
+
+CollectiveRun& TraceBuilder::add_collective(const Work& work, std::string_view name) {
+  const CollectiveName parts = split_collective_name(name);
+  trace.collectives.push_back({work, word(name), word(parts.type), word(parts.group)});
+  return trace.collectives.back();
+}
+
+void TraceBuilder::add_operator(OperatorSpan span) {
+  if (span.kind == SpanKind::kQueue) {
+    if (wants(Detail::kTimeline)) trace.queue.push_back(span);
+    return;
+  }
+  if (const auto step = step_in_name(trace.strings.view(span.name))) {
+    mark_host_step(*step, {span.start_ns, span.end_ns});
+    span.kind = SpanKind::kStep;
+  }
+  const bool is_moment = span.kind == SpanKind::kMark && span.end_ns <= span.start_ns;
+  if (wants(Detail::kContext) && !is_moment) trace.operators.push_back(span);
+}
+
+void TraceBuilder::note_cube_time(double cycles, double microseconds) {
+  // A shorter time has too few digits to give the frequency.
+  constexpr double kMinCubeTimeUs = 10;
+  if (microseconds >= kMinCubeTimeUs)
+    trace.cube_mhz = std::max(trace.cube_mhz, cycles / microseconds);
+}
+
+void TraceBuilder::mark_host_step(std::string_view id, Interval span) {
+  widen(host_steps_, id, span);
+}
+
+void TraceBuilder::mark_device_step(std::string_view id, Interval span) {
+  widen(device_steps_, id, span);
+}
+
+uint64_t TraceBuilder::drop_strays() {
+  constexpr size_t kSamples = 99;
+  std::vector<int64_t> times;
+  const auto sample = [&](const auto& items) {
+    for (size_t row = 0; row < items.size(); row += items.size() / kSamples + 1) {
+      times.push_back(items[row].start_ns);
+    }
+  };
+  sample(trace.kernels);
+  sample(trace.collectives);
+  sample(trace.calls);
+  sample(trace.operators);
+  std::ranges::sort(times);
+  const int64_t middle_ns =
+      times.empty() ? 0 : std::clamp<int64_t>(times[times.size() / 2], 0, kLatestNs);
+  const auto is_far = [&](int64_t ns) {
+    return ns < middle_ns - kMonthNs || ns > middle_ns + kMonthNs;
+  };
+  const auto is_stray = [&](const auto& each) {
+    return is_far(each.start_ns) || is_far(each.end_ns) || each.end_ns < each.start_ns;
+  };
+  const auto is_stray_reading = [&](const Reading& each) { return is_far(each.time_ns); };
+  const auto is_stray_arrow = [&](const Arrow& each) {
+    return is_far(each.work_ns) || is_far(each.time_ns);
+  };
+  const auto is_stray_mark = [&](const auto& mark) { return is_stray(mark.second); };
+  std::erase_if(launches_, is_stray_arrow);
+  std::erase_if(origins_, is_stray_arrow);
+  std::erase_if(host_steps_, is_stray_mark);
+  std::erase_if(device_steps_, is_stray_mark);
+  std::erase_if(trace.core_mhz, is_stray_reading);
+  std::erase_if(trace.queue, is_stray);
+  const auto clean = [&](auto& items) {
+    for (Work& work : items) {
+      if (is_far(work.launch_ns)) work.launch_ns = kNoTime;
+    }
+    return std::erase_if(items, is_stray);
+  };
+  return clean(trace.kernels) + clean(trace.collectives) + clean(trace.other_tasks) +
+         std::erase_if(trace.calls, is_stray) + std::erase_if(trace.operators, is_stray);
+}
+
+Work* TraceBuilder::target_of(const Arrow& arrow) {
+  const int64_t start_ns = arrow.work_ns;
+  Work* nearest = nullptr;
+  int64_t least_ns = kSameTimeNs;
+  const auto search = [&](auto& items) {
+    const auto later = std::partition_point(
+        items.begin(), items.end(), [&](const Work& each) { return each.start_ns < start_ns; });
+    for (auto at = later - (later == items.begin() ? 0 : 1); at != items.end() && at <= later;
+         ++at) {
+      if (std::abs(at->start_ns - start_ns) >= least_ns) continue;
+      least_ns = std::abs(at->start_ns - start_ns);
+      nearest = &*at;
+    }
+  };
+  if (arrow.target != Arrow::kCollective) search(trace.kernels);
+  if (arrow.target != Arrow::kTask) search(trace.collectives);
+  if (arrow.target != Arrow::kCollective) search(trace.other_tasks);
+  return nearest;
+}
+
+// Sweeps once over operators and origins in time order, tracking each thread's open operators.
+void TraceBuilder::link_operators() {
+  sort_nearly_sorted(origins_,
+                     [](const Arrow& a, const Arrow& b) { return a.time_ns < b.time_ns; });
+  absl::flat_hash_map<uint32_t, std::vector<Row>> open;
+  const auto innermost = [&](uint32_t thread, int64_t until_ns) {
+    std::vector<Row>& rows = open[thread];
+    while (!rows.empty() && trace.operators[rows.back()].end_ns < until_ns) rows.pop_back();
+    return rows.empty() ? kNoRow : rows.back();
+  };
+  auto origin = origins_.begin();
+  const auto link_before = [&](int64_t time_ns) {
+    for (; origin != origins_.end() && origin->time_ns < time_ns; ++origin) {
+      if (Work* work = target_of(*origin)) work->op = innermost(origin->thread, origin->time_ns);
+    }
+  };
+  for (Row row = 0; row < trace.operators.size(); ++row) {
+    OperatorSpan& op = trace.operators[row];
+    if (op.kind != SpanKind::kOperator) continue;
+    link_before(op.start_ns);
+    op.parent = innermost(op.thread, op.end_ns);
+    open[op.thread].push_back(row);
+  }
+  link_before(INT64_MAX);
+}
+
+// A step has the work that the host asked for during it. The task queue launches later, on another
+// thread, so an operator's time is better than a launch's.
+std::vector<TraceStep> TraceBuilder::steps_from_host() const {
+  const std::vector<TraceStep> on_host = in_order(host_steps_);
+  std::vector<TraceStep> steps = on_host;
+  for (TraceStep& step : steps) {
+    step.host_start_ns = step.span.start_ns;
+    step.span = {INT64_MAX, INT64_MIN};
+  }
+  const auto claim = [&](int64_t asked_ns, const Work& work) {
+    const auto later = std::ranges::upper_bound(steps, asked_ns, {}, &TraceStep::host_start_ns);
+    if (later == steps.begin() || asked_ns > on_host[later - steps.begin() - 1].span.end_ns) return;
+    Interval& span = later[-1].span;
+    span = {std::min(span.start_ns, work.start_ns), std::max(span.end_ns, work.end_ns)};
+  };
+  for (const Arrow& origin : origins_) {
+    const Interval around{origin.work_ns - kSameTimeNs, origin.work_ns + kSameTimeNs};
+    const auto claim_first = [&](const auto& found) {
+      if (!found.empty()) claim(origin.time_ns, found.front());
+    };
+    claim_first(starting_in(trace.kernels, around));
+    claim_first(starting_in(trace.collectives, around));
+  }
+  const auto is_empty = [](const TraceStep& step) { return step.span.end_ns == INT64_MIN; };
+  // A replayed graph was launched before any step, so then only its own time is left.
+  for (const bool by_launch : {true, false}) {
+    if (std::ranges::none_of(steps, is_empty)) break;
+    const std::vector<TraceStep> before = steps;
+    for_each_work(
+        trace, [&](const Work& work) { claim(by_launch ? work.launch_ns : work.start_ns, work); });
+    for (size_t index = 0; index < steps.size(); ++index) {
+      if (!is_empty(before[index])) steps[index] = before[index];
+    }
+  }
+  std::erase_if(steps, is_empty);
+  std::ranges::stable_sort(steps, {}, [](const TraceStep& step) { return step.span.start_ns; });
+  return steps;
+}
+
+Trace TraceBuilder::finish(uint64_t& strays) {
+  trace.device = device_.value_or(trace.device);
+  strays = drop_strays();
+  trace.kinds = std::move(kinds_).take();
+  sort_nearly_sorted(trace.kernels, kOuterFirst);
+  sort_nearly_sorted(trace.other_tasks, kOuterFirst);
+  sort_nearly_sorted(trace.collectives, kOuterFirst);
+  sort_nearly_sorted(trace.calls, kOuterFirst);
+  sort_nearly_sorted(trace.operators, kOuterFirst);
+  sort_nearly_sorted(trace.core_mhz, kByTime);
+  sort_nearly_sorted(trace.queue, kOuterFirst);
+  for (const Arrow& launch : launches_) {
+    if (Work* work = target_of(launch)) {
+      work->launch_ns = launch.time_ns;
+      work->launch_thread = launch.thread;
+    }
+  }
+  link_operators();
+  trace.steps = steps_from_host();
+  if (trace.steps.empty()) trace.steps = in_order(device_steps_);
+  complete_steps(trace);
+  return std::move(trace);
+}
+
+}  // namespace npuprof::inline model

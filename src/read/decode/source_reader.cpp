@@ -1,0 +1,101 @@
+#include "read/decode/source_reader.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/strings.h"
+
+namespace npuprof::inline read {
+namespace {
+
+constexpr uint64_t kBlockBytes = 128 << 10;  // Stays in the core's cache between read and decode.
+
+}  // namespace
+
+uint64_t SourceReader::bytes() const {
+  uint64_t total = 0;
+  for (const SliceSeries& series : series_) {
+    for (const SliceFile& slice : series.slices) total += slice.bytes;
+  }
+  return total;
+}
+
+std::vector<std::byte> SourceReader::head(size_t size) const {
+  if (series_.empty() || !series_.front().slices.front().open) return {};
+  std::vector<std::byte> bytes(size);
+  try {
+    bytes.resize(series_.front().slices.front().open()(bytes));
+  } catch (const InputError&) {
+    bytes.clear();
+  }
+  return bytes;
+}
+
+void SourceReader::report(uint64_t slice, std::string cause) {
+  damage_.push_back({fmt::format("{}.slice_{}", current_->path, slice), std::move(cause)});
+}
+
+void SourceReader::read(Cutter& cutter) {
+  block_.resize(std::min(bytes() + 1, kBlockBytes));
+  for (const SliceSeries& series : series_) {
+    current_ = &series;
+    cutter.interrupt(std::nullopt);
+    uint64_t expected = 0;
+    for (const SliceFile& slice : series.slices) {
+      if (slice.number > expected) skip_missing(expected, slice.number, cutter);
+      read_slice(slice, &slice == &series.slices.back(), cutter);
+      expected = slice.number + 1;
+    }
+  }
+}
+
+void SourceReader::skip_missing(uint64_t first, uint64_t end, Cutter& cutter) {
+  std::string cause = "is missing";
+  if (end - first > 1) cause += fmt::format(", as are the slices up to {}", end - 1);
+  if (first == 0 && !current_->is_unaging) cause += " (a storage limit drops the oldest slices)";
+  report(first, std::move(cause));
+  // The last slice ends with a record, so counting back from there finds where records start.
+  uint64_t bytes_after = 0;
+  for (const SliceFile& slice : current_->slices) {
+    if (slice.number >= end) bytes_after += std::max(slice.bytes, slice.recorded_bytes.value_or(0));
+  }
+  cutter.interrupt(Cutter::Gap{.bytes_after = bytes_after});
+}
+
+void SourceReader::read_slice(const SliceFile& slice, bool is_last, Cutter& cutter) {
+  uint64_t size = 0;
+  std::string cause;
+  try {
+    if (!slice.open) throw InputError("is missing");
+    const ByteSource source = slice.open();
+    for (size_t count = block_.size(); count == block_.size(); size += count) {
+      count = source(block_);
+      if (count > 0) cutter.feed({block_.data(), count}, size == 0);
+      progress_.advance(count);
+    }
+    if (size < slice.recorded_bytes.value_or(0)) {
+      cause = fmt::format("is cut short: it has {} of its {} bytes", size, *slice.recorded_bytes);
+    }
+  } catch (const InputError& error) {
+    cause = error.what();
+  }
+  if (!cause.empty()) {
+    const uint64_t whole = std::max({size, slice.bytes, slice.recorded_bytes.value_or(0)});
+    report(slice.number, std::move(cause));
+    cutter.interrupt(Cutter::Gap{.bytes_lost = whole - size});
+  } else if (is_last) {
+    cutter.finish();
+  }
+  const Cutter::Tally tally = cutter.take_tally();
+  records_ += tally.records;
+  if (tally.follows_torn_record && slice.number > 0) {
+    report(slice.number - 1, "ends in the middle of a record");
+  }
+  if (tally.bad_records > 0)
+    report(slice.number, "has " + counted(tally.bad_records, "bad record"));
+  if (tally.ends_in_torn_record) report(slice.number, "ends in the middle of a record");
+}
+
+}  // namespace npuprof::inline read

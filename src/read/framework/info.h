@@ -1,0 +1,23 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "model/health.h"
+#include "read/capture/framework_folder.h"
+#include "read/capture/json_fields.h"
+
+namespace npuprof::inline read {
+
+// The folder's profiler_info. If that is missing or damaged, `health` says so, and it has no
+// fields.
+std::unique_ptr<JsonFields> read_profiler_info(const FrameworkFolder& folder, Health& health);
+
+// The members of profiler_metadata.json, each value as Python would write it. An absent file has
+// none.
+using FrameworkMetadata = std::vector<std::pair<std::string, std::string>>;
+FrameworkMetadata read_framework_metadata(const std::filesystem::path& folder, Health& health);
+
+}  // namespace npuprof::inline read

@@ -1,0 +1,160 @@
+#include "read/import/rows.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/error.h"
+#include "base/strings.h"
+#include "model/trace/builder.h"
+
+namespace npuprof::inline read {
+namespace {
+
+std::string simplified(std::string_view heading) {
+  std::string letters;
+  for (const char letter : trim(heading)) {
+    if (letter != ' ' && letter != '_') letters += absl::ascii_tolower(letter);
+  }
+  // A Chinese keyboard types full-width parentheses.
+  return absl::StrReplaceAll(letters, {{"\uFF08", "("}, {"\uFF09", ")"}});
+}
+
+std::optional<double> parse_real(std::string_view text) {
+  if (const size_t comma = text.find(','); comma != std::string_view::npos) {
+    return parse_number<double>(std::string(text).replace(comma, 1, "."));
+  }
+  return parse_number<double>(text);
+}
+
+class TableRows final : public Rows {
+ public:
+  explicit TableRows(Table table) : table_(std::move(table)), cells_(table_.columns.size()) {
+    for (const ColumnSpec& column : table_.columns) headings_.push_back(column.name);
+  }
+  bool next() override {
+    if (row_ == table_.rows) return false;
+    table_.fill(row_++, RowBuilder(cells_.data()));
+    return true;
+  }
+  Cell cell(size_t column) const override {
+    return column < cells_.size() ? cells_[column] : Cell();
+  }
+
+ private:
+  Table table_;
+  std::vector<Cell> cells_;
+  size_t row_ = 0;
+};
+
+}  // namespace
+
+size_t Rows::find(std::initializer_list<std::string_view> names) const {
+  for (const std::string_view name : names) {
+    const auto found = std::ranges::find(headings_, simplified(name), simplified);
+    if (found != headings_.end()) return static_cast<size_t>(found - headings_.begin());
+  }
+  return kNoColumn;
+}
+
+size_t Rows::require(std::initializer_list<std::string_view> names) const {
+  const size_t column = find(names);
+  if (column == kNoColumn) throw InputError(fmt::format("has no column \"{}\"", *names.begin()));
+  return column;
+}
+
+std::string_view Rows::text(size_t column) const {
+  const Cell value = cell(column);
+  return value.kind() == Cell::Kind::kText ? value.text().view() : std::string_view();
+}
+
+std::optional<double> Rows::number(size_t column) const {
+  const Cell value = cell(column);
+  std::optional<double> number;
+  switch (value.kind()) {
+    case Cell::Kind::kMissing:
+      break;
+    case Cell::Kind::kText:
+      number = parse_number<double>(plain_text(column));
+      break;
+    case Cell::Kind::kReal:
+      number = value.real().value;
+      break;
+    default:
+      number =
+          static_cast<double>(value.integer()) / (value.kind() == Cell::Kind::kInteger ? 1 : 1e3);
+  }
+  return number && std::abs(*number) < kLargestNumber ? number : std::nullopt;
+}
+
+std::optional<int64_t> Rows::nanoseconds(size_t column) const {
+  const Cell value = cell(column);
+  if (value.kind() == Cell::Kind::kText) return microseconds_to_ns(plain_text(column));
+  if (value.kind() == Cell::Kind::kInstant || value.kind() == Cell::Kind::kDuration) {
+    return value.integer();
+  }
+  const std::optional<double> microseconds = number(column);
+  return microseconds ? microseconds_to_ns(*microseconds) : std::nullopt;
+}
+
+std::string_view Rows::plain_text(size_t column) const {
+  return plain_number(text(column), column < marks_.size() ? marks_[column] : DecimalMark::kUnknown,
+                      room_);
+}
+
+std::optional<int64_t> Rows::moment(size_t column) const {
+  const std::string_view digits = text(column).substr(0, 17);
+  if (std::min(digits.find('E'), digits.find('e')) < digits.size() && number(column)) {
+    throw InputError(
+        fmt::format("has times that a spreadsheet has rounded, such as {}; use the original file",
+                    text(column)));
+  }
+  const std::optional<int64_t> ns = nanoseconds(column);
+  if (!ns) note_unreadable(column);
+  return ns;
+}
+
+void Rows::note_unreadable(size_t column) const {
+  const std::string_view value = text(column);
+  if (value.empty() || value == "N/A" || !first_unreadable_.empty() || number(column)) return;
+  first_unreadable_ =
+      fmt::format(R"("{}" in the column "{}")", valid_utf8(value.substr(0, 60)), headings_[column]);
+}
+
+void Rows::require_readable() const {
+  if (!first_unreadable_.empty())
+    throw InputError("has text where a number belongs, first " + first_unreadable_);
+}
+
+std::unique_ptr<Rows> rows_of(Table table) { return std::make_unique<TableRows>(std::move(table)); }
+
+std::optional<int64_t> microseconds_to_ns(double microseconds) {
+  if (!(microseconds >= 0 && microseconds < 0x1p61 / 1000)) return std::nullopt;
+  const double whole = std::floor(microseconds);
+  return static_cast<int64_t>(whole) * 1000 + std::llround((microseconds - whole) * 1000);
+}
+
+std::optional<int64_t> microseconds_to_ns(std::string_view text) {
+  text = trim(text);
+  const auto mark =
+      static_cast<size_t>(std::ranges::find_if_not(text, absl::ascii_isdigit) - text.begin());
+  const std::string_view decimals = text.substr(std::min(mark + 1, text.size()));
+  const bool is_plain = (mark == text.size() || text[mark] == '.' || text[mark] == ',') &&
+                        std::ranges::all_of(decimals, absl::ascii_isdigit);
+  if (!is_plain) {
+    const std::optional<double> microseconds = parse_real(text);
+    return microseconds ? microseconds_to_ns(*microseconds) : std::nullopt;
+  }
+  const auto whole = parse_number<int64_t>(text.substr(0, mark));
+  if (!whole || *whole >= kLatestNs / 1000) return std::nullopt;
+  int64_t tenths = 0;
+  for (size_t digit = 0; digit < 4; ++digit) {
+    tenths = tenths * 10 + (digit < decimals.size() ? decimals[digit] - '0' : 0);
+  }
+  return *whole * 1000 + (tenths + 5) / 10;
+}
+
+}  // namespace npuprof::inline read

@@ -1,0 +1,144 @@
+#include "read/input/open_input.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/strings.h"
+#include "model/trace/selection.h"
+#include "read/import/readers.h"
+#include "read/input/raw_trace.h"
+
+namespace npuprof::inline read {
+namespace {
+
+constexpr size_t kMaxDevices = 64;
+
+int64_t first_event_ns(const Trace& trace) {
+  int64_t first_ns = trace.steps.empty() ? kLatestNs : trace.span.start_ns;
+  if (!trace.calls.empty()) first_ns = std::min(first_ns, trace.calls.front().start_ns);
+  if (!trace.operators.empty()) first_ns = std::min(first_ns, trace.operators.front().start_ns);
+  return first_ns;
+}
+
+}  // namespace
+
+OpenInput::OpenInput(Input input, const LoadOptions& options, Progress& progress)
+    : input_(std::move(input)), options_(options) {
+  try {
+    if (input_.raw) load(options, progress);
+  } catch (const NoStepMarks&) {
+    load_inferred_steps(progress);
+  }
+}
+
+void OpenInput::load(const LoadOptions& options, Progress& progress) {
+  recording_.reset();
+  recording_ = std::make_unique<Recording>(input_.raw.value(), options, progress);
+  health_ = recording_->health();
+}
+
+// The steps of the whole recording give a time, and the recording is loaded anew for that time.
+void OpenInput::load_inferred_steps(Progress& progress) {
+  load({}, progress);
+  std::vector<Trace> whole = traces(Detail::kDevice);
+  for (Trace& trace : whole) {
+    narrow(trace);
+    inferred_[trace.device] = {trace.steps, trace.step_origin};
+  }
+  const Interval window = common_window(whole).value();
+  const int64_t origin_ns = recording_->profile()->session.start_ns;
+  load({TimeRange{window.start_ns - origin_ns, window.end_ns - origin_ns}}, progress);
+  if (whole.front().step_origin != StepOrigin::kInferred) return;
+  health_.add_note("", "has no step marks", "steps are inferred from the order of its kernels");
+}
+
+void OpenInput::narrow(Trace& trace) const {
+  try {
+    if (!options_.steps.empty()) keep_steps(options_.steps, trace);
+    const TimeRange* time = options_.time();
+    if (time == nullptr) return;
+    // Old exports count time from the host's start, and their metadata from 1970.
+    const std::optional<Interval>& session = input_.identity.session;
+    const int64_t first_ns = first_event_ns(trace);
+    const bool has_session = session && std::abs(session->start_ns - first_ns) < kMonthNs;
+    const int64_t origin_ns = has_session ? session->start_ns : first_ns;
+    keep_window({origin_ns + time->from_ns, origin_ns + time->to_ns}, trace);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}{}", input_.path.native(), error.what(),
+                                 health_.has_loss() ? "; it is damaged, see `npuprof check`" : ""));
+  }
+}
+
+Trace OpenInput::read_raw_trace(TraceBuilder& builder) {
+  read_recording(*recording_, builder);
+  const auto inferred = inferred_.find(builder.start().device.value_or(0));
+  if (inferred != inferred_.end()) {
+    for (const TraceStep& step : inferred->second.steps)
+      builder.mark_device_step(step.id, step.span);
+  }
+  uint64_t strays = 0;
+  Trace trace = builder.finish(strays);
+  if (inferred != inferred_.end()) trace.step_origin = inferred->second.origin;
+  if (strays > 0) {
+    export_reader_.lose(input_.path, "has " + counted(strays, "event") + " at an impossible time",
+                        "they are left out");
+  }
+  if (builder.wants(Detail::kContext)) trace.memory = read_raw_memory(*recording_, trace);
+  return trace;
+}
+
+std::vector<Trace> OpenInput::traces(Detail detail) {
+  const auto read = [&](TraceBuilder& builder) {
+    if (recording_) return read_raw_trace(builder);
+    return export_reader_.read_trace(builder, [&](Trace& trace) { narrow(trace); });
+  };
+  // The host's events tell where --time counts from, in an export that does not say.
+  if (narrows_export() && !input_.identity.session) detail = std::max(detail, Detail::kAnswers);
+  TraceBuilder first({detail, std::nullopt});
+  std::vector<Trace> traces;
+  traces.push_back(read(first));
+  for (const uint32_t device : first.other_devices()) {
+    if (traces.size() == kMaxDevices) break;
+    TraceBuilder builder({detail, device});
+    traces.push_back(read(builder));
+  }
+  const auto is_idle = [](const Trace& trace) { return trace.steps.empty(); };
+  if (!std::ranges::all_of(traces, is_idle)) std::erase_if(traces, is_idle);
+  if (traces.size() > 1) {
+    for (Trace& trace : traces) trace.rank.reset();
+  }
+  const Trace& trace = traces.front();
+  if (!trace.part.empty()) {
+    export_reader_.note(fmt::format("is only a part of its recording ({})", trace.part),
+                        "what was not exported is missing here");
+  }
+  if (recording_ || trace.window || !is_idle(trace) || !trace.calls.empty() ||
+      !trace.operators.empty()) {
+    return traces;
+  }
+  export_reader_.refuse_as_empty();
+}
+
+std::filesystem::path OpenInput::path_of(const Finding& finding) const {
+  return finding.path.empty() ? input_.path : input_.path / finding.path;
+}
+
+void OpenInput::read_job_metadata(RankAnalysis& analysis) {
+  const std::filesystem::path metadata = input_.path / "profiler_metadata.json";
+  if (std::filesystem::exists(metadata)) export_reader_.read_metadata(metadata, true, analysis);
+}
+
+RankAnalysis OpenInput::exported_analysis(const Trace& trace) {
+  RankAnalysis analysis = std::exchange(export_reader_.analysis(), {});
+  if (trace.window) keep_records_of(trace, analysis);
+  if (analysis.steps.empty()) add_step_records(trace, analysis);
+  return analysis;
+}
+
+bool OpenInput::layers_need_traces() const {
+  return !recording_ && (input_.exported.timeline.empty() || narrows_export());
+}
+
+}  // namespace npuprof::inline read

@@ -1,0 +1,110 @@
+#include "read/mindspore/recorded.h"
+
+#include <fmt/core.h>
+#include <tbb/parallel_invoke.h>
+
+#include <array>
+
+#include "base/error.h"
+#include "layout/mindspore_records.h"
+#include "read/mindspore/steps.h"
+
+namespace npuprof::mindspore {
+namespace {
+
+RecordedShapes read_shapes(DataFolder& files) {
+  RecordedShapes shapes;
+  files.read_records(
+      {kShapeFile, "shapes of operators", ShapeRecord::kType, 0}, [&](const Record& record) {
+        shapes.calls.push_back({shapes.strings.intern(record.text(ShapeRecord::kName)),
+                                shapes.strings.intern(record.text(ShapeRecord::kInputShapes))});
+        return true;
+      });
+  return shapes;
+}
+
+void read_ranges_and_links(const FrameworkInput& input, DataFolder& files, Recorded& recorded) {
+  const Settings& settings = recorded.settings;
+  if (settings.records_cpu.value_or(true))
+    recorded.host = read_host_activity(files, settings, read_host_clock(input));
+  keep_chosen_steps(input, recorded.host);
+  recorded.steps = scheduled_steps(recorded.host);
+  if (const Profile* profile = input.profile) {
+    recorded.kernel_links =
+        link_kernels(recorded.host, *profile, profile->dialect.timeline, settings, files.health);
+  }
+}
+
+void read_the_rest(DataFolder& files, Recorded& recorded) {
+  const Settings& settings = recorded.settings;
+  recorded.pipeline = read_pipeline(files, settings.pipeline_number);
+  if (!settings.records_cpu.value_or(true)) return;
+  if (settings.records_memory.value_or(true))
+    recorded.pool = read_pool_activity(files, settings.rank);
+  if (settings.records_shapes.value_or(true)) recorded.shapes = read_shapes(files);
+}
+
+void tell_what_is_missing(const FrameworkInput& input, const Settings& settings,
+                          const DataFolder& files) {
+  Health& health = input.health;
+  if (settings.records_npu.value_or(false) && input.folder.capture.empty()) {
+    std::erase_if(health.findings, [](const Finding& note) { return note.path == "PROF_*"; });
+    health.add_loss("PROF_*", "is missing, though the NPU was profiled",
+                    "there are no kernels, runtime calls or collectives, and the framework's "
+                    "ranges are timed from the host's start, at 100 MHz");
+  }
+  constexpr const char* kEffect = "there are no framework ranges, steps or arrows to kernels";
+  if (!settings.records_cpu.value_or(true)) {
+    health.add_note(std::string(kFrameworkDataFolder),
+                    "was not recorded, as activities lack ProfilerActivity.CPU", kEffect);
+    return;
+  }
+  if (files.size_of(kRangeFile) == 0 &&
+      !files.health.is_damaged(kFrameworkDataFolder, kRangeFile)) {
+    // On a machine without an NPU, MindSpore records CPU operators alone.
+    const bool is_loss = settings.records_npu.value_or(true);
+    health.findings.push_back({is_loss, DataFolder::path_of(kRangeFile),
+                               files.has(kRangeFile) ? "is empty" : "is missing", kEffect});
+  }
+  const auto expect = [&](std::optional<bool> is_asked_for, std::string_view file,
+                          std::string_view option, std::string_view table) {
+    if (!is_asked_for.value_or(false) || files.has(file)) return;
+    health.add_note(DataFolder::path_of(file), fmt::format("is absent, though {} is on", option),
+                    fmt::format("there is no {}", table));
+  };
+  expect(settings.records_shapes, kShapeFile, "record_shapes", "operator_details");
+  expect(settings.records_memory, kMemoryFile, "profile_memory", "operator_memory");
+}
+
+bool is_empty(const Recorded& recorded) {
+  return recorded.profile == nullptr && recorded.host.ranges.empty() &&
+         recorded.host.cpu_operators.empty() && recorded.pool.blocks.empty() &&
+         recorded.pool.samples.empty() && recorded.shapes.calls.empty() &&
+         !recorded.pipeline.pipeline;
+}
+
+}  // namespace
+
+std::unique_ptr<const Recorded> read_folder(const FrameworkInput& input) {
+  auto recorded = std::make_unique<Recorded>();
+  recorded->profile = input.profile;
+  recorded->settings = read_settings(input);
+  std::array<DataFolder, 2> folders = {DataFolder(input.folder.path),
+                                       DataFolder(input.folder.path)};
+  tbb::parallel_invoke([&] { read_ranges_and_links(input, folders[0], *recorded); },
+                       [&] { read_the_rest(folders[1], *recorded); });
+  tell_what_is_missing(input, recorded->settings, folders[0]);
+  for (const DataFolder& folder : folders) {
+    std::ranges::copy(folder.health.sources, std::back_inserter(input.health.sources));
+    std::ranges::copy(folder.health.findings, std::back_inserter(input.health.findings));
+  }
+  if (!is_empty(*recorded)) return recorded;
+  std::string message =
+      input.folder.path.string() + ": has neither a capture nor framework data that can be read";
+  for (const Finding& finding : input.health.findings) {
+    if (finding.is_loss) message += fmt::format("; {} {}", finding.path, finding.cause);
+  }
+  throw InputError(message);
+}
+
+}  // namespace npuprof::mindspore

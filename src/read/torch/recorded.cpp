@@ -1,0 +1,92 @@
+#include "read/torch/recorded.h"
+
+#include "base/error.h"
+#include "base/split.h"
+#include "read/torch/allocations.h"
+#include "read/torch/decode.h"
+#include "read/torch/selection.h"
+
+namespace npuprof::torch {
+namespace {
+
+void join(Recorded& recorded) {
+  recorded.links = link(recorded.trace, recorded.tree.emplace(recorded.trace), recorded.profile);
+}
+
+// A device time of 0 must mean that the operator launched nothing.
+void check_links(Recorded& recorded, Health& health) {
+  if (recorded.trace.operators.empty()) return;
+  const auto lose = [&](const char* path, const char* cause) {
+    health.add_loss(path, cause, "the device times of operators are N/A");
+    recorded.knows_device_times = false;
+  };
+  const bool wants_kernels =
+      recorded.settings.records_npu && recorded.settings.level != Level::kNone;
+  if (recorded.links.lacks_queue_marks) {
+    lose("FRAMEWORK/torch.op_mark",
+         "has no records, though the kernels were launched by a thread without operators, such "
+         "as that of torch_npu's task queue");
+  } else if (wants_kernels && recorded.settings.missed_runtime) {
+    lose("PROF_*",
+         "has no launches, as the runtime did not report to npuprof's collector, which needs "
+         "`npuprof record --collector npuprof`");
+  } else if (wants_kernels && recorded.profile == nullptr) {
+    recorded.knows_device_times = false;  // The loss of the capture has its own message.
+  } else if (wants_kernels && !recorded.links.has_launches &&
+             !recorded.profile->tasks.device.empty()) {
+    lose("PROF_*/host", "has no launch of any of the device's tasks");
+  }
+}
+
+Column<Frame> split_stacks(HostTrace& trace) {
+  constexpr std::string_view kSeparator = ";\r\n";
+  std::set<StringId> stacks;
+  for (const OperatorKind& kind : trace.kinds) {
+    if (kind.stack != kAbsent && kind.stack != StringId::kEmpty) stacks.insert(kind.stack);
+  }
+  Column<Frame> frames;
+  for (const StringId stack : stacks) {
+    std::string_view rest = trace.long_texts.view(stack);
+    for (uint32_t depth = 0;; ++depth) {
+      const size_t end = rest.find(kSeparator);
+      frames.push_back({stack, trace.words.intern(rest.substr(0, end)), depth});
+      if (end == std::string_view::npos) break;
+      rest.remove_prefix(end + kSeparator.size());
+    }
+  }
+  return frames;
+}
+
+}  // namespace
+
+std::unique_ptr<const Recorded> read_folder(const FrameworkInput& input, Progress& progress) {
+  auto recorded = std::make_unique<Recorded>();
+  recorded->profile = input.profile;
+  recorded->settings = read_settings(input);
+  recorded->metadata = read_framework_metadata(input.folder.path, input.health);
+  HostTrace& trace = recorded->trace;
+  trace = decode_host_trace(input.folder.path, recorded->settings, input.health, progress);
+  if (input.profile == nullptr && !trace.has_events() && trace.memory.empty() &&
+      trace.collections.empty()) {
+    throw InputError(input.folder.path.string() +
+                     ": has neither a readable PROF folder nor any sound record in FRAMEWORK");
+  }
+  if (recorded->settings.records_npu && input.folder.capture.empty()) {
+    input.health.add_loss("PROF_*", "is missing, though the NPU was profiled",
+                          "all of the device's data is lost");
+  }
+  join(*recorded);
+  check_links(*recorded, input.health);
+  if (!input.steps.empty()) {
+    keep_steps(input, recorded->links, trace);
+    join(*recorded);
+  } else if (input.window) {
+    keep_window(*input.window, recorded->links, trace);
+    join(*recorded);
+  }
+  recorded->frames = split_stacks(trace);
+  for (const Text name : kComponentNames) trace.words.intern(name.view());
+  return recorded;
+}
+
+}  // namespace npuprof::torch
