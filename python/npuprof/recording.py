@@ -36,8 +36,8 @@ class MarkedRange:
     thread: int
     start_ns: int
     host_us: float
-    kernels: int
-    device_us: float
+    kernels: int | None
+    device_us: float | None
 
 
 def _to_path(octets: list[int]) -> Path:

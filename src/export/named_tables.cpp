@@ -41,7 +41,9 @@ std::vector<NamedTable> list_tables(const Recording& recording) {
   for (const CatalogueEntry& entry : catalogue()) {
     if (entry.summary != nullptr) add(std::string(entry.key), of_profile(entry.summary));
   }
-  add("range_time", of_profile(range_time_table));
+  const bool missed_runtime =
+      recording.of_torch() != nullptr && recording.of_torch()->settings.missed_runtime;
+  add("range_time", [=] { return range_time_table(*profile, !missed_runtime); });
   const Profile empty;
   for (const CatalogueEntry& entry : catalogue()) {
     if (entry.database_table == nullptr) continue;

@@ -9,18 +9,9 @@ from pathlib import Path
 import pytest
 from helpers.capture_builder import write_slices
 from helpers.capture_edits import records, rewrite
-from helpers.harness import export, npuprof, writable_copy
+from helpers.harness import FINISHED_CAPTURES, export, npuprof, writable_copy
 from helpers.simulated_scenarios import simulate
 
-REAL = (
-    "310b-level1",
-    "310b-unnamed-task",
-    "910b-l2cache",
-    "910b-level1",
-    "910b-matmul",
-    "910b-mix-aicpu",
-    "910b-qwen",
-)
 # Nothing else in a capture proves that these were ever recorded.
 OPTIONAL = ("expand_stream_spec", "ts_track", "lpmFreqConv", "lpmInfoConv", "tensor_info")
 RECORD_BYTES = {
@@ -97,7 +88,7 @@ def test_qwen_without_its_last_launches_keeps_every_kernel(copy_of, exported, ou
     assert lost in export(capture, out / "part", "--time", "0.06-0.07", status=3).stderr
 
 
-@pytest.mark.parametrize("name", REAL)
+@pytest.mark.parametrize("name", FINISHED_CAPTURES)
 def test_each_slice_of_a_real_capture_is_missed(name, copy_of):
     capture = copy_of(name)
     assert check(capture, 0)["status"] == "sound"
@@ -114,7 +105,7 @@ def test_each_slice_of_a_real_capture_is_missed(name, copy_of):
                 assert damage_without(capture, [path, done_file(path)]) == relative
 
 
-@pytest.mark.parametrize("name", REAL)
+@pytest.mark.parametrize("name", FINISHED_CAPTURES)
 def test_each_source_of_a_real_capture_is_missed(name, copy_of):
     capture = copy_of(name)
     for stem, slices in series_of(capture).items():

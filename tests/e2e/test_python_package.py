@@ -1,6 +1,7 @@
 """The Python package, as the build leaves it beside the binary."""
 
 import importlib
+import json
 import multiprocessing
 import os
 import shutil
@@ -400,3 +401,14 @@ def test_inferred_steps_open_from_raw_data_and_from_an_export(npuprof, shared):
     paths = (shared.capture("910b-qwen").parent, shared.expected("910b-qwen"))
     raw, exported = (npuprof.open(path, steps=2).kernels for path in paths)
     assert raw.column("Name") == exported.column("Op Name") and len(raw.column("Name")) == 1319
+
+
+def test_ranges_have_no_device_time_if_the_runtime_reported_elsewhere(npuprof, folder):
+    assert sum(each.kernels for each in npuprof.open(folder).ranges()) > 0
+    (info,) = folder.glob("profiler_info*.json")
+    info.write_text(
+        json.dumps(json.loads(info.read_text()) | {"npuprof": {"missed_runtime": True}})
+    )
+    with pytest.warns(npuprof.DamageWarning, match="did not report"):
+        ranges = npuprof.open(folder).ranges()
+    assert {(each.kernels, each.device_us) for each in ranges} == {(None, None)}

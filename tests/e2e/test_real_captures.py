@@ -5,26 +5,17 @@ from itertools import pairwise
 
 import pytest
 from helpers.digests import database_tables
-from helpers.harness import Export, export, nanoseconds, run_tool
+from helpers.harness import FINISHED_CAPTURES, Export, export, nanoseconds, run_tool
 
-WITH_RESULTS = [
-    "310b-level1",
-    "310b-unnamed-task",
-    "910b-l2cache",
-    "910b-level1",
-    "910b-matmul",
-    "910b-mix-aicpu",
-    "910b-qwen",
-]
 SKIPS = {"310b-level1": ["--skip", "msprof.db:globalTaskId"]}
 
 
 def test_every_capture_with_results_is_compared(shared):
     found = [path.parent.name for path in shared.root.glob("captures/*/expected")]
-    assert sorted(found) == WITH_RESULTS
+    assert sorted(found) == list(FINISHED_CAPTURES)
 
 
-@pytest.mark.parametrize("name", WITH_RESULTS)
+@pytest.mark.parametrize("name", FINISHED_CAPTURES)
 def test_export_matches_the_vendors(name, shared, exported):
     ours, vendors = exported(name), Export(shared.expected(name))
     run_tool("compare", vendors.folder, ours.folder, *SKIPS.get(name, []))

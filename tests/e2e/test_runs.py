@@ -53,9 +53,9 @@ def test_real_exports_are_told_apart(shared):
         "gpu/vllm-piecewise.json.gz": ([0], []),
         "mindspore-910a-2023": ([0, 1], []),
         "timeline-2024": ([], []),
-        "train-2rank-db": ([0, 1], []),
+        "train-2rank-db": ([0, 1], [2, 3]),
         "train-2rank-level0": ([0, 1], []),
-        "train-2rank-text": ([0, 1], []),
+        "train-2rank-text": ([0, 1], [2, 3]),
         "train-4rank-partial": ([0, 1, 2, 3], []),
     }
     assert {each["status"] for each in answer["exports"]} == {"sound"}

@@ -67,7 +67,7 @@ TEST_F(CsvSlicing, ASecondExportRemovesStaleSlices) {
 }
 
 TEST_F(CsvSlicing, OnlyFilesWithAnExportsNameAreRemoved) {
-  std::ofstream(folder() / "l2_cache_slice_5_20200101000000.csv") << "stale";
+  std::ofstream(folder() / "l2_cache_slice_5_20200101000000.csv") << csv_of_tasks(0, 1);
   std::ofstream(folder() / "l2_cache_slice_5_notes.csv") << "mine";
   EXPECT_EQ(export_rows(1),
             (Files{{"l2_cache", csv_of_tasks(0, 1)}, {"l2_cache_slice_5", "mine"}}));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 #include <set>
 #include <utility>
 
@@ -199,6 +200,15 @@ struct Checker {
   std::vector<std::string> captures = {}, exports = {};
   size_t described = 0;
   bool has_loss = false;
+  // By each recording's path: the fewest ranks that its job can have, by the ends of its links.
+  std::map<fs::path, uint32_t> world_sizes = {};
+
+  void note_link(const OpenInput& input, uint32_t source, uint32_t destination) {
+    uint32_t& world_size = world_sizes[input.input().path];
+    for (const uint32_t place : {source, destination}) {
+      if (place != kNoPlace) world_size = std::max(world_size, place + 1);
+    }
+  }
 
   void begin_text() {
     if (described++ > 0 && !as_json) fmt::print("\n");
@@ -209,6 +219,10 @@ struct Checker {
       begin_text();
       as_json ? captures.push_back(recording_json(*input.recording()))
               : print_text(*input.recording());
+      if (const Profile* profile = input.recording()->profile()) {
+        for (const TransferKind& kind : profile->communication.kinds)
+          note_link(input, kind.source_rank, kind.destination_rank);
+      }
     };
     const auto describe_failure = [&](size_t index, const std::string& error) {
       tell("error", error);
@@ -223,6 +237,8 @@ struct Checker {
       OpenInput input(source, {}, uncounted);
       const std::vector<Trace> traces = input.traces(Detail::kAnswers);
       input.read_remaining_files();
+      const RankAnalysis analysis = input.exported_analysis(traces.front());
+      for (const LinkRecord& link : analysis.links) note_link(input, link.source, link.destination);
       has_loss |= input.health().has_loss();
       begin_text();
       as_json ? exports.push_back(export_json(input, traces)) : print_export(input, traces);
@@ -237,15 +253,15 @@ struct Checker {
 }  // namespace
 
 ExitStatus run_check(const fs::path& path, bool captures_only, bool as_json) {
-  const Inputs found =
+  Inputs found =
       find_inputs(path, captures_only ? Search::kCaptures : Search::kCapturesAndFrameworks);
-  if (!as_json) print_runs(found);
   tell_unreadable(found.unreadable);
   Checker checker{as_json};
   if (!found.captures.empty()) checker.check_captures({found.captures});
-  for (const Run& run : found.runs) {
+  for (Run& run : found.runs) {
     for (const Input& input : run.inputs) {
       if (!input.raw) checker.check_export(input);
+      run.world_size = std::max(run.world_size, checker.world_sizes[input.path]);
     }
   }
   if (as_json) {
@@ -253,6 +269,8 @@ ExitStatus run_check(const fs::path& path, bool captures_only, bool as_json) {
     members.insert(members.end(), {{"captures", json_list(checker.captures)},
                                    {"exports", json_list(checker.exports)}});
     fmt::print("{}\n", json_object(members));
+  } else {
+    print_runs(found);
   }
   if (checker.described == 0) return ExitStatus::kFailed;
   return checker.has_loss || !found.unreadable.empty() ? ExitStatus::kLostData : ExitStatus::kDone;

@@ -92,13 +92,13 @@ std::string findings_json(const Health& health, bool losses) {
 void print_runs(const Inputs& found) {
   if (found.recordings() == 1 && found.left_out.empty() && absent_ranks(found.runs.front()).empty())
     return;
+  print_line("");
   print_line(counted(found.runs.size(), "run"));
   for (const Run& run : found.runs)
     print_line(fmt::format("  {}: {}", run.name, describe_run(run)));
   if (!found.left_out.empty()) print_line("Left out");
   for (const LeftOut& each : found.left_out)
     print_line(fmt::format("  {}: {}", each.path.native(), each.cause));
-  print_line("");
 }
 
 JsonMembers runs_json(const Inputs& found) {

@@ -106,7 +106,7 @@ class KernelIndex {
 
 }  // namespace
 
-Table range_time_table(const Profile& profile) {
+Table range_time_table(const Profile& profile, bool knows_kernels) {
   const KernelIndex index(profile);
   absl::flat_hash_map<uint64_t, Work> on_streams;  // By the mark's id.
   for (size_t device = 0; device < profile.devices.size(); ++device) {
@@ -130,12 +130,13 @@ Table range_time_table(const Profile& profile) {
            {"Kernels"},
            {"Device Time(us)"}},
           count,
-          [&profile, ranges = std::move(ranges)](size_t row, RowBuilder out) {
+          [&profile, knows_kernels, ranges = std::move(ranges)](size_t row, RowBuilder out) {
             const auto& [mark, work] = ranges[row];
             out.add(profile.strings[mark->message],
                     mark->is_stamp ? Cell() : profile.strings[mark->domain], mark->thread,
-                    Instant{mark->time_ns}, Duration{mark->end_ns - mark->time_ns}, work.kernels,
-                    Duration{work.ns});
+                    Instant{mark->time_ns}, Duration{mark->end_ns - mark->time_ns},
+                    knows_kernels ? Cell(work.kernels) : Cell(),
+                    knows_kernels ? Cell(Duration{work.ns}) : Cell());
           }};
 }
 

@@ -9,6 +9,7 @@ namespace npuprof::inline exporting {
 // stream has the kernels that ran there between its two ends. Any other has those that its thread
 // launched in it, or, if that thread never launches, those that any thread did: torch_npu leaves
 // launching to a thread of its own. The kernels of a graph count where the graph was started.
-Table range_time_table(const Profile& profile);
+// Without `knows_kernels`, the kernels and their time are null.
+Table range_time_table(const Profile& profile, bool knows_kernels);
 
 }  // namespace npuprof::inline exporting

@@ -13,6 +13,16 @@ from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
 
+# The real captures that come with the vendor's results.
+FINISHED_CAPTURES = (
+    "310b-level1",
+    "310b-unnamed-task",
+    "910b-l2cache",
+    "910b-level1",
+    "910b-matmul",
+    "910b-mix-aicpu",
+    "910b-qwen",
+)
 PROJECT = Path(__file__).resolve().parents[3]
 TIMEOUT_SECONDS = 120
 MANIFEST = "npuprof.manifest"
