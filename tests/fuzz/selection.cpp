@@ -15,8 +15,8 @@ void expect_order(auto first, auto last) {
 void check(const SelectionArguments& arguments, const Found& folder) {
   try {
     for (const auto& [first, last] : RankFilter(arguments.ranks).ranges) expect_order(first, last);
-    const LoadOptions options = parse_selection(arguments, {{folder}, {}});
-    for (const auto& [first, last] : options.framework_steps) expect_order(first, last);
+    const LoadOptions options = parse_selection(arguments, {&folder, 1});
+    for (const auto& [first, last] : options.steps) expect_order(first, last);
     if (!options.selection) return;
     if (const auto* time = std::get_if<TimeRange>(&*options.selection)) {
       expect_order(time->from_ns, time->to_ns);

@@ -43,7 +43,7 @@ struct VirtualTable : sqlite3_vtab {
     tbb::parallel_for(tbb::blocked_range<size_t>(0, table.rows), [&](const auto& range) {
       std::vector<Cell> cells(table.columns.size());
       for (size_t row = range.begin(); row < range.end(); ++row) {
-        table.fill(row, RowBuilder(cells.data()));
+        fill_row(table, row, cells.data());
         found[row] = {hash_of(cells[column]), static_cast<Row>(row)};
       }
     });
@@ -142,7 +142,7 @@ int give_cell(sqlite3_vtab_cursor* base, sqlite3_context* context, int column) {
   Cursor& cursor = cursor_of(base);
   if (!cursor.is_filled ||
       (last_filled != &cursor && cursor.cells[column].kind() == Cell::Kind::kText)) {
-    cursor.owner().table.fill(cursor.row(), RowBuilder(cursor.cells.data()));
+    fill_row(cursor.owner().table, cursor.row(), cursor.cells.data());
     cursor.is_filled = true;
     last_filled = &cursor;
   }

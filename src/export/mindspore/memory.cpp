@@ -80,7 +80,7 @@ class MemoryRecords {
     const size_t time = find_column(table, "timestamp(us)");
     std::vector<Cell> cells(table.columns.size());
     for (size_t row = 0; row < table.rows; ++row) {
-      table.fill(row, RowBuilder(cells.data()));
+      fill_row(table, row, cells.data());
       if (cells[scope].text().view() != "APP") continue;
       const double bytes = std::clamp(cells[kilobytes].number() * 1024, 0.0, 0x1p62);
       process_.push_back({cells[time].integer(), 0, static_cast<int64_t>(bytes)});

@@ -100,7 +100,7 @@ void append_process_samples(const Profile* profile, Table& table) {
   std::vector<Cell> cells(samples.columns.size());
   const auto kept = std::make_shared<std::vector<std::array<Cell, 3>>>();
   for (size_t row = 0; row < samples.rows; ++row) {
-    samples.fill(row, RowBuilder(cells.data()));
+    fill_row(samples, row, cells.data());
     if (cells[scope].text().view() == "APP") kept->push_back({cells[0], cells[time], cells[size]});
   }
   append_rows(table, kept->size(), [kept](size_t row, RowBuilder out) {

@@ -37,7 +37,7 @@ class TableRows final : public Rows {
   }
   bool next() override {
     if (row_ == table_.rows) return false;
-    table_.fill(row_++, RowBuilder(cells_.data()));
+    fill_row(table_, row_++, cells_.data());
     return true;
   }
   Cell cell(size_t column) const override {

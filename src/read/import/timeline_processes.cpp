@@ -1,5 +1,7 @@
 #include "read/import/timeline_processes.h"
 
+#include <fmt/core.h>
+
 #include "base/error.h"
 #include "base/strings.h"
 #include "model/trace/trace.h"
@@ -66,7 +68,7 @@ std::string visit_timeline(const ExportFiles::Paths& slices,
       if (!fault.empty()) continue;
       fault = error.what();
       if (path != slices.front())
-        fault = "goes on in " + path.filename().string() + ", which " + fault;
+        fault = fmt::format("goes on in {}, which {}", path.filename().native(), fault);
     }
   }
   return fault;
