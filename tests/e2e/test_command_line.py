@@ -145,7 +145,7 @@ def test_a_forced_export_replaces_the_firsts_files_and_no_others(capture, tmp_pa
     for path in export(capture, out).files().values():
         path.rename(out / f"{plain_name(path).split('.')[0]}_20200101000000{path.suffix}")
     for stale in ("op_summary_slice_3_20200101000000.csv", "l2_cache_20200101000000.csv"):
-        (out / stale).write_text("stale")
+        (out / stale).write_text("Device_id,Op Name\n0,stale\n")
     own = {"notes.txt", "op_summary_mine.csv", "op_summary_20200101000000.csv.bak"}
     for name in own:
         (out / name).write_text("mine")
