@@ -66,6 +66,8 @@ std::optional<Profile> try_to_load(const fs::path& capture, size_t size) {
     return profile;
   } catch (const InputError&) {
     return std::nullopt;
+  } catch (const NoStepMarks&) {
+    return std::nullopt;
   }
 }
 

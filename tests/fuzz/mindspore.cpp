@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "export/mindspore/outputs.h"
+#include "model/selection.h"
 #include "read/link/load.h"
 #include "simulate/machine.h"
 #include "simulate/simulate.h"
@@ -63,6 +64,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   try {
     recorded = mindspore::read_folder(input);
   } catch (const InputError&) {
+    return 0;
+  } catch (const NoStepMarks&) {
     return 0;
   }
   const FrameworkExport request{.folder = scratch.path() / kFrameworkOutputFolder,

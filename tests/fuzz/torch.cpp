@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "export/torch/outputs.h"
+#include "model/selection.h"
 #include "read/link/load.h"
 #include "simulate/machine.h"
 #include "simulate/simulate.h"
@@ -64,6 +65,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   try {
     recorded = torch::read_folder(input, progress);
   } catch (const InputError&) {
+    return 0;
+  } catch (const NoStepMarks&) {
     return 0;
   }
   const FrameworkExport request{

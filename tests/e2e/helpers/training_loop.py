@@ -4,10 +4,9 @@ import gc
 import sys
 import time
 
+import torch
 from npuprof import profiler
 from npuprof.profiler import mstx
-
-import torch
 
 torch.set_num_threads(1)
 model = torch.nn.Sequential(torch.nn.Linear(32, 64), torch.nn.ReLU(), torch.nn.Linear(64, 10))
