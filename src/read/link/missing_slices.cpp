@@ -181,6 +181,7 @@ class SliceSearch {
   // the host still recorded calls. A graph from before the recording has streams of its own.
   void search_streams(const Device& device) {
     if (!is_open_to_doubt(capture_.host, kTaskTrackStem) || has_final_launch()) return;
+    if (launches_.size() == 0) return;
     // The two clocks are compared only once, at the start, and then drift by up to 50 ppm.
     const int64_t end_ns = host_end_ns_ - kStopNs - (host_end_ns_ / 20'000) +
                            (capture_.host.session.start_ns / 20'000);
