@@ -44,7 +44,7 @@ install_packages() {
 }
 
 libraries=(libabsl-dev libarchive-dev libcli11-dev libcpp-httplib-dev libcsv-dev libfmt-dev
-  libprotozero-dev libsimdjson-dev libsqlite3-dev libtbb-dev libutfcpp-dev nlohmann-json3-dev
+  libprotozero-dev libsimdjson-dev libsqlite3-dev libtbb-dev libutfcpp-dev libxlsxwriter-dev nlohmann-json3-dev
   rapidjson-dev zlib1g-dev)
 
 # What npuprof needs, and any more packages given.

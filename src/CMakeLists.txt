@@ -47,12 +47,15 @@ endfunction()
 
 npuprof_library(base PUBLIC fmt::fmt TBB::tbb absl::flat_hash_map absl::strings
                 simdjson::simdjson)
+include(${PROJECT_SOURCE_DIR}/cmake/catalogue.cmake)
+embed_catalogue("${PROJECT_SOURCE_DIR}/po/zh.po" "${PROJECT_BINARY_DIR}/catalogues/zh.inc")
+target_include_directories(npuprof_base PRIVATE "${PROJECT_BINARY_DIR}/catalogues")
 npuprof_library(layout USES base)
 npuprof_library(model USES layout)
 npuprof_library(read USES model PUBLIC LibArchive::LibArchive SQLite::SQLite3 ZLIB::ZLIB
                 ${CSV_LIBRARY})
 npuprof_library(analyse USES model)
-npuprof_library(write USES model PUBLIC ZLIB::ZLIB)
+npuprof_library(write USES model PUBLIC ZLIB::ZLIB ${XLSX_LIBRARY})
 npuprof_library(export USES read analyse write)
 
 npuprof_library(simulate USES layout)
@@ -61,10 +64,10 @@ npuprof_library(collector/record USES base options)
 
 npuprof_library(app USES export record simulate PUBLIC CLI11::CLI11)
 target_link_libraries(npuprof_app PRIVATE PkgConfig::HTTPLIB)
+target_compile_definitions(npuprof_app PUBLIC NPUPROF_VERSION="${PROJECT_VERSION}")
 
 add_executable(npuprof app/cli/main.cpp)
 target_link_libraries(npuprof PRIVATE npuprof_app)
-target_compile_definitions(npuprof PRIVATE NPUPROF_VERSION="${PROJECT_VERSION}")
 add_dependencies(npuprof npuprof_preload)
 install(TARGETS npuprof)
 

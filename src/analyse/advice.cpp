@@ -4,7 +4,7 @@
 
 namespace npuprof::inline analyse {
 
-std::vector<Advice> recording_advice(const Profile& profile) {
+std::vector<Advice> recording_advice(const Profile& profile, const RecordedOptions& on) {
   const auto any_operator = [&](auto has) {
     return std::any_of(profile.operators.begin(), profile.operators.end(), has);
   };
@@ -17,41 +17,44 @@ std::vector<Advice> recording_advice(const Profile& profile) {
   const bool has_l2_cache = std::any_of(profile.devices.begin(), profile.devices.end(),
                                         [](const Device& each) { return !each.l2_cache.empty(); });
   std::vector<Advice> advice;
-  if (profile.calls.size() == 0) {
+  if (profile.calls.size() == 0 && !on.calls) {
     advice.push_back({"host API calls", "--ascendcl=on", "activities with NPU"});
   }
-  if (profile.tasks.size() == 0) {
+  if (profile.tasks.size() == 0 && !on.tasks) {
     advice.push_back({"device tasks", "--task-time=on", "activities with NPU"});
   }
-  if (!has_types) {
+  if (!has_types && !on.level1) {
     advice.push_back({"operator types (op_statistic)", "--task-time=l1", "profiler_level=Level1"});
   }
-  if (!has_shapes) {
-    // A kernel that is launched directly reports none at any level.
+  if (!has_shapes && !on.level1) {
     advice.push_back(
         {"tensor shapes of framework operators", "--task-time=l1", "profiler_level=Level1"});
   }
-  if (profile.metrics.empty()) {
+  if (profile.metrics.empty() && !on.core_counters) {
     advice.push_back({"core counters", "--ai-core=on --aic-mode=task-based",
                       "profiler_level=Level1, aic_metrics=PipeUtilization"});
   }
-  if (!profile.communication.collectives.empty() && profile.communication.kinds.size() <= 1) {
+  if (!profile.communication.collectives.empty() && profile.communication.kinds.size() <= 1 &&
+      !on.level1) {
     advice.push_back({"links and sizes of collectives", "--task-time=l1", "profiler_level=Level1"});
   }
-  if (!has_l2_cache) advice.push_back({"L2 cache counters", "--l2=on", "l2_cache=True"});
+  if (!has_l2_cache && !on.l2_cache)
+    advice.push_back({"L2 cache counters", "--l2=on", "l2_cache=True"});
   const auto any_device = [&](auto has) {
     return std::any_of(profile.devices.begin(), profile.devices.end(), has);
   };
-  if (!any_device([](const Device& each) { return !each.memory.samples.empty(); })) {
+  if (!on.device_memory &&
+      !any_device([](const Device& each) { return !each.memory.samples.empty(); })) {
     advice.push_back({"device memory (npu_mem)", "--sys-hardware-mem=on", "profile_memory=True"});
   }
-  if (profile.memory.events.empty()) {
+  if (profile.memory.events.empty() && !on.task_memory) {
     advice.push_back({"allocations in graph mode", "--task-memory=on", "profile_memory=True"});
   }
-  if (!any_device([](const Device& each) { return !each.ai_cpu.kernels.empty(); })) {
+  if (!on.ai_cpu && !any_device([](const Device& each) { return !each.ai_cpu.kernels.empty(); })) {
     advice.push_back({"phases of AI CPU kernels", "--aicpu=on", "profiler_level=Level2"});
   }
-  if (profile.marks.empty()) advice.push_back({"marks and ranges", "--msproftx=on", "mstx=True"});
+  if (profile.marks.empty() && !on.marks)
+    advice.push_back({"marks and ranges", "--msproftx=on", "mstx=True"});
   return advice;
 }
 

@@ -3,6 +3,7 @@
 #include <string_view>
 #include <vector>
 
+#include "model/job_settings.h"
 #include "model/profile.h"
 
 namespace npuprof::inline analyse {
@@ -14,6 +15,7 @@ struct Advice {
   std::string_view framework_option;  // For torch_npu and MindSpore.
 };
 
-std::vector<Advice> recording_advice(const Profile& profile);
+// It leaves out the options that were on, even if they brought no data.
+std::vector<Advice> recording_advice(const Profile& profile, const RecordedOptions& on);
 
 }  // namespace npuprof::inline analyse

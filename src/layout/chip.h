@@ -77,9 +77,7 @@ struct Chip {
   bool reports_frequency = false;     // In the vendor's timeline, for the whole chip.
   bool numbers_media_units = true;
   double usual_timer_mhz = 50;  // Used when neither info.json nor the driver gives the frequency.
-  // The memory's peak bandwidth, or 0. It is an assumption, since no capture records it.
-  double usual_gigabytes_per_s = 0;
-  uint32_t cache_slices = 4;  // Of the last-level cache. The driver may report more.
+  uint32_t cache_slices = 4;    // Of the last-level cache. The driver may report more.
   uint32_t ddr_bytes_per_count = 16;
   L2CacheEvents l2_cache = {{0xFB, 0xFC}, {0x9C, L2CacheEvents::kNone}};
   uint8_t first_vector_core = 0;  // Samples number the vector cores after the cube cores.

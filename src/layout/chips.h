@@ -32,7 +32,6 @@ inline constexpr Chip k910B = {
     .has_separate_vector_cores = true,
     .may_expand_streams = true,
     .reports_frequency = true,
-    .usual_gigabytes_per_s = 1600,
     .cache_slices = 2,
     .first_vector_core = 25,
     .device_exporter = Exporter::kNative,
@@ -145,6 +144,26 @@ inline constexpr Chip k310 = {
 
 // The first is the simulator's default.
 inline constexpr std::array kAll = {k910B, kA3, k950, k910A, k310P, k310B, k310};
+
+// No capture names its model or records the memory's bandwidth. Cores and clock settle both for
+// these alone. With 20 cores at 1500 MHz, for example, there are models with 0.8 and 1.6 TiB/s.
+struct Model {
+  uint32_t cube_cores, vector_cores;
+  double core_mhz, gigabytes_per_s;
+};
+inline constexpr double kTebibyteInGigabytes = 1099.511627776;
+inline constexpr auto kSettledModels = std::to_array<Model>(
+    {{24, 48, 1800, 1.6 * kTebibyteInGigabytes}, {20, 40, 1800, 1.6 * kTebibyteInGigabytes}});
+
+// An export shows only the product of cores and clock, and that to a few digits.
+inline const Model* find_model(double cube_mhz) {
+  constexpr double kTolerance = 0.005;
+  for (const Model& model : kSettledModels) {
+    const double ratio = cube_mhz / (model.cube_cores * model.core_mhz);
+    if (ratio > 1 - kTolerance && ratio < 1 + kTolerance) return &model;
+  }
+  return nullptr;
+}
 
 }  // namespace chips
 

@@ -173,7 +173,7 @@ struct Device {
   Session session;
   int64_t clock_sync_ns = 0;
   double nominal_mhz = 0;
-  uint32_t cube_cores = 0;
+  uint32_t cube_cores = 0, vector_cores = 0;
   Row first_task = 0, end_task = 0;
   std::vector<LevelChange> core_mhz, core_millivolts, bus_millivolts;
   Column<CacheSample> l2_cache;

@@ -48,11 +48,13 @@ void Cluster::run_step(uint32_t step) {
   const bool is_dynamic = !is_eager && job_.execution == Execution::kDynamicGraph;
   std::vector<OpenRange> ranges;
   for (Rank& rank : ranks_) {
+    rank.step = step;
     if (rank.framework) rank.framework->begin_step(step);
     rank.memory.begin_step(rank.host_ns(), is_dynamic);
     const int64_t loading_ns = rank.host_ns();
     push_and_pop(rank, {loading_ns, rank.spend(kDataLoadingNs)}, "dataloader");
-    if (job_.stalling_rank == rank.id() && step % 2 == 0) rank.stall(int64_t{job_.stall_us} * 1000);
+    if (job_.stalling_rank == rank.id() && step % job_.stall_every == 0)
+      rank.stall(int64_t{job_.stall_us} * 1000);
     const int64_t copying_ns = rank.host_ns();
     rank.copy_to_device(Transformer(job_, 0, decodes(step)).token_ids().bytes());
     if (rank.framework) rank.framework->note_copy({copying_ns, rank.host_ns()});
@@ -92,11 +94,13 @@ void Cluster::prepare_model(uint32_t step) {
     rank.recorder.event(kModelLoad, rank.spend(50'000), kModelId, 0);
   };
   if (job_.execution == Execution::kReplay) {
+    for_all([&](Rank& rank) { rank.recorder.pause(job_.captures_unrecorded); });
     call("aclmdlRICaptureBegin");
     begin_pass(Pass::kLaunchOnly, false);
     run_work(step);
     begin_pass(Pass::kLaunchAndRun, false);
     call("aclmdlRICaptureEnd");
+    for_all([](Rank& rank) { rank.recorder.pause(false); });
     return;
   }
   for_all([&](Rank& rank) {
@@ -190,6 +194,13 @@ void Cluster::run_stage(const Work& work, uint32_t stage, uint32_t step) {
   const uint32_t first = stage * job_.ranks_per_stage();
   for (const auto& item : work) {
     if (const auto* kernel = std::get_if<Kernel>(&item)) {
+      if (kernel->meets_stage) {
+        std::vector<Rank*> members;
+        for (uint32_t id = first; id < first + job_.ranks_per_stage(); ++id)
+          members.push_back(&ranks_[id]);
+        in_operator(*kernel, members, [&] { compute_together(*kernel, members); });
+        continue;
+      }
       for (uint32_t id = first; id < first + job_.ranks_per_stage(); ++id) {
         in_operator(*kernel, std::array{&ranks_[id]}, [&] { compute(*kernel, ranks_[id]); });
       }

@@ -32,6 +32,7 @@ class FrameworkWriter {
   virtual void note_mark(Span /*call*/, bool /*is_range*/) {}
   // It spent that time copying a batch to the device.
   virtual void note_copy(Span /*call*/) {}
+  virtual void note_stall(Span /*stall*/) {}
   virtual void finish(int64_t end_ns) = 0;
 };
 

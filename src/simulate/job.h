@@ -33,12 +33,18 @@ enum class Records : uint8_t {
 
 enum class Framework : uint8_t { kNone, kTorch, kMindSpore };
 
+// What the host does during a planted stall.
+enum class StallCause : uint8_t { kUnknown, kDataLoader, kCollection, kCompilation, kAllocation };
+
 struct Job {
   const Chip* chip = &chips::kAll.front();
   Framework framework = Framework::kNone;
   bool has_task_queue = true;  // In torch_npu.
   bool serves = false;
+  bool is_unfused = false;  // Norms, rotary embedding and SwiGLU are runs of small kernels.
+  bool has_experts = false;
   Execution execution = Execution::kEager;
+  bool captures_unrecorded = false;  // The replayed graph was captured before the recording.
   Collectives collectives = Collectives::kOnHost;
   Records records = Records::kCurrent;
   uint32_t level = 1;
@@ -54,7 +60,11 @@ struct Job {
 
   std::optional<uint32_t> slow_rank, stalling_rank, leaking_rank;
   std::optional<std::pair<uint32_t, uint32_t>> slow_link;
+  std::pair<uint32_t, uint32_t> slow_steps = {1, UINT32_MAX};  // Of the slow rank.
+  StallCause stall_cause = StallCause::kUnknown;
+  uint32_t stall_every = 2;
   int32_t clock_skew_us = 0;
+  uint32_t device_behind_us = 0;
   uint32_t slow_rank_percent = 130, slow_link_percent = 400, stall_us = 40'000;
   uint32_t jitter_percent = 3;
 

@@ -238,12 +238,27 @@ void compute(const Kernel& kernel, Rank& rank) {
   run.run(ticket, {start_ns, start_ns + duration_ns});
 }
 
+void compute_together(const Kernel& kernel, std::span<Rank* const> ranks) {
+  std::vector<Ticket> tickets;
+  for (Rank* rank : ranks) tickets.push_back(KernelRun(kernel, *rank).launch());
+  if (!ranks.front()->runs()) return;
+  std::vector<int64_t> starts_ns;
+  for (size_t at = 0; at < ranks.size(); ++at)
+    starts_ns.push_back(ranks[at]->start_of(tickets[at]));
+  const int64_t met_ns = std::ranges::max(starts_ns);
+  for (size_t at = 0; at < ranks.size(); ++at) {
+    KernelRun(kernel, *ranks[at])
+        .run(tickets[at], {starts_ns[at], met_ns + ranks[at]->vary(kernel.typical_ns())});
+  }
+}
+
 Ticket launch_kernel(const Kernel& kernel, Rank& rank, uint16_t stream) {
   return KernelRun(kernel, rank, stream).launch();
 }
 
 int64_t computing_ns(const Kernel& kernel, Rank& rank) {
-  const bool is_slow = rank.job().slow_rank == rank.id();
+  const auto [first, last] = rank.job().slow_steps;
+  const bool is_slow = rank.job().slow_rank == rank.id() && first <= rank.step && rank.step <= last;
   return rank.vary(kernel.typical_ns() * (is_slow ? rank.job().slow_rank_percent : 100) / 100);
 }
 

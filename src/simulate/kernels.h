@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "simulate/rank.h"
 #include "simulate/transformer.h"
 
@@ -7,6 +9,8 @@ namespace npuprof::simulate {
 
 // Launches the kernel on the compute stream, runs it, or both, as the rank's pass says.
 void compute(const Kernel& kernel, Rank& rank);
+// The kernel ends on none of the ranks before it has started on all of them.
+void compute_together(const Kernel& kernel, std::span<Rank* const> ranks);
 
 // The parts of that, for a kernel whose end depends on other tasks.
 Ticket launch_kernel(const Kernel& kernel, Rank& rank, uint16_t stream);

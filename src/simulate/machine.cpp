@@ -124,8 +124,9 @@ void Machine::write_metadata(const std::filesystem::path& capture, int64_t end_n
                    host_timer_text(of_device ? std::optional<uint32_t>(device()) : std::nullopt,
                                    sync_ns, host_ticks(kClockSyncNs), 0));
     if (of_device) {
-      write_finished(folder / ("dev_start.log" + suffix),
-                     timer_text(sync_ns, device_ticks(kClockSyncNs)));
+      write_finished(
+          folder / ("dev_start.log" + suffix),
+          timer_text(sync_ns, device_ticks(kClockSyncNs + int64_t{job_.device_behind_us} * 1000)));
     }
   }
 }

@@ -64,8 +64,13 @@ int64_t Rank::vary(int64_t typical_ns) {
 }
 
 void Rank::stall(int64_t ns) {
-  truth.stalls.push_back({host_ns_, host_ns_ + ns});
+  const Span span = truth.stalls.emplace_back(Span{host_ns_, host_ns_ + ns});
   host_ns_ += ns;
+  if (job_.stall_cause == StallCause::kCompilation)
+    recorder.call(recorder.acl_api(kAclRuntimeFamily, "aclopCompileAndExecute"), span);
+  if (job_.stall_cause == StallCause::kAllocation)
+    recorder.call(recorder.acl_api(kAclRuntimeFamily, "aclrtMalloc"), span);
+  if (framework) framework->note_stall(span);
 }
 
 void Rank::track(TaskIds ids, uint16_t flips, const RecordType& type,

@@ -118,6 +118,7 @@ class Rank {
   Memory memory;
   std::unique_ptr<FrameworkWriter> framework;  // Null without one.
   Truth truth;
+  uint32_t step = 0;
   uint64_t next_mark_id = 1;
   std::set<std::string> announced_groups;
 

@@ -1,8 +1,8 @@
-#include <utility>
-
 #include "simulate/recorder.h"
 
 #include <fmt/core.h>
+
+#include <utility>
 
 namespace npuprof::simulate {
 namespace {
@@ -79,6 +79,7 @@ RecordType Recorder::acl_api(uint32_t family, std::string_view name) {
 }
 
 void Recorder::call(const RecordType& type, Span span, uint64_t item) {
+  if (is_paused_) return;
   const ApiRecord record{kHostMagic,
                          type.level,
                          number_of(type),
@@ -110,6 +111,7 @@ void Recorder::variable(const RecordType& type, int64_t ns, std::string_view pay
 
 void Recorder::info(std::string_view form, const RecordType& type, int64_t ns,
                     std::string_view payload, size_t record_bytes) {
+  if (is_paused_) return;
   auto header = zeroed<Header>();
   header.magic = kHostMagic;
   header.level = type.level;

@@ -51,6 +51,9 @@ class Recorder {
   // While a model loads, records go to files that the collector never drops for space.
   void keep_records(bool keeps) { keeps_records_ = keeps; }
 
+  // While it is paused, the host's calls and their records are dropped.
+  void pause(bool is_paused) { is_paused_ = is_paused; }
+
   uint64_t hash(std::string_view text);
   // An API of the ACL level, numbered within its family as it is first used.
   RecordType acl_api(uint32_t family, std::string_view name);
@@ -99,7 +102,7 @@ class Recorder {
 
   Machine machine_;
   std::filesystem::path capture_, host_data_, device_data_;
-  bool keeps_records_ = false;
+  bool keeps_records_ = false, is_paused_ = false;
   absl::flat_hash_map<std::string, SliceWriter> sources_;
   absl::flat_hash_map<std::string, uint64_t> hashes_;
   absl::flat_hash_map<std::string, uint32_t> acl_numbers_, record_numbers_;

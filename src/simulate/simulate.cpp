@@ -36,6 +36,14 @@ void complete(Job& job) {
   require(job.execution != Execution::kReplay || job.chip->has(Chip::kStreamCaptures),
           fmt::format("--execution replay: the {} cannot capture a stream",
                       job.chip->simulated.option));
+  require(!job.captures_unrecorded ||
+              (job.execution == Execution::kReplay && job.framework == Framework::kNone),
+          "--captured-before: needs --execution replay, and no --framework");
+  require(!job.has_experts || (job.serves && job.collectives == Collectives::kOnHost),
+          "--experts: needs --job serve, and --collectives host");
+  require(job.framework == Framework::kTorch || (job.stall_cause != StallCause::kDataLoader &&
+                                                 job.stall_cause != StallCause::kCollection),
+          "--stall-cause: loader and gc need --framework pt");
   if (job.records != Records::kCurrent) {
     require(!job.chip->has_wide_ids(),
             fmt::format("--records: the {} has only the current ones", job.chip->simulated.option));
@@ -57,7 +65,10 @@ void complete(Job& job) {
     require_rank("--slow-link", std::max(job.slow_link->first, job.slow_link->second));
     require(job.slow_link->first != job.slow_link->second, "--slow-link: give two different ranks");
   }
-  require(!job.stalling_rank || job.steps > 1, "--stall-rank: stalls need at least 2 --steps");
+  require(!job.stalling_rank || job.steps >= job.stall_every,
+          fmt::format("--stall-rank: stalls need at least {} --steps", job.stall_every));
+  require(job.slow_steps.first <= std::min(job.slow_steps.second, job.steps),
+          "--slow-steps: the job has none of them");
   require(job.clock_skew_us == 0 || job.ranks > job.ranks_per_host,
           "--clock-skew-us: all ranks are on one host; lower --ranks-per-host");
 }

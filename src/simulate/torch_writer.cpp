@@ -20,6 +20,7 @@ using torch::QueueRecord;
 
 constexpr std::string_view kProgramFrames =
     "train.py(52): run_step;train.py(97): main;train.py(120): <module>";
+constexpr const char* kLoaderName = "enumerate(DataLoader)#_MultiProcessingDataLoaderIter.__next__";
 constexpr size_t kLiveTensors = 6;
 constexpr int64_t kWorkspaceBytes = int64_t{16} << 20;
 constexpr int64_t kFirstAddress = 0x12C1'0000'0000;
@@ -63,7 +64,7 @@ class TorchWriter final : public FrameworkWriter {
     step_ = {fmt::format("ProfilerStep#{}", step), main_thread_, tick()};
     files_.call_python("train.py(52): run_step", tick());
     const TorchOperator loader{
-        .name = "enumerate(DataLoader)#_MultiProcessingDataLoaderIter.__next__",
+        .name = kLoaderName,
         .thread = main_thread_,
         .start_ns = tick(),
         .stack = fmt::format("torch/utils/data/dataloader.py(626): __next__;{}", kProgramFrames)};
@@ -137,6 +138,14 @@ class TorchWriter final : public FrameworkWriter {
 
   void note_mark(Span call, bool is_range) override {
     if (!is_range) add_past_launch("mstx_mark_op", "mstx_mark_op", call, 500);
+  }
+
+  void note_stall(Span stall) override {
+    if (rank_.job().stall_cause == StallCause::kCollection) files_.add_collection(stall);
+    if (rank_.job().stall_cause == StallCause::kDataLoader)
+      files_.add_operator({kLoaderName, main_thread_, stall.start_ns}, stall.end_ns);
+    // A copy's operator begins a little before its call.
+    if (rank_.job().stall_cause != StallCause::kUnknown) rank_.spend(5'000);
   }
 
   void finish(int64_t end_ns) override { files_.finish(end_ns); }

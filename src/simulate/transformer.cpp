@@ -36,6 +36,26 @@ Kernel matrix_product(uint32_t rows, uint32_t inner, uint32_t columns) {
           {{{rows, columns}}}, uint64_t{2} * rows * inner * columns};
 }
 
+// The kernels of a model that spells the operator out in plain PyTorch.
+std::vector<Kernel> spelled_out(const Kernel& fused) {
+  const Tensor x = fused.outputs.front();
+  const Tensor exact{x.shape, DataType::kFloat}, rows{{x.shape[0], 1}, DataType::kFloat};
+  const Tensor half{{x.shape[0], x.shape[1] / 2}};
+  const auto each = on_vector_cores;
+  if (fused.type == "RmsNorm") {
+    return {each("Cast", {x}, exact, {}),          each("Pows", {exact}, exact, {}),
+            each("ReduceMean", {exact}, rows, {}), each("Add", {rows}, rows, {}),
+            each("Rsqrt", {rows}, rows, {}),       each("Mul", {exact, rows}, exact, {}),
+            each("Cast", {exact}, x, {}),          each("Mul", {x, fused.inputs.back()}, x, {})};
+  }
+  if (fused.type == "RotaryMul") {
+    return {each("Mul", {x, x}, x, {}),    each("Slice", {half}, half, {}),
+            each("Neg", {half}, half, {}), each("ConcatD", {half, half}, x, {}),
+            each("Mul", {x, x}, x, {}),    each("Add", {x, x}, x, {})};
+  }
+  return {each("Swish", {x}, x, {}), each("Mul", {x, x}, x, {})};
+}
+
 // Names the kernels that `work` has gained since it had `first` items.
 void name_scope(const std::string& scope, size_t first, Work& work) {
   for (size_t index = first; index < work.size(); ++index) {
@@ -120,6 +140,37 @@ void Transformer::add_reduced_linear(uint32_t from, Work& work) const {
                                true, std::move(product)});
 }
 
+void Transformer::add_fusible(Kernel fused, Work& work) const {
+  if (!job_.is_unfused) return void(work.emplace_back(std::move(fused)));
+  for (Kernel& kernel : spelled_out(fused)) work.emplace_back(std::move(kernel));
+}
+
+void Transformer::add_feed_forward(Work& work) const {
+  const Kernel activation = on_vector_cores("SwiGlu", {{{tokens_, 2 * feed_forward_}}},
+                                            {{tokens_, feed_forward_}}, {"Split", "Swish", "Mul"});
+  if (!job_.has_experts) {
+    work.emplace_back(linear(kHidden, 2 * feed_forward_));
+    add_fusible(activation, work);
+    return add_reduced_linear(feed_forward_, work);
+  }
+  const auto exchange = [&](const std::string& type) {
+    Kernel kernel = on_vector_cores(type, {activations()}, activations());
+    kernel.meets_stage = true;
+    work.emplace_back(std::move(kernel));
+  };
+  const auto grouped = [&](uint32_t from, uint32_t to) {
+    Kernel kernel = linear(from, to);
+    kernel.api = "aclnnGroupedMatmulV4";
+    kernel.type = "GroupedMatmul";
+    work.emplace_back(std::move(kernel));
+  };
+  exchange("MoeDistributeDispatchV2");
+  grouped(kHidden, 2 * feed_forward_);
+  add_fusible(activation, work);
+  grouped(feed_forward_, kHidden);
+  exchange("MoeDistributeCombineV2");
+}
+
 Work Transformer::forward() const {
   const Tensor x = activations();
   const Tensor scale{{kHidden}};
@@ -134,24 +185,24 @@ Work Transformer::forward() const {
   }
   for (uint32_t layer = 0; layer < job_.layers; ++layer) {
     const size_t first = work.size();
-    work.insert(work.end(),
-                {norm, linear(kHidden, 3 * heads_),
-                 on_vector_cores("RotaryMul", {heads, heads}, heads), attention(false)});
+    add_fusible(norm, work);
+    work.emplace_back(linear(kHidden, 3 * heads_));
+    add_fusible(on_vector_cores("RotaryMul", {heads, heads}, heads), work);
+    work.emplace_back(attention(false));
     add_reduced_linear(heads_, work);
-    work.insert(work.end(),
-                {on_vector_cores("Add", {x, x}, x), norm, linear(kHidden, 2 * feed_forward_),
-                 on_vector_cores("SwiGlu", {{{tokens_, 2 * feed_forward_}}},
-                                 {{tokens_, feed_forward_}}, {"Split", "Swish", "Mul"})});
-    add_reduced_linear(feed_forward_, work);
+    work.emplace_back(on_vector_cores("Add", {x, x}, x));
+    add_fusible(norm, work);
+    add_feed_forward(work);
     work.emplace_back(on_vector_cores("Add", {x, x}, x));
     name_scope(fmt::format("layers.{}", stage_ * job_.layers + layer), first, work);
   }
   if (is_last_stage()) {
     const size_t first = work.size();
     const Tensor exact_logits{logits.shape, DataType::kFloat};
-    work.insert(work.end(), {norm, linear(kHidden, vocabulary_),
-                             on_vector_cores("Cast", {logits}, exact_logits),
-                             on_vector_cores("SoftmaxV2", {exact_logits}, exact_logits)});
+    add_fusible(norm, work);
+    work.insert(work.end(),
+                {linear(kHidden, vocabulary_), on_vector_cores("Cast", {logits}, exact_logits),
+                 on_vector_cores("SoftmaxV2", {exact_logits}, exact_logits)});
     name_scope("head", first, work);
   }
   return work;

@@ -30,6 +30,8 @@ struct Kernel {
   uint64_t operations = 0;              // On cube cores.
   std::vector<std::string> fuses = {};  // The operators that a graph compiler merged into it.
   std::string scope = {};               // Its place in a graph.
+  bool meets_stage =
+      false;  // It exchanges data with all ranks of its stage, and so waits for them.
 
   int64_t typical_ns() const;
   uint64_t input_bytes() const;
@@ -63,6 +65,8 @@ class Transformer {
   Kernel linear(uint32_t from, uint32_t to) const;
   void add_linear_gradients(uint32_t from, uint32_t to, Work& work) const;
   Kernel attention(bool is_gradient) const;
+  void add_fusible(Kernel fused, Work& work) const;
+  void add_feed_forward(Work& work) const;
   void add_tensor_reduction(Work& work) const;
   void add_reduced_linear(uint32_t from, Work& work) const;
   Tensor layer_parameters() const;

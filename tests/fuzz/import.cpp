@@ -38,10 +38,11 @@ void answer(const Run& run, const std::filesystem::path& folder) {
   }
   for (const Trace& trace : traces) {
     const RankReport report = report_rank(trace, "", true);
-    report_json({&report, 1});
-    as_html_page(report_document({&report, 1}, Room::kPage));
-    as_text(
-        diff_document(compare(measure_steps(trace, ""), measure_steps(trace, "")), Room::kScreen));
+    report_json({&report, 1}, {});
+    as_html_page(report_document({&report, 1}, Room::kPage, {}), Language::kEnglish, "");
+    as_text(diff_document({{compare(measure_steps(trace, ""), measure_steps(trace, ""))}},
+                          Room::kScreen, {}),
+            Language::kChinese);
   }
   Spill spill;
   Gathered gathered = gather(run, {true}, spill, progress);
@@ -50,8 +51,8 @@ void answer(const Run& run, const std::filesystem::path& folder) {
   gathered.analyses.push_back(gathered.analyses.back());
   ++gathered.ranks.back().rank;
   const ClusterAnalysis cluster(gathered);
-  cluster_json(cluster);
-  as_html_page(cluster_document(cluster, Room::kPage));
+  cluster_json(cluster, {});
+  as_html_page(cluster_document(cluster, Room::kPage, {}), Language::kEnglish, "");
   const VendorGroups groups(gathered, spill);
   OutputSet outputs;
   const auto results = folder / "cluster_analysis_output";

@@ -5,9 +5,10 @@
 
 #include <algorithm>
 
-#include "analyse/answers/kernel_cost.h"
+#include "analyse/answers/host_context.h"
 #include "base/distinct.h"
 #include "model/trace/coverage.h"
+#include "model/trace/forms.h"
 #include "model/trace/steps.h"
 
 namespace npuprof::inline analyse {
@@ -75,12 +76,13 @@ StringId shared_operator(const Trace& trace, Row op) {
 class Measurer {
  public:
   explicit Measurer(const Trace& trace)
-      : trace_(trace), has_operators_(std::ranges::any_of(trace.kernels, [](const Work& kernel) {
-          return kernel.op != kNoRow;
-        })) {
+      : trace_(trace),
+        context_(trace),
+        has_operators_(std::ranges::any_of(
+            trace.kernels, [](const Work& kernel) { return kernel.op != kNoRow; })) {
     for (const KernelKind& kind : trace.kinds) {
       const std::string type(trace.strings.view(kind.type));
-      const std::string_view shapes = tidy_list(trace, kind.inputs.shapes);
+      const std::string shapes = tidy_list(trace, kind.inputs.shapes);
       const std::string shape =
           fmt::format("{} [{}] {}", type, shapes, tidy_list(trace, kind.inputs.data_types));
       rows_of_kinds_.emplace_back(sums(Aspect::kOperator).row_of(type),
@@ -88,18 +90,21 @@ class Measurer {
     }
   }
 
-  void add_step(const TraceStep& step, bool counts_length) {
+  void add_step(const TraceStep& step, int64_t missing_pause_ns) {
     add(Aspect::kTotal, kComputingTotal, step.split.computing_ns);
-    add(Aspect::kTotal, "exposed communication", step.split.exposed_ns);
-    if (counts_length) {
-      lengths_.add(lengths_.row_of(kStepTotal), step.split.total_ns());
-      lengths_.add(lengths_.row_of("idle"), step.split.idle_ns);
-      lengths_.end_step();
-    }
+    add(Aspect::kTotal, kExposedTotal, step.split.exposed_ns);
+    add(Aspect::kTotal, kStepTotal, step.split.total_ns() + missing_pause_ns);
+    add(Aspect::kTotal, kIdleTotal, step.split.idle_ns + missing_pause_ns);
     for (const Work& kernel : starting_in(trace_.kernels, step.span)) {
       const auto [type, shape] = rows_of_kinds_[kernel.kind];
       sums(Aspect::kOperator).add(type, kernel.duration_ns());
       if (shape != kNoRow) sums(Aspect::kShape).add(shape, kernel.duration_ns());
+      add_counters(kernel);
+      if (const Row module = context_.nodes_of(kernel)[HostContext::kModule]; module != kNoRow) {
+        const auto [row, is_new] = rows_of_modules_.try_emplace(module);
+        if (is_new) row->second = sums(Aspect::kModule).row_of(context_.path_of(module));
+        sums(Aspect::kModule).add(row->second, kernel.duration_ns());
+      }
       if (kernel.op != kNoRow) {
         add(Aspect::kFrameworkOperator, shared_operator(trace_, kernel.op), kernel.duration_ns());
       } else if (has_operators_) {
@@ -119,7 +124,6 @@ class Measurer {
 
   void store(DiffSide& side) const {
     for (size_t aspect = 0; aspect < kAspects; ++aspect) sums_[aspect].store(side.times[aspect]);
-    lengths_.store(side.times.front());
   }
 
  private:
@@ -133,37 +137,68 @@ class Measurer {
     sums(aspect).add(found->second, ns);
   }
 
-  // A graph's launches are older than all of its steps, and then only the device's times are left.
+  void add_counters(const Work& kernel) {
+    for (size_t pipe = 0; pipe < kPipeNames.size(); ++pipe) {
+      if (kernel.shares.parts[pipe] == 0) continue;
+      const auto [row, is_new] = rows_of_pipes_.try_emplace({trace_.kind_of(kernel).type, pipe});
+      if (is_new)
+        row->second =
+            sums(Aspect::kCounter)
+                .row_of(fmt::format("{} {}", trace_.type_of(kernel), kPipeNames[pipe].view()));
+      sums(Aspect::kCounter)
+          .add(row->second, std::llround(static_cast<double>(kernel.duration_ns()) *
+                                         kernel.shares.of(static_cast<Pipe>(pipe))));
+    }
+  }
+
+  // Where the host's starts do not rise, only the device's times are left.
   Interval on_host(const TraceStep& step) const {
-    if (trace_.step_origin == StepOrigin::kNone) return {INT64_MIN, INT64_MAX};
-    const bool host_leads = trace_.steps.size() == 1 ||
-                            trace_.steps.front().host_start_ns < trace_.steps.back().host_start_ns;
+    const std::vector<TraceStep>& steps = trace_.periods();
+    if (trace_.step_origin == StepOrigin::kNone && steps.size() == 1) return {INT64_MIN, INT64_MAX};
+    const bool host_leads =
+        steps.size() == 1 || steps.front().host_start_ns < steps.back().host_start_ns;
     const auto start_of = [&](const TraceStep& each) {
       return host_leads && each.host_start_ns != kNoTime ? each.host_start_ns : each.span.start_ns;
     };
-    return {start_of(step),
-            &step == &trace_.steps.back() ? step.span.end_ns : start_of((&step)[1])};
+    return {start_of(step), &step == &steps.back() ? step.span.end_ns : start_of((&step)[1])};
   }
 
   const Trace& trace_;
+  HostContext context_;
   bool has_operators_;
   std::array<StepSums, kAspects> sums_;
-  StepSums lengths_;
   std::vector<std::pair<Row, Row>> rows_of_kinds_;
   absl::flat_hash_map<std::pair<Aspect, StringId>, Row> rows_;
+  absl::flat_hash_map<Row, Row> rows_of_modules_;
+  absl::flat_hash_map<std::pair<StringId, size_t>, Row> rows_of_pipes_;
 };
 
 }  // namespace
 
-DiffSide measure_steps(const Trace& trace, std::string path) {
-  const std::vector<const TraceStep*> steps = comparable_steps(trace);
-  DiffSide side{std::move(path), trace.rank_or_device(),
-                trace.is_gpu,    trace.step_origin != StepOrigin::kNone,
-                steps.size(),    {}};
+DiffSide measure_steps(const Trace& trace, std::string path, std::optional<StepPhase> phase) {
+  const std::vector<const TraceStep*> all = comparable_steps(trace, phase);
+  std::vector<double> lengths_ns;
+  lengths_ns.reserve(all.size());
+  for (const TraceStep* step : all)
+    lengths_ns.push_back(static_cast<double>(step->split.total_ns()));
+  const size_t warm_up = count_warm_up(lengths_ns);
+  const std::span steps = std::span(all).subspan(warm_up);
+  DiffSide side{std::move(path),
+                trace.rank_or_device(),
+                trace.is_gpu,
+                StepWork(trace),
+                steps.empty() ? StepPhase::kNone : steps.front()->phase,
+                steps.size(),
+                warm_up};
+  if (trace.memory.peak) side.peak_bytes = trace.memory.peak->value;
   Measurer measurer(trace);
-  // The last step lacks the pause that follows each of the others.
-  for (const TraceStep* step : steps)
-    measurer.add_step(*step, steps.size() == 1 || step != &trace.steps.back());
+  // The last step lacks the pause that follows each of the others, so it gets their mean.
+  int64_t pauses_ns = 0;
+  for (const TraceStep* step : steps) {
+    const bool is_last = step == &trace.periods().back() && steps.size() > 1;
+    measurer.add_step(*step, is_last ? pauses_ns / (std::ssize(steps) - 1) : 0);
+    pauses_ns += step->pause_ns;
+  }
   measurer.store(side);
   return side;
 }

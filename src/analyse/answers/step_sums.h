@@ -5,7 +5,7 @@
 #include <map>
 #include <string>
 
-#include "model/trace/trace.h"
+#include "analyse/gate/samples.h"
 
 namespace npuprof::inline analyse {
 
@@ -14,22 +14,38 @@ struct PerStep {
   double mean_ns = 0, variance = 0, mean_count = 0;
 };
 
-// Kernels are also summed by the framework's operator that launched them, which a GPU has too.
-enum class Aspect : uint8_t { kTotal, kOperator, kShape, kFrameworkOperator, kApi, kCollective };
-inline constexpr size_t kAspects = 6;
-// These name two of the rows of Aspect::kTotal.
-inline constexpr const char* kStepTotal = "step";
-inline constexpr const char* kComputingTotal = "computing";
+// Kernels are also summed by the framework's operator and module, which a GPU has too. kCounter has
+// the time for which each type of kernel kept each pipe busy.
+enum class Aspect : uint8_t {
+  kTotal,
+  kOperator,
+  kShape,
+  kFrameworkOperator,
+  kModule,
+  kApi,
+  kCollective,
+  kCounter
+};
+inline constexpr size_t kAspects = 8;
+// These name the rows of Aspect::kTotal.
+inline constexpr const char* kStepTotal = to_say("step");
+inline constexpr const char* kComputingTotal = to_say("computing");
+inline constexpr const char* kExposedTotal = to_say("exposed communication");
+inline constexpr const char* kIdleTotal = to_say("idle");
 
 struct DiffSide {
   std::string path;
   uint32_t rank = 0;
-  bool is_gpu = false, has_steps = false;
-  size_t steps = 0;
+  bool is_gpu = false;
+  StepWork work;
+  StepPhase phase = StepPhase::kNone;
+  size_t steps = 0, warm_up = 0;  // Those that were measured, and those left out before them.
+  std::optional<double> peak_bytes;
   std::array<std::map<std::string, PerStep>, kAspects> times;
 };
 
-// Measures only the steps that comparable_steps returns.
-DiffSide measure_steps(const Trace& trace, std::string path);
+// Measures the steps that comparable_steps returns, without their warm-up.
+DiffSide measure_steps(const Trace& trace, std::string path,
+                       std::optional<StepPhase> phase = std::nullopt);
 
 }  // namespace npuprof::inline analyse

@@ -11,6 +11,7 @@
 #include <map>
 #include <set>
 
+#include "analyse/cluster/late_ranks.h"
 #include "analyse/cluster/typical.h"
 #include "base/amounts.h"
 #include "base/strings.h"
@@ -18,6 +19,10 @@
 
 namespace npuprof::inline analyse {
 namespace {
+
+Phrase name_ranks(const std::vector<uint32_t>& ranks) {
+  return ranks.size() == 1 ? say("rank {}", ranks.front()) : say("ranks {}", show_ranks(ranks));
+}
 
 // A rank stands out only if it exceeds the typical rank by this many median deviations.
 constexpr double kOutlierDeviations = 4;
@@ -37,12 +42,6 @@ double per_step(const RankSummary& rank, Part part) {
   double total_ns = 0;
   for (const StepSummary& step : rank.steps) total_ns += static_cast<double>(step.split.*part);
   return share_of(total_ns, rank.steps.size());
-}
-
-// What turns a sum over the recording into one for a step.
-double steps_in(const RankSummary& rank) {
-  const double step_ns = per_step(rank, &TimeSplit::computing_ns);
-  return step_ns > 0 ? std::max(1.0, static_cast<double>(rank.split.computing_ns) / step_ns) : 1;
 }
 
 template <class Measure>
@@ -114,6 +113,7 @@ class FaultFinder {
           *std::ranges::lower_bound(ranks_, fault.ranks.front(), {}, &RankSummary::rank),
           fault.kind == Fault::kSlowLink ? &TimeSplit::exposed_ns : &TimeSplit::computing_ns);
     }
+    add_late_ranks(ranks_, least_ns_, faults_);
     // Stages that differ are part of a job's design, so a fault goes before them.
     std::ranges::stable_sort(faults_, std::greater(), [](const Fault& fault) {
       return std::pair(fault.kind != Fault::kUnevenWork, fault.ns_per_step);
@@ -176,8 +176,8 @@ class FaultFinder {
                        {busiest.rank},
                        numbers_of(others),
                        excess_ns,
-                       fmt::format("The experts on rank {} take {:.2f} times the mean",
-                                   busiest.rank, expert_time_of(busiest) / mean_ns)});
+                       say("The experts on rank {} take {:.2f} times the mean", busiest.rank,
+                           expert_time_of(busiest) / mean_ns)});
     return true;
   }
 
@@ -189,14 +189,13 @@ class FaultFinder {
     if (slow.size() > 1 && slow.size() >= rest.size()) return add_uneven_work(slow, rest);
     const RankSummary& usual = typical(peers, measure);
     for (const RankSummary* rank : slow) {
-      faults_.push_back(
-          {Fault::kSlowRank,
-           {rank->rank},
-           numbers_of(rest),
-           measure(*rank) - measure(usual),
-           fmt::format("Rank {} computes for {} in a step, and its peers for {}", rank->rank,
-                       show_time(computing_of(*rank)), show_time(computing_of(usual))),
-           operators_behind(*rank, usual)});
+      faults_.push_back({Fault::kSlowRank,
+                         {rank->rank},
+                         numbers_of(rest),
+                         measure(*rank) - measure(usual),
+                         say("Rank {} computes for {} in a step, and its peers for {}", rank->rank,
+                             show_time(computing_of(*rank)), show_time(computing_of(usual))),
+                         operators_behind(*rank, usual)});
     }
   }
 
@@ -224,8 +223,8 @@ class FaultFinder {
            {rank->rank},
            numbers_of(rest),
            cost_ns,
-           fmt::format("Rank {}'s host leaves it idle for {} in a step, against {} on its peers",
-                       rank->rank, show_time(idle_of(*rank)), show_time(idle_of(usual))),
+           say("Rank {}'s host leaves it idle for {} in a step, against {} on its peers",
+               rank->rank, show_time(idle_of(*rank)), show_time(idle_of(usual))),
            {},
            rank->longest_gap});
     }
@@ -250,9 +249,8 @@ class FaultFinder {
     const double light_ns = computing_of(typical(light, computing_of));
     faults_.push_back(
         {Fault::kUnevenWork, numbers_of(heavy), numbers_of(light), heavy_ns - light_ns,
-         fmt::format("Uneven work: {} of computing in a step on ranks {}, and {} on ranks {}",
-                     show_time(heavy_ns), show_ranks(numbers_of(heavy)), show_time(light_ns),
-                     show_ranks(numbers_of(light))),
+         say("Uneven work: {} of computing in a step on {}, and {} on {}", show_time(heavy_ns),
+             name_ranks(numbers_of(heavy)), show_time(light_ns), name_ranks(numbers_of(light))),
          operators_behind(with_kernels(heavy), with_kernels(light))});
   }
 
@@ -273,9 +271,9 @@ class FaultFinder {
            {ends.first, ends.second},
            {},
            ns,
-           fmt::format("The {} link from rank {} to {} carries {:.1f} GB/s, and like links {:.1f}",
-                       link->medium, link->source, link->destination, link->bytes / link->ns,
-                       link->bytes / link->usual_ns)});
+           say("The {} link from rank {} to {} carries {:.1f} GB/s, and like links {:.1f}",
+               link->medium, link->source, link->destination, link->bytes / link->ns,
+               link->bytes / link->usual_ns)});
     }
   }
 

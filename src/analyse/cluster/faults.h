@@ -21,20 +21,30 @@ struct Link {
 std::vector<Link> find_links(std::span<const RankSummary> ranks);
 
 struct Fault {
-  enum Kind : uint8_t { kSlowRank, kHostStall, kSlowLink, kUnevenWork, kExpertImbalance };
+  enum Kind : uint8_t {
+    kSlowRank,
+    kHostStall,
+    kSlowLink,
+    kUnevenWork,
+    kExpertImbalance,
+    kLateRank
+  };
   struct Excess {
     std::string type;
     double ns_per_step, count_ratio;  // The ratio is 0 if the others have no such kernel.
   };
 
   Kind kind;
-  std::vector<uint32_t> ranks, compared_with;  // These hold rank numbers.
+  std::vector<uint32_t> ranks, compared_with;  // Rank numbers. A late rank's may be unknown.
   double ns_per_step;
-  std::string summary;
+  Phrase summary;
   std::vector<Excess> operators = {};
   // On the first rank's own clock, or empty: a stall's longest gap, and for any other kind the
   // step that shows it most.
   Interval longest_gap = {}, worst_step = {};
+  // For a late rank, this is the collective in which a given rank waited longest for it.
+  std::optional<Spot> evidence = {};
+  Phrase advice = {};
 };
 
 inline bool has_length(Interval span) { return span.end_ns > span.start_ns; }

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "analyse/cluster/typical.h"
+#include "base/amounts.h"
 #include "model/trace/coverage.h"
 #include "model/trace/names.h"
 #include "model/trace/steps.h"
@@ -68,7 +69,13 @@ void add_lanes(const Trace& trace, RankSummary& summary) {
     if (!types.contains(run.type))
       types[run.type] = {is_point_to_point(type), mentions(type, "toall")};
     const auto [is_exchange, varies] = types[run.type];
-    const auto [low, high] = std::minmax(run.own_place, run.peer_place);
+    // A fused kernel's collectives are recorded inside it, with their group.
+    if (run.is_kernel && &run != &trace.collectives.back() && (&run)[1].end_ns <= run.end_ns &&
+        !(&run)[1].is_kernel)
+      continue;
+    const auto [low, high] = run.peer_place == kNoPlace
+                                 ? std::pair(kNoPlace, kNoPlace)
+                                 : std::minmax({run.own_place, run.peer_place});
     const auto [found, is_new] =
         rows.try_emplace({run.group, is_exchange, low, high}, summary.lanes.size());
     if (is_new) {
@@ -81,10 +88,39 @@ void add_lanes(const Trace& trace, RankSummary& summary) {
          is_exchange ? 0 : hash_of(type),
          static_cast<uint16_t>(has_size ? run.bytes % 65521 + 1 : 0),
          static_cast<uint16_t>(computing.within({run.end_ns - 1, run.end_ns}) == 0)});
-    if (is_exchange) exchanging.add(run.start_ns, run.end_ns);
+    // NCCL's SendRecv also carries every all-to-all, so it shows no bubble.
+    if (is_exchange && !trace.is_gpu) exchanging.add(run.start_ns, run.end_ns);
   }
   summary.bubble_ns = exchanging.total_ns();
   for (const Interval& part : exchanging.parts()) summary.bubble_ns -= computing.within(part);
+}
+
+// Kernels between two sends or receives make one block for each pass.
+std::vector<StageBlock> stage_blocks_of(const Trace& trace, const RankSummary& summary) {
+  constexpr size_t kMaxBlocks = 512;
+  std::vector<StageBlock> blocks;
+  if (summary.steps.empty() || summary.bubble_ns == 0) return blocks;
+  const Interval step =
+      summary.has_kernels ? summary.steps.front().span : Interval{INT64_MIN, INT64_MAX};
+  for_each_work(trace, [&](const auto& work) {
+    if (!step.contains(work.start_ns) || blocks.size() == kMaxBlocks) return;
+    StageBlock::Kind kind = StageBlock::kExchange;
+    if constexpr (std::is_same_v<decltype(work), const CollectiveRun&>) {
+      if (!is_point_to_point(trace.strings.view(work.type))) return;
+    } else {
+      const TrainingPass pass = trace.places[&work - trace.kernels.data()].pass;
+      const bool goes_on = pass == TrainingPass::kNone && !blocks.empty() &&
+                           blocks.back().kind != StageBlock::kExchange;
+      kind = goes_on                            ? blocks.back().kind
+             : pass == TrainingPass::kBackward  ? StageBlock::kBackward
+             : pass == TrainingPass::kOptimizer ? StageBlock::kOther
+                                                : StageBlock::kForward;
+    }
+    if (blocks.empty() || blocks.back().kind != kind)
+      blocks.push_back({{work.start_ns, work.end_ns}, kind});
+    blocks.back().span.end_ns = std::max(blocks.back().span.end_ns, work.end_ns);
+  });
+  return blocks;
 }
 
 Interval longest_gap_of(const Trace& trace) {
@@ -132,7 +168,19 @@ RankSummary summarise_rank(const Trace& trace, const RankAnalysis& analysis, std
   if (summary.has_kernels) summary.longest_gap = longest_gap_of(trace);
   add_lanes(trace, summary);
   summary.links = sum_links(analysis);
+  summary.groups = sum_groups(trace);
+  summary.has_communicating_kernels =
+      std::ranges::count(trace.collectives, true, &CollectiveRun::is_kernel) > 0;
+  summary.stage_blocks = stage_blocks_of(trace, summary);
   return summary;
+}
+
+double steps_in(const RankSummary& rank) {
+  double in_steps_ns = 0;
+  for (const StepSummary& step : rank.steps)
+    in_steps_ns += static_cast<double>(step.split.computing_ns);
+  const double step_ns = share_of(in_steps_ns, rank.steps.size());
+  return step_ns > 0 ? std::max(1.0, static_cast<double>(rank.split.computing_ns) / step_ns) : 1;
 }
 
 }  // namespace npuprof::inline analyse

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "analyse/answers/groups.h"
 #include "model/rank_analysis.h"
 #include "model/trace/trace.h"
 
@@ -44,6 +45,13 @@ struct StepSummary {
   TimeSplit split;
 };
 
+// A stretch of a pipeline stage's step.
+struct StageBlock {
+  enum Kind : uint64_t { kForward, kExchange, kOther, kBackward };
+  Interval span;
+  Kind kind;
+};
+
 struct RankSummary {
   std::string path, host_name, host_uid;
   uint32_t rank = 0, device = 0;
@@ -58,10 +66,16 @@ struct RankSummary {
   int64_t bubble_ns = 0;  // Exposed time in sends and receives.
   std::vector<Lane> lanes;
   std::vector<LinkSummary> links;
-  std::string analysis;  // From store_analysis, if the vendor's files are wanted.
+  std::vector<GroupTime> groups;
+  bool has_communicating_kernels = false;
+  std::vector<StageBlock> stage_blocks;  // Of the first step, if the rank sends or receives.
+  std::string analysis;                  // From store_analysis, if the vendor's files are wanted.
 };
 
 RankSummary summarise_rank(const Trace& trace, const RankAnalysis& analysis, std::string path);
+
+// What turns a sum over the recording into one for a step.
+double steps_in(const RankSummary& rank);
 
 struct RunSummary {
   std::vector<RankSummary> ranks;      // By rank, each once.

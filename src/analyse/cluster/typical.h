@@ -2,17 +2,10 @@
 
 #include <algorithm>
 #include <map>
-#include <vector>
+
+#include "base/statistics.h"
 
 namespace npuprof::inline analyse {
-
-// For an even count, this returns the smaller middle value. There must be at least one value.
-template <class T>
-T lower_median(std::vector<T> values) {
-  const auto middle = values.begin() + (std::ssize(values) - 1) / 2;
-  std::nth_element(values.begin(), middle, values.end());
-  return *middle;
-}
 
 // Returns the key with the most votes. There must be at least one key.
 template <class Key>

@@ -1,66 +1,84 @@
 #include <algorithm>
 
-#include "analyse/cluster/cluster.h"
-#include "app/answers/documents.h"
+#include "app/answers/cluster_tables.h"
 #include "app/answers/forms.h"
-#include "base/strings.h"
+#include "base/statistics.h"
 
 namespace npuprof::inline app {
 namespace {
 
-constexpr size_t kMaxCellsAcross = 64;
+constexpr size_t kMaxCellsAcross = 64, kMaxLanes = 32;
+// Latency sets the time of a link that carries less than this, so its rate means nothing.
+constexpr double kLeastBytesToRate = 64 << 10;
 
 class ClusterWriter {
  public:
-  ClusterWriter(const ClusterAnalysis& cluster, Room room)
+  ClusterWriter(const ClusterAnalysis& cluster, Room room, const Context& context)
       : cluster_(cluster),
         ranks_(cluster.gathered.ranks),
+        room_(room),
         is_page_(room == Room::kPage),
+        context_(context),
         step_ns_(usual_step_ns(ranks_)) {}
 
   Document write() const {
     const Matching& matching = cluster_.matching;
-    Document document{
-        fmt::format("{}; a step takes {}; {} of {} collective runs matched",
-                    counted(ranks_.size(), "rank"), show_time(step_ns_), matching.matched_runs,
-                    matching.matched_runs + matching.unmatched_runs),
-        {faults(), times(), path()}};
-    if (is_page_) document.sections.insert(document.sections.end(), {heat_map(), matrix()});
+    Document document =
+        new_document(say("{}; a step takes {}; {} of {} collective runs matched",
+                         how_many(ranks_.size(), "{} ranks"), show_time(step_ns_),
+                         matching.matched_runs, matching.matched_runs + matching.unmatched_runs),
+                     room_, context_);
+    document.verdict = verdict_of(cluster_);
+    document.is_alarming = !cluster_.faults.empty();
+    document.caveats = caveats_of(cluster_, context_);
+    document.recorded_ns = ranks_.front().span.start_ns;
+    document.terms = common_terms();
+    document.terms.insert(
+        document.terms.end(),
+        {{say("Waited"), say("The time that a rank spent in collectives before the last of the "
+                             "given ranks arrived.")},
+         {say("Clock"), say("How far a rank's clock is ahead of the lowest rank's, by the ends of "
+                            "their collectives.")},
+         {say("Pipeline bubble"), say("The time in sends and receives while no kernel runs.")},
+         {say("Critical path"),
+          say("The chain of work, from rank to rank, that sets the length of a step.")}});
+    document.sections = {faults(), times(), path()};
+    if (!is_page_) return document;
+    document.sections.insert(document.sections.end(), {heat_map(), waits(), pipeline(), matrix()});
+    if (ranks_.size() > 1)
+      document.sections.push_back(
+          {say("Kernels across the ranks, in a step"), {}, kernels_across(ranks_)});
+    document.sections.push_back(
+        {say("Inputs"), {say("The first rank is {}", ranks_.front().path)}});
     return document;
   }
 
  private:
   Section faults() const {
-    Section section{"Findings", {}, {{">In a step", ">Share", "What"}}};
-    if (cluster_.faults.empty())
-      section.lines = {ranks_.size() > 1 ? "No rank or link stands out"
-                                         : "There is no other rank to compare with"};
-    const RunSummary& gathered = cluster_.gathered;
-    if (!gathered.absent_ranks.empty()) {
-      section.lines.push_back(fmt::format("Not checked: the job's {} ({:.200})",
-                                          counted(gathered.absent_ranks.size(), "absent rank"),
-                                          show_ranks(gathered.absent_ranks)));
-    }
-    if (!gathered.other_runs.empty()) {
-      section.lines.push_back(
-          fmt::format("This is {}, the latest of {} runs; --run chooses another", gathered.run,
-                      gathered.other_runs.size() + 1));
-    }
+    Section section{say("Findings"),
+                    {},
+                    {{field("cost_us_per_step", "In a step", Unit::kTime),
+                      field("share", "Share", Unit::kShare), field("summary", "What")}}};
     for (const Fault& fault : first_of(cluster_.faults, is_page_ ? kMaxFaults : 5)) {
-      GridRow row{{show_time(fault.ns_per_step), show_share(share_of(fault.ns_per_step, step_ns_)),
-                   fault.summary}};
-      for (const Fault::Excess& each : first_of(fault.operators, 4)) {
-        row.detail += fmt::format("{}{} +{}", row.detail.empty() ? "" : ", ", each.type,
-                                  show_time(each.ns_per_step));
-      }
+      AnswerRow& row = section.table.add(
+          {fault.ns_per_step, std::min(1.0, share_of(fault.ns_per_step, step_ns_)), fault.summary});
+      for (const Fault::Excess& each : first_of(fault.operators, 4))
+        add_item(fmt::format("{} +{}", each.type, show_time(each.ns_per_step)), row.detail);
+      row.spot = fault.evidence;
       if (has_length(fault.worst_step)) row.spot = {fault.ranks.front(), fault.worst_step};
       if (const Interval gap = fault.longest_gap; has_length(gap)) {
         row.spot = {fault.ranks.front(), gap};
-        row.detail =
-            fmt::format("Its longest gap is {}; `npuprof report --ranks {}` names the host call",
-                        show_time(gap.end_ns - gap.start_ns), fault.ranks.front());
+        const std::string length = show_time(gap.end_ns - gap.start_ns);
+        row.detail = context_.is_in_viewer
+                         ? say("Its longest gap is {}; that rank's report names the cause", length)
+                         : say("Its longest gap is {}; `npuprof report --ranks {}` names the cause",
+                               length, fault.ranks.front());
       }
-      section.grid.rows.push_back(std::move(row));
+      if (!fault.advice.empty()) row.detail = fault.advice;
+      if (row.spot && !fault.evidence) {
+        if (!fault.compared_with.empty()) row.spot->peer = fault.compared_with.front();
+        if (fault.kind == Fault::kSlowLink) row.spot->peer = fault.ranks.back();
+      }
     }
     return section;
   }
@@ -74,45 +92,50 @@ class ClusterWriter {
                                [&](Row row) { return cluster_.matching.ranks[row].made_wait_ns; });
       rows.resize(most);
     }
-    const bool has_bubbles =
-        std::ranges::any_of(ranks_, [](const RankSummary& rank) { return rank.bubble_ns > 0; });
-    Section section{
-        has_too_many ? "The ranks that others waited for most" : "Ranks", {}, split_grid("Rank")};
-    section.grid.headings.insert(section.grid.headings.end(), {">Waited", ">Clock"});
-    if (has_bubbles) section.grid.headings.emplace_back(">Pipeline bubble");
+    Section section{has_too_many ? say("The ranks that others waited for most") : say("Ranks"),
+                    {},
+                    {{field("rank", "Rank", Unit::kCount)}}};
+    std::vector<Field>& fields = section.table.fields;
+    add_split_fields(fields);
+    fields.insert(fields.end(), {field("waited_us", "Waited", Unit::kTime),
+                                 field("clock_offset_us", "Clock", Unit::kTimeChange),
+                                 field("pipeline_bubble_share", "Pipeline bubble", Unit::kShare)});
     int64_t longest_ns = 0;
     for (const RankSummary& rank : ranks_) longest_ns = std::max(longest_ns, rank.split.total_ns());
     for (const Row row : rows) {
       const RankSummary& rank = ranks_[row];
       const RankClock& clock = cluster_.matching.clocks[row];
-      GridRow& line = section.grid.rows.emplace_back(
-          split_row(std::to_string(rank.rank), rank.split, longest_ns));
-      line.cells.insert(
-          line.cells.end(),
-          {show_time(cluster_.matching.ranks[row].waited_ns),
-           !clock.is_known ? "?" : (clock.ahead_ns > 0 ? "+" : "") + show_time(clock.ahead_ns)});
-      if (has_bubbles)
-        line.cells.push_back(show_share(share_of(rank.bubble_ns, rank.split.total_ns())));
+      AnswerRow& line =
+          section.table.rows.emplace_back(AnswerRow{{rank.rank}, Spot{rank.rank, rank.span}});
+      add_split(rank.split, static_cast<double>(longest_ns), line);
+      line.values.insert(
+          line.values.end(),
+          {cluster_.matching.ranks[row].waited_ns, clock.is_known ? Value(clock.ahead_ns) : Value(),
+           rank.bubble_ns > 0 ? Value(share_of(rank.bubble_ns, rank.split.total_ns())) : Value()});
     }
     return section;
   }
 
   Section path() const {
     Section section{
-        "Critical path" + (cluster_.path.step.empty() ? "" : " of step " + cluster_.path.step),
+        cluster_.path.step.empty() ? say("Critical path")
+                                   : say("Critical path of step {}", cluster_.path.step),
         {},
-        {{"On rank", ">Time", ">Computing", ">Communicating", ">Other"}}};
+        {{field("rank", "On rank", Unit::kCount), field("duration_us", "Time", Unit::kTime),
+          field("computing_us", "Computing", Unit::kTime),
+          field("communicating_us", "Communicating", Unit::kTime),
+          field("other_us", "Other", Unit::kTime)}}};
+    if (!cluster_.gathered.absent_ranks.empty())
+      section.lines = {say("Waiting for an absent rank counts as communicating here.")};
     const std::vector<PathShare> shares = shares_of(cluster_.path);
     for (const PathShare& share : first_of(shares, is_page_ ? 32 : 4)) {
       const int64_t other_ns =
           share.total_ns - share.communicating_ns - share.computing_ns.value_or(0);
       const auto bar = [&](int64_t ns) { return share_of(ns, shares.front().total_ns); };
-      section.grid.rows.push_back(
-          {{std::to_string(share.rank), show_time(share.total_ns),
-            share.computing_ns ? show_time(*share.computing_ns) : "?",
-            show_time(share.communicating_ns), show_time(other_ns)},
-           Spot{share.rank, share.longest},
-           {bar(share.computing_ns.value_or(0)), bar(share.communicating_ns), bar(other_ns)}});
+      AnswerRow& row = section.table.add(
+          {share.rank, share.total_ns, share.computing_ns, share.communicating_ns, other_ns});
+      row.spot = {share.rank, share.longest};
+      row.bar = {bar(share.computing_ns.value_or(0)), bar(share.communicating_ns), bar(other_ns)};
     }
     return section;
   }
@@ -125,53 +148,138 @@ class ClusterWriter {
       labels.push_back(std::to_string(ranks_[row].rank));
     return labels;
   }
+  static void keep_worse(const HeatMap::Cell& offered, std::optional<HeatMap::Cell>& cell) {
+    if (!cell || offered.worse_by > cell->worse_by) cell = offered;
+  }
 
+  // Pipeline stages differ by design, so a rank is set against those of its own role.
   Section heat_map() const {
-    HeatMap map{"step", "rank", "Computing and idle time in ms,", {}, rank_labels(), {}};
-    for (const StepSummary& step : first_of(ranks_.front().steps, 32)) map.rows.push_back(step.id);
-    map.values.assign(map.rows.size(), std::vector<std::optional<double>>(map.columns.size()));
-    for (size_t row = 0; row < ranks_.size(); ++row) {
-      for (size_t step = 0; step < std::min(map.rows.size(), ranks_[row].steps.size()); ++step) {
-        const TimeSplit& split = ranks_[row].steps[step].split;
-        std::optional<double>& value = map.values[step][row / ranks_per_cell()];
-        value = std::max(value.value_or(0),
-                         static_cast<double>(split.computing_ns + split.idle_ns) / 1e6);
+    HeatMap map{say("Computing and idle time in ms, by step (down) and rank (across). Colour shows "
+                    "how far a rank is above the usual one of its role."),
+                {},
+                rank_labels(),
+                {}};
+    const auto own_ms = [](const StepSummary& step) {
+      return static_cast<double>(step.split.computing_ns + step.split.idle_ns) / 1e6;
+    };
+    for (const StepSummary& first : first_of(ranks_.front().steps, 32)) {
+      const size_t step = map.rows.size();
+      map.rows.push_back(first.id);
+      auto& cells = map.cells.emplace_back(map.columns.size());
+      std::map<uint64_t, std::vector<double>> by_role;
+      for (const RankSummary& rank : ranks_) {
+        if (step < rank.steps.size()) by_role[rank.role].push_back(own_ms(rank.steps[step]));
+      }
+      for (auto& entry : by_role) entry.second = {lower_median(entry.second)};
+      for (size_t row = 0; row < ranks_.size(); ++row) {
+        const RankSummary& rank = ranks_[row];
+        if (step >= rank.steps.size()) continue;
+        const double ms = own_ms(rank.steps[step]);
+        keep_worse({ms, share_of(ms, by_role[rank.role].front()) - 1,
+                    Spot{rank.rank, rank.steps[step].span}},
+                   cells[row / ranks_per_cell()]);
       }
     }
-    return {"Each rank's own time", {}, {}, std::move(map)};
+    return {say("Each rank's own time"), {}, {}, std::move(map)};
+  }
+
+  // A lane for each of the largest groups on each rank. The waiting is split by the peer.
+  Section waits() const {
+    BlockChart chart{{say("Transfer"), say("Waiting"), say("Not split")}};
+    for (const RankSummary& rank : ranks_) {
+      for (const GroupTime& group :
+           first_of(rank.groups, std::max<size_t>(1, kMaxLanes / ranks_.size()))) {
+        if (chart.lanes.size() == kMaxLanes) break;
+        chart.lanes.emplace_back(fmt::format("{}: {:.7}", rank.rank, label_of(group)));
+        double until_ns = 0;
+        const auto add = [&](int64_t ns, size_t series, std::string label,
+                             std::optional<Spot> spot = {}) {
+          const double start_ns = std::exchange(until_ns, until_ns + static_cast<double>(ns));
+          if (ns > 0)
+            chart.blocks.push_back(
+                {start_ns, until_ns, chart.lanes.size() - 1, series, std::move(label), spot});
+        };
+        add(group.split_ns - group.waited_ns, 0, "");
+        for (const PeerSum& peer : group.peers) {
+          const auto peer_rank = peer.rank == kNoPlace ? std::nullopt : std::optional(peer.rank);
+          add(peer.waited_ns, 1, describe_peer(group, peer).in(context_.language),
+              Spot{rank.rank, peer.worst, peer_rank});
+        }
+        add(group.split_ns - static_cast<int64_t>(until_ns), 1, "");
+        add(group.total_ns - group.split_ns, 2, "");
+      }
+    }
+    if (chart.blocks.empty()) return {};
+    return {.title = say("Waiting and transfer, by group and peer"),
+            .table = peers_of(ranks_),
+            .chart = std::move(chart),
+            .folds_table = true};
+  }
+
+  Section pipeline() const {
+    BlockChart chart{{say("forward"), say("sends and receives"), say("Other"), say("backward")}};
+    int64_t origin_ns = INT64_MAX;
+    const auto on_one_clock = [&](size_t row, int64_t ns) {
+      return ns - cluster_.matching.clocks[row].ahead_ns;
+    };
+    const size_t stride = (ranks_.size() - 1) / kMaxLanes + 1;
+    for (size_t row = 0; row < ranks_.size(); row += stride) {
+      if (!ranks_[row].stage_blocks.empty())
+        origin_ns =
+            std::min(origin_ns, on_one_clock(row, ranks_[row].stage_blocks.front().span.start_ns));
+    }
+    for (size_t row = 0; row < ranks_.size(); row += stride) {
+      const RankSummary& rank = ranks_[row];
+      if (rank.stage_blocks.empty()) continue;
+      chart.lanes.push_back(say("Rank {}", rank.rank));
+      for (const StageBlock& block : rank.stage_blocks) {
+        chart.blocks.push_back(
+            {static_cast<double>(on_one_clock(row, block.span.start_ns) - origin_ns),
+             static_cast<double>(on_one_clock(row, block.span.end_ns) - origin_ns),
+             chart.lanes.size() - 1, static_cast<size_t>(block.kind), "",
+             Spot{rank.rank, block.span}});
+      }
+    }
+    if (chart.blocks.empty()) return {};
+    return {say("The pipeline in the first step"), {}, {}, std::move(chart)};
   }
 
   Section matrix() const {
-    Section section{"Communication matrix"};
-    if (cluster_.links.empty())
-      return {section.title,
-              {"Links are recorded from level 1 on (--task-time=l1, or profiler_level=Level1)"}};
-    HeatMap map{"source", "destination", "Bandwidth in GB/s,", rank_labels(), rank_labels(),
-                {},       true};
-    map.values.assign(map.rows.size(), std::vector<std::optional<double>>(map.columns.size()));
+    if (cluster_.links.empty()) return {};
+    HeatMap map{say("Bandwidth in GB/s, by source (down) and destination (across). Colour shows "
+                    "how far a link is below links that carry as much. A dot marks one that "
+                    "carried too little to rate."),
+                rank_labels(),
+                rank_labels(),
+                {}};
+    map.cells.assign(map.rows.size(),
+                     std::vector<std::optional<HeatMap::Cell>>(map.columns.size()));
     const auto cell_of = [&](uint32_t rank) {
       return static_cast<size_t>(std::ranges::lower_bound(ranks_, rank, {}, &RankSummary::rank) -
                                  ranks_.begin()) /
              ranks_per_cell();
     };
     for (const Link& link : cluster_.links) {
-      std::optional<double>& value = map.values[cell_of(link.source)][cell_of(link.destination)];
-      value = std::min(value.value_or(INFINITY), link.bytes / link.ns);
+      keep_worse(link.bytes < kLeastBytesToRate
+                     ? HeatMap::Cell{std::nullopt, -1}
+                     : HeatMap::Cell{link.bytes / link.ns, 1 - link.usual_ns / link.ns},
+                 map.cells[cell_of(link.source)][cell_of(link.destination)]);
     }
-    section.chart = std::move(map);
-    return section;
+    return {say("Communication matrix"), {}, {}, std::move(map)};
   }
 
   const ClusterAnalysis& cluster_;
   const std::vector<RankSummary>& ranks_;
+  Room room_;
   bool is_page_;
+  const Context& context_;
   double step_ns_;
 };
 
 }  // namespace
 
-Document cluster_document(const ClusterAnalysis& cluster, Room room) {
-  return ClusterWriter(cluster, room).write();
+Document cluster_document(const ClusterAnalysis& cluster, Room room, const Context& context) {
+  return ClusterWriter(cluster, room, context).write();
 }
 
 }  // namespace npuprof::inline app

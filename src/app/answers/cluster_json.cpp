@@ -1,20 +1,20 @@
 #include <algorithm>
 
-#include "analyse/cluster/cluster.h"
-#include "app/answers/documents.h"
+#include "app/answers/cluster_tables.h"
 #include "app/answers/forms.h"
 
 namespace npuprof::inline app {
 namespace {
 
 constexpr size_t kMaxLinks = 4096, kMaxLegs = 200;
-constexpr std::array kFaultWords = {"slow_rank", "host_stall", "slow_link", "uneven_work",
-                                    "expert_imbalance"};
+constexpr std::array kFaultWords = {"slow_rank",   "host_stall",       "slow_link",
+                                    "uneven_work", "expert_imbalance", "late_rank"};
 
 std::vector<uint32_t> slow_ranks_of(std::span<const Fault> faults) {
   std::vector<uint32_t> ranks;
   for (const Fault& fault : faults) {
-    const bool blames_a_rank = fault.kind == Fault::kSlowRank || fault.kind == Fault::kHostStall;
+    const bool blames_a_rank = fault.kind == Fault::kSlowRank || fault.kind == Fault::kHostStall ||
+                               (fault.kind == Fault::kLateRank && !fault.ranks.empty());
     if (blames_a_rank && std::ranges::find(ranks, fault.ranks.front()) == ranks.end())
       ranks.push_back(fault.ranks.front());
   }
@@ -35,7 +35,7 @@ std::string numbers_json(std::span<const uint32_t> numbers) {
   return fmt::format("[{}]", fmt::join(numbers, ", "));
 }
 
-std::string fault_json(const Fault& fault) {
+std::string fault_json(const Fault& fault, Language language) {
   const auto excess = [](const Fault::Excess& each) {
     return json_object({{"type", json_name(each.type)},
                         {"excess_us_per_step", json_microseconds(each.ns_per_step)},
@@ -44,14 +44,16 @@ std::string fault_json(const Fault& fault) {
   const auto span = [](Interval each) {
     return has_length(each) ? json_object(with_span({}, each)) : "null";
   };
-  return json_object({{"kind", json_string(kFaultWords[fault.kind])},
-                      {"ranks", numbers_json(fault.ranks)},
-                      {"compared_with", numbers_json(first_of(fault.compared_with, 1024))},
-                      {"cost_us_per_step", json_microseconds(fault.ns_per_step)},
-                      {"summary", json_string(fault.summary)},
-                      {"operators", json_list(fault.operators, excess)},
-                      {"longest_gap", span(fault.longest_gap)},
-                      {"worst_step", span(fault.worst_step)}});
+  return json_object(
+      {{"kind", json_string(kFaultWords[fault.kind])},
+       {"ranks", numbers_json(fault.ranks)},
+       {"compared_with", numbers_json(first_of(fault.compared_with, 1024))},
+       {"cost_us_per_step", json_microseconds(fault.ns_per_step)},
+       {"summary", json_string(fault.summary.in(language))},
+       {"advice", json_name(fault.advice.in(language))},
+       {"operators", json_list(fault.operators, excess)},
+       {"longest_gap", span(fault.longest_gap)},
+       {"worst_step", span(fault.evidence ? fault.evidence->span : fault.worst_step)}});
 }
 
 std::string link_json(const Link& link) {
@@ -86,7 +88,7 @@ std::string path_json(const CriticalPath& path) {
 
 }  // namespace
 
-std::string cluster_json(const ClusterAnalysis& cluster) {
+std::string cluster_json(const ClusterAnalysis& cluster, const Context& context) {
   const std::vector<RankSummary>& ranks = cluster.gathered.ranks;
   const Matching& matching = cluster.matching;
   const auto rank_json = [&](const RankSummary& rank) {
@@ -109,19 +111,25 @@ std::string cluster_json(const ClusterAnalysis& cluster) {
   for (const Fault& fault : first_of(cluster.faults, kMaxFaults)) {
     if (fault.kind == Fault::kSlowLink) slow_links.push_back(numbers_json(fault.ranks));
   }
-  return json_object({{"slow_ranks", numbers_json(slow_ranks_of(cluster.faults))},
-                      {"slow_links", json_list(slow_links)},
-                      {"findings", json_list(first_of(cluster.faults, kMaxFaults), fault_json)},
-                      {"step_us", json_microseconds(usual_step_ns(ranks))},
-                      {"matched_runs", json_integer(matching.matched_runs)},
-                      {"unmatched_runs", json_integer(matching.unmatched_runs)},
-                      {"critical_path", path_json(cluster.path)},
-                      {"ranks", json_list(ranks, rank_json)},
-                      {"links", json_list(shown_links(cluster.links), link_json)},
-                      {"absent_ranks", numbers_json(cluster.gathered.absent_ranks)},
-                      {"run", json_name(cluster.gathered.run)},
-                      {"other_runs", json_list(cluster.gathered.other_runs, json_string)},
-                      {"skipped", json_list(cluster.gathered.skipped, json_string)}});
+  const auto finding_json = [&](const Fault& fault) { return fault_json(fault, context.language); };
+  JsonMembers members = common_members(verdict_of(cluster), caveats_of(cluster, context), context);
+  members.insert(members.end(),
+                 {{"slow_ranks", numbers_json(slow_ranks_of(cluster.faults))},
+                  {"slow_links", json_list(slow_links)},
+                  {"findings", json_list(first_of(cluster.faults, kMaxFaults), finding_json)},
+                  {"step_us", json_microseconds(usual_step_ns(ranks))},
+                  {"matched_runs", json_integer(matching.matched_runs)},
+                  {"unmatched_runs", json_integer(matching.unmatched_runs)},
+                  {"critical_path", path_json(cluster.path)},
+                  {"ranks", json_list(ranks, rank_json)},
+                  {"links", json_list(shown_links(cluster.links), link_json)},
+                  {"peers", table_json(peers_of(ranks), context.language)},
+                  {"kernels_by_type", table_json(kernels_across(ranks), context.language)},
+                  {"absent_ranks", numbers_json(cluster.gathered.absent_ranks)},
+                  {"run", json_name(cluster.gathered.run)},
+                  {"other_runs", json_list(cluster.gathered.other_runs, json_string)},
+                  {"skipped", json_list(cluster.gathered.skipped, json_string)}});
+  return json_object(members);
 }
 
 }  // namespace npuprof::inline app

@@ -121,6 +121,12 @@ std::vector<uint32_t> find_absent_ranks(const Run& run, std::span<const RankSumm
   std::vector<uint32_t> present;
   for (const RankSummary& rank : ranks) {
     present.push_back(rank.rank);
+    for (const GroupTime& group : rank.groups) {
+      for (const PeerSum& peer : group.peers) {
+        constexpr uint32_t kMaxRanks = 1 << 20;
+        if (peer.rank < kMaxRanks) world_size = std::max(world_size, peer.rank + 1);
+      }
+    }
     for (const LinkSummary& link : rank.links) {
       for (const uint32_t place : {link.source, link.destination}) {
         if (place != kNoPlace) world_size = std::max(world_size, place + 1);
@@ -136,8 +142,14 @@ InputSummary summarise(const Input& input, const LoadOptions& part, bool with_an
   Progress uncounted;
   OpenInput open(input, part, uncounted);
   InputSummary result;
-  for (const Trace& trace : open.traces(Detail::kDevice)) {
-    const RankAnalysis analysis = analysis_of(open, trace);
+  const std::vector<Trace> traces = open.traces(Detail::kDevice);
+  // The vendor's cluster files keep the vendor's definitions.
+  std::vector<Trace> for_files;
+  if (with_analysis && std::ranges::any_of(traces, &Trace::differs_from_vendor))
+    for_files = open.traces(Detail::kDevice, Definitions::kOfVendor);
+  for (const Trace& trace : traces) {
+    const auto other = std::ranges::find(for_files, trace.device, &Trace::device);
+    const RankAnalysis analysis = analysis_of(open, other == for_files.end() ? trace : *other);
     result.ranks.push_back(summarise_rank(trace, analysis, input.path));
     if (with_analysis) result.ranks.back().analysis = store_analysis(analysis);
   }
@@ -153,6 +165,7 @@ std::string cache_key(const Input& input, const GatherOptions& options) {
   };
   for (const auto& [first, last] : options.part.steps) mix(first, last);
   if (const TimeRange* time = options.part.time()) mix(-time->from_ns - 1, time->to_ns);
+  for (const std::string& word : options.part.interpretation.communicating) mix(word, 0);
   return fmt::format("{:016x}-{}{}", hash, kSummaryVersion, options.with_analysis ? "-full" : "");
 }
 
@@ -184,6 +197,9 @@ Gathered gather(const Run& run, const GatherOptions& options, Spill& spill, Prog
     all.analyses.push_back(entry.analysis);
     all.inputs.push_back(entry.input);
   }
+  std::vector<RankGroups> groups;
+  for (RankSummary& rank : all.ranks) groups.push_back({rank.rank, &rank.groups});
+  infer_peer_ranks(groups);
   all.part = options.part;
   all.absent_ranks = find_absent_ranks(run, all.ranks);
   return all;

@@ -21,10 +21,14 @@ void members(Is<InputSummary> auto& a, auto& visit) { visit(a.ranks, a.findings)
 void members(Is<LinkSummary> auto& a, auto& visit) {
   visit(a.group, a.type, a.medium, a.source, a.destination, a.bytes, a.ns);
 }
+void members(Is<GroupTime> auto& a, auto& visit) {
+  visit(a.hash, a.name, a.is_point_to_point, a.own_place, a.runs, a.total_ns, a.split_ns,
+        a.waited_ns, a.peers);
+}
 void members(Is<RankSummary> auto& a, auto& visit) {
   visit(a.path, a.host_name, a.host_uid, a.rank, a.device, a.has_kernels, a.span, a.split, a.steps,
         a.computed_before_steps_ns, a.kernel_types, a.role, a.longest_gap, a.bubble_ns, a.lanes,
-        a.links, a.analysis);
+        a.links, a.groups, a.has_communicating_kernels, a.stage_blocks, a.analysis);
 }
 
 template <class T>

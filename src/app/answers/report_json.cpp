@@ -1,67 +1,13 @@
-#include "analyse/answers/report.h"
-#include "app/answers/documents.h"
 #include "app/answers/forms.h"
-#include "model/trace/forms.h"
+#include "app/answers/report_sections.h"
 
 namespace npuprof::inline app {
 namespace {
 
-std::string step_json(const TraceStep& step) {
-  const JsonMembers members = {{"step", json_name(step.id)},
-                               {"phase", json_name(name_of(step.phase).view())},
-                               {"partial", fmt::to_string(step.is_partial)}};
-  return json_object(with_split(with_span(members, step.span), step.split));
-}
-
-std::string layers_json(const LayerRun& run) {
-  return json_object(with_span(
-      {{"layers", json_integer(run.layers)}, {"kernels_each", json_integer(run.kernels_each)}},
-      run.span));
-}
-
-std::string group_json(const KernelGroup& group) {
-  return json_object({{"type", json_name(group.type)},
-                      {"shapes", json_name(group.shapes)},
-                      {"data_types", json_name(group.data_types)},
-                      {"count", json_integer(group.count)},
-                      {"total_us", json_microseconds(group.total_ns)},
-                      {"p50_us", json_microseconds(group.median_ns)},
-                      {"p90_us", json_microseconds(group.p90_ns)},
-                      {"p99_us", json_microseconds(group.p99_ns)},
-                      {"longest", json_object(with_span({}, group.longest))},
-                      {"bound", json_name(name_of(group.bound))},
-                      {"bound_share", json_real(group.bound_share)},
-                      {"tflops", json_real(group.teraflops)},
-                      {"share_of_peak_flops", json_real(group.share_of_peak_flops)},
-                      {"gb_per_s", json_real(group.gigabytes_per_s)},
-                      {"share_of_peak_bandwidth", json_real(group.share_of_peak_bandwidth)}});
-}
-
-std::string collectives_json(const CollectiveGroup& group) {
-  return json_object({{"type", json_name(group.type)},
-                      {"count", json_integer(group.count)},
-                      {"total_us", json_microseconds(group.total_ns)},
-                      {"bytes", group.bytes == 0 ? "null" : fmt::format("{:.0f}", group.bytes)}});
-}
-
-std::string event_json(const NamedSpan& event) {
-  return json_object(with_span({{"name", json_name(event.name)}}, event.span));
-}
-
-std::string gap_json(const Gap& gap) {
-  return json_object(
-      with_span({{"cause", json_string(kGapCauseNames[static_cast<size_t>(gap.cause)].view())},
-                 {"behind", gap.behind ? event_json(*gap.behind) : "null"},
-                 {"next", json_name(gap.next)}},
-                gap.span));
-}
-
-std::string idle_json(const Gaps& gaps) {
+std::string causes_json(const TimeByCause& times_ns) {
   JsonMembers members;
-  for (size_t cause = 0; cause < kGapCauseNames.size(); ++cause) {
-    members.emplace_back(kGapCauseNames[cause].view(),
-                         json_microseconds(gaps.by_cause[cause].total_ns));
-  }
+  for (size_t cause = 0; cause < times_ns.size(); ++cause)
+    members.emplace_back(kGapCauseNames[cause], json_microseconds(times_ns[cause]));
   return json_object(members);
 }
 
@@ -78,21 +24,31 @@ std::string memory_json(const MemoryUse& memory) {
                       {"modules", json_list(memory.modules, named)}});
 }
 
-std::string diagnosis_json(const Diagnosis& each) {
-  return json_object({{"kind", json_string(each.kind)},
-                      {"at_stake_us", json_microseconds(each.at_stake_ns)},
-                      {"summary", json_string(each.summary)},
-                      {"advice", json_string(each.advice)},
-                      {"events", json_list(each.evidence, event_json)}});
+void add_details(const RankDetails& details, Language language, JsonMembers& members) {
+  const auto known = [](double peak) { return peak == 0 ? "null" : json_real(peak); };
+  const auto of_replay = [&](double ReplayCheck::*ns) {
+    return details.replay ? json_microseconds(*details.replay.*ns) : "null";
+  };
+  members.insert(
+      members.end(),
+      {{"repetitions", details.repetitions == 0 ? "null" : json_integer(details.repetitions)},
+       {"median_step_us", json_microseconds(details.median_step_ns)},
+       {"outside_steps_us", json_microseconds(details.outside_steps_ns)},
+       {"recorded_step_us", of_replay(&ReplayCheck::recorded_ns)},
+       {"replayed_step_us", of_replay(&ReplayCheck::replayed_ns)},
+       {"peak_tflops", known(details.peaks.teraflops)},
+       {"peak_gb_per_s", known(details.peaks.gigabytes_per_s)},
+       {"peak_gb_per_s_is_assumed", fmt::to_string(details.peaks.assumes_bandwidth)},
+       {"mfu", json_real(details.utilisation.mfu)},
+       {"mfu_covered_share", json_real(details.utilisation.covered_share)},
+       {"idle_us_by_cause", causes_json(details.idle_ns)},
+       {"before_first_kernel_us_by_cause", causes_json(details.before_first_work_ns)},
+       {"memory", memory_json(details.memory)}});
+  for (const ReportTable& each : report_tables())
+    members.emplace_back(each.name, table_json(details.*each.table, language));
 }
 
-std::string unanswered_json(const Unanswered& each) {
-  return json_object({{"question", json_string(each.question)},
-                      {"msprof_option", json_string(each.msprof_option)},
-                      {"framework_option", json_string(each.framework_option)}});
-}
-
-std::string rank_json(const RankReport& rank) {
+std::string rank_json(const RankReport& rank, Language language) {
   constexpr std::array kOrigins = {"none", "marked", "inferred", "recorded"};
   JsonMembers members = {
       {"run", json_name(rank.run)},
@@ -101,36 +57,28 @@ std::string rank_json(const RankReport& rank) {
       {"path", json_string(rank.path)},
       {"part", json_name(rank.part)},
       {"lacks", json_list(rank.lacks, [](const Lack& lack) { return json_string(lack.key); })},
+      {"caveats", phrases_json(rank.caveats, language)},
       {"chip", json_name(rank.chip)},
+      {"host_clock_ahead_us", json_microseconds(rank.host_ahead_ns)},
       {"kernel_count", json_integer(rank.kernels)},
       {"collective_count", json_integer(rank.collectives)},
       {"step_count", json_integer(rank.steps)},
       {"step_origin", json_string(kOrigins[static_cast<size_t>(rank.step_origin)])}};
   members = with_split(with_span(members, rank.span), rank.split);
-  if (!rank.details) return json_object(members);
-  const RankDetails& details = *rank.details;
-  const auto known = [](double peak) { return peak == 0 ? "null" : json_real(peak); };
-  members.insert(members.end(),
-                 {{"median_step_us", json_microseconds(details.median_step_ns)},
-                  {"steps", json_list(details.steps, step_json)},
-                  {"layers", json_list(details.layers, layers_json)},
-                  {"findings", json_list(details.diagnoses, diagnosis_json)},
-                  {"peak_tflops", known(details.peaks.teraflops)},
-                  {"peak_gb_per_s", known(details.peaks.gigabytes_per_s)},
-                  {"kernels_by_type", json_list(details.by_type, group_json)},
-                  {"kernels_by_shape", json_list(details.by_shape, group_json)},
-                  {"collectives", json_list(details.collective_types, collectives_json)},
-                  {"idle_us_by_cause", idle_json(details.gaps)},
-                  {"gaps", json_list(details.gaps.largest, gap_json)},
-                  {"memory", memory_json(details.memory)},
-                  {"unanswered", json_list(details.unanswered, unanswered_json)}});
+  if (rank.details) add_details(*rank.details, language, members);
   return json_object(members);
 }
 
 }  // namespace
 
-std::string report_json(std::span<const RankReport> ranks) {
-  return json_object({{"ranks", json_list(ranks, rank_json)}});
+std::string report_json(std::span<const RankReport> ranks, const Context& context) {
+  const RankReport& leading = leading_rank(ranks);
+  JsonMembers members =
+      common_members(verdict_of(leading, ranks.size() > 1), leading.caveats, context);
+  members.emplace_back("ranks", json_list(ranks, [&](const RankReport& rank) {
+                         return rank_json(rank, context.language);
+                       }));
+  return json_object(members);
 }
 
 }  // namespace npuprof::inline app

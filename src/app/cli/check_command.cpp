@@ -93,7 +93,7 @@ std::string_view framework_name(const FrameworkFolder& folder) {
 
 std::vector<Advice> advice_for(const Recording& recording) {
   if (recording.profile() == nullptr) return {};
-  return recording_advice(*recording.profile());
+  return recording_advice(*recording.profile(), identify(recording.found()).options);
 }
 
 void print_profile(const Profile& profile) {

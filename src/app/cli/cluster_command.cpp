@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "app/answers/documents.h"
+#include "app/answers/forms.h"
 #include "app/answers/packing.h"
+#include "app/cli/answer_output.h"
 #include "app/cli/inputs.h"
 #include "app/cli/published.h"
 #include "app/cli/terminal.h"
@@ -125,15 +126,16 @@ ExitStatus run_cluster(const AnswerArguments& arguments) {
   for (const Finding& finding : gathered.findings) tell_finding(finding.path, finding);
   for (const std::string& cause : gathered.skipped)
     tell("error", cause + "; that rank is left out");
+  Context context = context_of(arguments);
+  context.damage = inputs.damage;
+  note_damage(gathered, context);
   const ClusterAnalysis cluster(gathered, arguments.step);
   if (!arguments.output.empty())
     write_files(gathered, cluster, spill, arguments, choose_cluster_formats(arguments, run.inputs));
   give_answer(
-      arguments, [&](Room room) { return cluster_document(cluster, room); },
-      [&] { return cluster_json(cluster); });
-  const bool has_loss = inputs.has_loss || !gathered.skipped.empty() ||
-                        std::ranges::any_of(gathered.findings, &Finding::is_loss);
-  return has_loss ? ExitStatus::kLostData : ExitStatus::kDone;
+      arguments, [&](Room room) { return cluster_document(cluster, room, context); },
+      [&] { return cluster_json(cluster, context); });
+  return context.damage.empty() ? ExitStatus::kDone : ExitStatus::kLostData;
 }
 
 }  // namespace npuprof::inline app

@@ -9,7 +9,13 @@
 
 namespace npuprof::inline app {
 
-enum class ExitStatus : int { kDone = 0, kFailed = 1, kWrongUsage = 2, kLostData = 3 };
+enum class ExitStatus : int {
+  kDone = 0,
+  kFailed = 1,
+  kWrongUsage = 2,
+  kLostData = 3,
+  kUndecided = 4
+};
 
 struct SelectionArguments {
   std::optional<uint32_t> model, iteration;
@@ -17,6 +23,7 @@ struct SelectionArguments {
   std::optional<std::string> steps, time;
   std::vector<std::string> ranks;
   std::string run;
+  std::vector<std::string> communicating;
 };
 
 struct WorkerArguments {

@@ -55,8 +55,9 @@ class Converter {
     const FrameworkExport& request = chosen_.of_framework;
     const bool wants_timeline =
         (request.timeline || request.perfetto) && wants_whole_timeline(request);
-    traces_ = input_.traces(wants_timeline && input_.layers_need_traces() ? Detail::kTimeline
-                                                                          : Detail::kDevice);
+    traces_ = input_.traces(
+        wants_timeline && input_.layers_need_traces() ? Detail::kTimeline : Detail::kDevice,
+        Definitions::kOfVendor);
     if (wants_timeline) add_timelines(progress);
     if (request.summaries) add_summaries(progress);
 
@@ -140,7 +141,8 @@ ExitStatus convert_exports(const ExportArguments& arguments, const ChosenExports
       output_folders(paths, arguments.path,
                      arguments.output.empty() ? default_output(arguments.path) : arguments.output);
   bool has_loss = false;
-  const ExitStatus status = visit_inputs(inputs, [&](const Run& /*run*/, OpenInput& input) {
+  Context unused;
+  const ExitStatus status = visit_inputs(inputs, unused, [&](const Run& /*run*/, OpenInput& input) {
     const fs::path& output = outputs[std::ranges::find(paths, input.input().path) - paths.begin()];
     ProgressBar bar("Writing");
     Converter converter(input, arguments, chosen, output);

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
+#include "app/answers/forms.h"
 #include "app/cli/captures.h"
 #include "app/cli/terminal.h"
 #include "base/error.h"
-#include "write/output_file.h"
 
 namespace npuprof::inline app {
 
@@ -51,8 +51,10 @@ void tell_left_out(const Inputs& found) {
 ChosenInputs choose_inputs(const std::filesystem::path& path, const SelectionArguments& selection) {
   Inputs found = find_inputs(path);
   tell_left_out(found);
-  ChosenInputs chosen{
-      std::move(found.runs), RankFilter(selection.ranks), {}, !found.unreadable.empty()};
+  ChosenInputs chosen{std::move(found.runs),
+                      RankFilter(selection.ranks),
+                      {},
+                      {found.unreadable.begin(), found.unreadable.end()}};
   if (!selection.run.empty()) keep_chosen_runs(selection.run, chosen.runs);
   std::vector<Found> raw;
   for (Run& run : chosen.runs) {
@@ -71,17 +73,20 @@ ChosenInputs choose_inputs(const std::filesystem::path& path, const SelectionArg
   return chosen;
 }
 
-ExitStatus visit_inputs(const ChosenInputs& inputs, const VisitInput& visit) {
-  return visit_inputs(inputs, inputs.all_runs(), visit);
+ExitStatus visit_inputs(const ChosenInputs& inputs, Context& context, const VisitInput& visit) {
+  return visit_inputs(inputs, inputs.all_runs(), context, visit);
 }
 
 ExitStatus visit_inputs(const ChosenInputs& inputs, std::span<const Run* const> runs,
-                        const VisitInput& visit) {
+                        Context& context, const VisitInput& visit) {
   std::vector<std::pair<const Run*, const Input*>> all;
   for (const Run* run : runs) {
     for (const Input& input : run->inputs) all.emplace_back(run, &input);
   }
-  bool has_loss = inputs.has_loss;
+  bool has_loss = !inputs.damage.empty();
+  for (const Phrase& folder : inputs.damage) {
+    if (std::ranges::count(context.damage, folder) == 0) context.damage.push_back(folder);
+  }
   size_t failures = 0;
   for (size_t index = 0; index < all.size(); ++index) {
     try {
@@ -92,26 +97,18 @@ ExitStatus visit_inputs(const ChosenInputs& inputs, std::span<const Run* const> 
       }
       const bool wants_more = visit(*all[index].first, *input);
       tell_findings(*input);
+      for (const Finding& finding : input->health().findings)
+        note_damage(input->path_of(finding), finding, context);
       has_loss |= input->health().has_loss();
       if (!wants_more) break;
     } catch (const InputError& error) {
       if (++failures == all.size()) throw;
       has_loss = true;
       tell("error", error.what());
+      context.damage.push_back(say("{}; that rank is left out", error.what()));
     }
   }
   return has_loss ? ExitStatus::kLostData : ExitStatus::kDone;
-}
-
-void give_answer(const AnswerArguments& arguments, const std::function<Document(Room)>& document,
-                 const std::function<std::string()>& json) {
-  if (!arguments.html.empty()) {
-    OutputFile file(std::filesystem::absolute(arguments.html));
-    file.append(as_html_page(document(Room::kPage)));
-    file.finish();
-    file.publish();
-  }
-  fmt::print("{}", arguments.as_json ? json() + "\n" : as_text(document(Room::kScreen)));
 }
 
 }  // namespace npuprof::inline app

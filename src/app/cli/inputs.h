@@ -4,11 +4,11 @@
 #include <functional>
 #include <string>
 
+#include "app/answers/documents.h"
 #include "app/cli/answer_commands.h"
 #include "app/cli/selection_options.h"
 #include "read/input/inputs.h"
 #include "read/input/open_input.h"
-#include "write/page/document.h"
 
 namespace npuprof::inline app {
 
@@ -16,7 +16,7 @@ struct ChosenInputs {
   std::vector<Run> runs;  // Each has only the inputs that may be of the chosen ranks.
   RankFilter ranks;
   LoadOptions options;
-  bool has_loss = false;
+  std::vector<Phrase> damage;  // Folders that could not be read.
 
   std::vector<const Run*> all_runs() const;
 };
@@ -29,13 +29,10 @@ void tell_left_out(const Inputs& found);
 using VisitInput = std::function<bool(const Run&, OpenInput&)>;
 
 // Opens them one at a time, until `visit` returns false. One that cannot be read does not stop the
-// others. Throws an InputError if none can.
-ExitStatus visit_inputs(const ChosenInputs& inputs, const VisitInput& visit);
+// others. Their damage goes to standard error and into the context. Throws an InputError if none
+// can be read.
+ExitStatus visit_inputs(const ChosenInputs& inputs, Context& context, const VisitInput& visit);
 ExitStatus visit_inputs(const ChosenInputs& inputs, std::span<const Run* const> runs,
-                        const VisitInput& visit);
-
-// Prints the JSON or the text, and writes the page if one is wanted.
-void give_answer(const AnswerArguments& arguments, const std::function<Document(Room)>& document,
-                 const std::function<std::string()>& json);
+                        Context& context, const VisitInput& visit);
 
 }  // namespace npuprof::inline app

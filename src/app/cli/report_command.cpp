@@ -1,25 +1,44 @@
 #include <algorithm>
 
-#include "analyse/answers/report.h"
-#include "app/answers/documents.h"
+#include "analyse/answers/host_context.h"
+#include "app/cli/answer_output.h"
 #include "app/cli/inputs.h"
 #include "base/error.h"
 
 namespace npuprof::inline app {
+namespace {
+
+// A line for each stack, with its kernels' time in nanoseconds.
+std::string folded_stacks(const Trace& trace) {
+  const AnswerTable stacks = HostContext(trace).fold_stacks();
+  std::string text;
+  for (const AnswerRow& row : stacks.rows)
+    text += fmt::format("{} {:.0f}\n", stacks.at(row, "stack").text(),
+                        stacks.at(row, "device_us").number().value_or(0));
+  return text;
+}
+
+}  // namespace
 
 ExitStatus run_report(const AnswerArguments& arguments) {
   constexpr size_t kMaxRanksInDetail = 8;
   const ChosenInputs inputs = choose_inputs(arguments.path, arguments.selection);
   const size_t most_in_detail =
-      arguments.as_json || !arguments.html.empty() ? kMaxRanksInDetail : 1;
+      arguments.as_json || arguments.writes_documents() ? kMaxRanksInDetail : 1;
+  Context context = context_of(arguments);
   std::vector<RankReport> ranks;
-  const ExitStatus status = visit_inputs(inputs, [&](const Run& run, OpenInput& input) {
+  std::string folded;
+  // A process without a device, such as a server's front end, does not use up the details.
+  size_t in_detail = 0;
+  const ExitStatus status = visit_inputs(inputs, context, [&](const Run& run, OpenInput& input) {
     for (const Trace& trace :
-         input.traces(ranks.size() < most_in_detail ? Detail::kAnswers : Detail::kDevice)) {
+         input.traces(in_detail < most_in_detail ? Detail::kAnswers : Detail::kDevice)) {
       if (!inputs.ranks.takes(trace.rank_or_device())) continue;
-      ranks.push_back(report_rank(trace, input.input().path, ranks.size() < most_in_detail,
+      ranks.push_back(report_rank(trace, input.input().path, in_detail < most_in_detail,
                                   {arguments.peak_teraflops, arguments.peak_gigabytes_per_s}));
       if (inputs.runs.size() > 1) ranks.back().run = run.name;
+      if (folded.empty() && !arguments.folded.empty()) folded = folded_stacks(trace);
+      in_detail += trace.steps.empty() ? 0 : 1;
     }
     return true;
   });
@@ -30,9 +49,10 @@ ExitStatus run_report(const AnswerArguments& arguments) {
     std::ranges::stable_sort(first, end, {}, &RankReport::rank);
     first = end;
   }
+  if (!arguments.folded.empty()) write_answer_file(arguments, arguments.folded, folded);
   give_answer(
-      arguments, [&](Room room) { return report_document(ranks, room); },
-      [&] { return report_json(ranks); });
+      arguments, [&](Room room) { return report_document(ranks, room, context); },
+      [&] { return report_json(ranks, context); });
   return status;
 }
 

@@ -53,7 +53,7 @@ std::optional<Selection> select_in_capture(const SelectionArguments& arguments) 
 }  // namespace
 
 LoadOptions parse_selection(const SelectionArguments& arguments, std::span<const Found> raw) {
-  LoadOptions options;
+  LoadOptions options{.interpretation = {arguments.communicating}};
   if (arguments.time ||
       std::ranges::any_of(raw, [](const Found& each) { return !each.framework; })) {
     options.selection = select_in_capture(arguments);

@@ -28,6 +28,7 @@ CLI::App* add_simulate(CLI::App& app, std::filesystem::path& folder, simulate::J
   using simulate::Collectives;
   using simulate::Execution;
   using simulate::Records;
+  using simulate::StallCause;
   CLI::App* command = app.add_subcommand(
       "simulate", "Write generated captures of a transformer job, and the truth about them");
   command->add_option("DIR", folder, "A new or empty folder")->required()->type_name("");
@@ -54,6 +55,12 @@ CLI::App* add_simulate(CLI::App& app, std::filesystem::path& folder, simulate::J
               {"dynamic-graph", Execution::kDynamicGraph},
               {"replay", Execution::kReplay}},
              "eager (default), graph, dynamic-graph, or replay of a captured graph");
+  command->add_flag("--captured-before", job.captures_unrecorded,
+                    "With --execution replay: the recording starts after the graph's capture");
+  command->add_flag("--unfused", job.is_unfused,
+                    "Norms, rotary embedding and SwiGLU are runs of small kernels");
+  command->add_flag("--experts", job.has_experts,
+                    "With --job serve: each layer has experts on all ranks of its stage");
   add_choice(*command, "--collectives", job.collectives,
              {{"host", Collectives::kOnHost},
               {"aicpu", Collectives::kOnAiCpu},
@@ -94,6 +101,22 @@ CLI::App* add_simulate(CLI::App& app, std::filesystem::path& folder, simulate::J
   add_number("--slow-link-percent", job.slow_link_percent, 101, 10'000,
              "The slow link's time, of the usual (default: 400)");
   add_number("--stall-us", job.stall_us, 1, 100'000'000, "The length of a stall (default: 40000)");
+  add_number("--stall-every", job.stall_every, 1, 1'000'000,
+             "The steps from one stall to the next (default: 2)");
+  add_choice(
+      *command, "--stall-cause", job.stall_cause,
+      {{"loader", StallCause::kDataLoader},
+       {"gc", StallCause::kCollection},
+       {"compile", StallCause::kCompilation},
+       {"malloc", StallCause::kAllocation}},
+      "What the stalling host does: loader, gc, compile or malloc (default: nothing recorded)");
+  command
+      ->add_option("--slow-steps", job.slow_steps,
+                   "The first and last step in which the slow rank is slow")
+      ->delimiter(',')
+      ->type_name("A,B");
+  add_number("--device-behind-us", job.device_behind_us, 0, 1'000,
+             "Plant: each device's clock is this far behind its host's");
   add_number("--jitter-percent", job.jitter_percent, 0, 50,
              "Each task's time varies by up to this (default: 3)");
   add_number("--clock-skew-us", job.clock_skew_us, -2'000'000'000, 2'000'000'000,

@@ -19,6 +19,7 @@
 #include <string>
 #include <vector>
 
+#include "analyse/answers/report.h"
 #include "base/cpu_quota.h"
 #include "base/descriptor.h"
 #include "base/error.h"
@@ -138,10 +139,12 @@ class TableServer {
       tables_ = own.summaries();
       std::ranges::move(own.database_tables(), std::back_inserter(tables_));
     }
-    for (const TraceTable& table : trace_tables()) {
-      if (std::ranges::count(tables_, table.name, &NamedTable::name) > 0) continue;
-      tables_.push_back(
-          {std::string(table.name), [this, &table] { return of_all_devices(table); }});
+    for (const std::span tables : {trace_tables(), answer_tables()}) {
+      for (const TraceTable& table : tables) {
+        if (std::ranges::count(tables_, table.name, &NamedTable::name) > 0) continue;
+        tables_.push_back(
+            {std::string(table.name), [this, &table] { return of_all_devices(table); }});
+      }
     }
   }
 

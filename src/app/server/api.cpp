@@ -2,8 +2,10 @@
 
 #include <array>
 
-#include "app/answers/documents.h"
+#include "app/answers/forms.h"
+#include "app/server/arrows.h"
 #include "app/server/details.h"
+#include "app/server/health_panel.h"
 #include "app/server/kernel_sums.h"
 #include "app/server/panels.h"
 #include "app/server/search.h"
@@ -104,9 +106,10 @@ std::string names(OpenRank& rank, const Request& request) {
   return matching_names_json(rank.index, name_query(request));
 }
 
-// The search starts from a slice, or else from just before `time`.
+// The search is for the `longest` match, or starts from a slice, or else from just before `time`.
 std::string next(OpenRank& rank, const Request& request) {
   const TimelineIndex& index = rank.index;
+  if (request.has("longest")) return place_json(index, longest_match(index, name_query(request)));
   SearchPosition from{};
   if (request.has("row")) {
     from.address = *address_of(index, request);
@@ -117,30 +120,71 @@ std::string next(OpenRank& rank, const Request& request) {
   return place_json(index, next_match(index, name_query(request), from, request.has("back")));
 }
 
+// Sums a range of time, or the work of a slice, or else everything. A host's slice has the work
+// that it launched, and any other the work that starts in it.
 std::string kernels(OpenRank& rank, const Request& request) {
-  const Interval window =
-      request.has("from") ? window_of(rank, request) : Interval{INT64_MIN, INT64_MAX};
-  return kernel_sums_json(rank.traces,
-                          {window, request.text("by"), request.text("order"), request.has("rising"),
-                           request.text("filter")},
-                          rank.index.origin_ns());
+  SumQuery query{request.has("from") ? window_of(rank, request) : Interval{INT64_MIN, INT64_MAX},
+                 request.text("by"),
+                 request.text("order"),
+                 request.has("rising"),
+                 request.text("filter"),
+                 request.has("all")};
+  if (request.has("row")) {
+    const SliceAddress at = *address_of(rank.index, request);
+    if (rank.index.group_of(at.track).is_on_host()) {
+      query.takes = [&rank, at](const Trace& trace, const Work& work) {
+        return is_launched_in(rank.index, at, trace, work);
+      };
+    } else {
+      query.window = {rank.index.slice_at(at).start_ns, rank.index.slice_at(at).end_ns};
+    }
+  }
+  return kernel_sums_json(rank.traces, query, rank.index.origin_ns());
 }
 
-std::string outline(OpenRank& rank, const Request& /*request*/) {
-  return outline_json(rank.index, rank.traces);
+std::string outline(OpenRank& rank, const Request& request) {
+  const Document damage = new_document({}, Room::kScreen, context_of(rank, request.language()));
+  return outline_json(rank.index, rank.traces, phrases_json(damage.damage, request.language()));
 }
-std::string report(OpenRank& rank, const Request& /*request*/) { return report_json(rank); }
-std::string health(OpenRank& rank, const Request& /*request*/) { return health_json(rank); }
-std::string sql(OpenRank& rank, const Request& request) { return query_json(rank, request.body); }
+std::string report(OpenRank& rank, const Request& request) {
+  return report_json(rank, request.language());
+}
+std::string health(OpenRank& rank, const Request& request) {
+  return health_json(rank, request.language());
+}
+std::string sql(OpenRank& rank, const Request& request) {
+  return query_json(rank, request.body, request.has("all"));
+}
 std::string memory(OpenRank& rank, const Request& request) {
-  return memory_json(rank, frame_of(rank, request));
+  return memory_json(rank, frame_of(rank, request), request.language());
+}
+
+// `fix` is a list of remedies, and `host` the host's speed in percent.
+std::string predict(OpenRank& rank, const Request& request) {
+  WantedChanges wanted;
+  for (const std::string_view remedy : split(request.text("fix"), ',')) {
+    if (!remedy.empty()) wanted.remedies.emplace_back(remedy);
+  }
+  if (request.has("host"))
+    wanted.host_speed = static_cast<double>(request.number("host", 1, 100'000)) / 100;
+  return what_if_json(rank, wanted, request.language());
 }
 
 std::string cluster(Api& api, const Request& request) {
-  return api.comparisons.cluster_json(input_of(api, request));
+  return api.comparisons.cluster_json(input_of(api, request), request.language());
+}
+std::string clocks(Api& api, const Request& request) {
+  std::vector<size_t> inputs;
+  for (const std::string_view item : split(request.text("inputs"), ','))
+    inputs.push_back(whole_number("inputs", item, 0, static_cast<int64_t>(api.cache.size()) - 1));
+  return api.comparisons.clocks_json(inputs);
 }
 std::string diff(Api& api, const Request& request) {
-  return api.comparisons.diff_json(input_of(api, request), input_of(api, request, "other"));
+  return api.comparisons.diff_json(input_of(api, request), input_of(api, request, "other"),
+                                   request.language());
+}
+std::string runs(Api& api, const Request& request) {
+  return api.comparisons.runs_json(request.language());
 }
 
 constexpr auto kRoutes = std::to_array<Route>({{"inputs", list_inputs},
@@ -156,7 +200,10 @@ constexpr auto kRoutes = std::to_array<Route>({{"inputs", list_inputs},
                                                {"memory", of_rank<memory>},
                                                {"health", of_rank<health>},
                                                {"sql", of_rank<sql>, true},
+                                               {"whatif", of_rank<predict>},
                                                {"cluster", cluster},
+                                               {"clocks", clocks},
+                                               {"runs", runs},
                                                {"diff", diff}});
 
 }  // namespace

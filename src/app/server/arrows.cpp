@@ -121,6 +121,19 @@ std::optional<TracedWork> work_at(const OpenRank& rank, SliceAddress at) {
   return found;
 }
 
+bool is_launched_in(const TimelineIndex& index, SliceAddress on_host, const Trace& trace,
+                    const Work& work) {
+  const IndexedSlice slice = index.slice_at(on_host);
+  const auto holds = [&](uint32_t thread, int64_t start_ns, int64_t end_ns) {
+    return thread == index.tracks[on_host.track].id && slice.start_ns <= start_ns &&
+           end_ns <= slice.end_ns;
+  };
+  if (holds(work.launch_thread, work.launch_ns, work.launch_ns)) return true;
+  if (work.op == kNoRow) return false;
+  const OperatorSpan& op = trace.operators[work.op];
+  return holds(op.thread, op.start_ns, op.end_ns);
+}
+
 Chains chains_of(const OpenRank& rank, SliceAddress at) {
   constexpr size_t kMaxChains = 32;
   const TimelineIndex& index = rank.index;
@@ -128,21 +141,12 @@ Chains chains_of(const OpenRank& rank, SliceAddress at) {
     const std::optional<TracedWork> work = work_at(rank, at);
     return work ? Chains{{chain_of(index, *work)}, 1} : Chains{};
   }
-  const IndexedSlice slice = index.slice_at(at);
-  const uint32_t thread = index.tracks[at.track].id;
-  const auto holds = [&](uint32_t its_thread, int64_t start_ns, int64_t end_ns) {
-    return its_thread == thread && slice.start_ns <= start_ns && end_ns <= slice.end_ns;
-  };
   Chains chains;
   for_each_kind_of_work(rank, [&](const auto& items, auto describe) {
     if (items.empty()) return;
-    const Column<OperatorSpan>& operators = describe(items.front()).trace->operators;
+    const Trace& trace = *describe(items.front()).trace;
     for (const auto& work : items) {
-      const OperatorSpan* op = work.op == kNoRow ? nullptr : &operators[work.op];
-      if (!holds(work.launch_thread, work.launch_ns, work.launch_ns) &&
-          (op == nullptr || !holds(op->thread, op->start_ns, op->end_ns))) {
-        continue;
-      }
+      if (!is_launched_in(index, at, trace, work)) continue;
       if (++chains.count <= kMaxChains) chains.first.push_back(chain_of(index, describe(work)));
     }
   });

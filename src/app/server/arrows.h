@@ -28,6 +28,10 @@ struct Chains {
   size_t count = 0;
 };
 
+// Whether the work's launch, or the operator that led to it, lies inside the host's slice.
+bool is_launched_in(const TimelineIndex& index, SliceAddress on_host, const Trace& trace,
+                    const Work& work);
+
 // A device's slice has its own chain. A host slice has the chains that begin or pass inside it.
 Chains chains_of(const OpenRank& rank, SliceAddress at);
 

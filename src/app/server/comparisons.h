@@ -5,7 +5,7 @@
 #include <mutex>
 #include <string>
 
-#include "analyse/answers/step_sums.h"
+#include "app/answers/documents.h"
 #include "app/server/rank_cache.h"
 
 namespace npuprof::inline app::server {
@@ -15,16 +15,32 @@ class Comparisons {
   explicit Comparisons(RankCache& cache) : cache_(cache) {}
 
   // Analyses the job that the input belongs to.
-  std::string cluster_json(size_t input);
-  std::string diff_json(size_t before, size_t after);
+  std::string cluster_json(size_t input, Language language);
+  // How far the clock of each of these open ranks is ahead. Nothing is read for it.
+  std::string clocks_json(std::span<const size_t> inputs);
+  std::string diff_json(size_t before, size_t after, Language language);
+  // A row for the first rank of each job.
+  std::string runs_json(Language language);
 
  private:
-  DiffSide side_of(size_t input);
+  struct Measured {
+    DiffSide usual;
+    std::optional<DiffSide> prefill;
+    RankReport summary;
+    std::vector<Phrase> damage;
+  };
+  struct JobAnswer {
+    Document document;
+    std::string ranks_json;
+  };
+
+  Measured measure(size_t input);
+  JobAnswer analyse_job(size_t input);
 
   RankCache& cache_;
-  std::mutex cluster_mutex_, diff_mutex_;
-  std::map<size_t, std::string> clusters_;  // By job.
-  std::map<size_t, DiffSide> sides_;        // Of inputs that were read for a diff alone.
+  std::mutex cluster_mutex_, measured_mutex_;
+  std::map<size_t, JobAnswer> clusters_;  // By job.
+  std::map<size_t, Measured> measured_;   // Of inputs that were read for a comparison alone.
 };
 
 }  // namespace npuprof::inline app::server

@@ -30,24 +30,24 @@ struct Sum {
   }
 };
 
-enum Field : uint8_t { kName, kType, kCore, kShapes };
+constexpr std::string_view kCoreOfCollectives = "COMMUNICATION";
+
+enum KeyPart : uint8_t { kName, kType, kCore, kShapes };
 using Key = std::array<std::string_view, 4>;
 using Line = std::pair<Key, Sum>;
 
 template <class Item>
 std::span<const Item> starting_within(const Column<Item>& items, Interval window) {
   return {std::ranges::lower_bound(items, window.start_ns, {}, &Item::start_ns),
-          std::ranges::upper_bound(items, window.end_ns, {}, &Item::start_ns)};
+          std::ranges::lower_bound(items, window.end_ns, {}, &Item::start_ns)};
 }
 
 std::vector<Line> sum_lines(std::span<const Trace> traces, const SumQuery& query) {
   absl::flat_hash_map<Key, Sum> sums;
   const auto add = [&](Key key, const Sum& sum) {
-    if (sum.count == 0 ||
-        !(mentions(key[kName], query.filter) || mentions(key[kType], query.filter))) {
-      return;
-    }
     if (query.grouping != "shape") key[kShapes] = {};
+    const auto is_sought = [&](std::string_view text) { return mentions(text, query.filter); };
+    if (sum.count == 0 || std::ranges::none_of(key, is_sought)) return;
     if (query.grouping == "type") key[kName] = key[kType];
     sums[key].add(sum);
   };
@@ -57,7 +57,7 @@ std::vector<Line> sum_lines(std::span<const Trace> traces, const SumQuery& query
     };
     std::vector<Sum> by_kind(trace.kinds.size());
     for (const Work& work : starting_within(trace.kernels, query.window)) {
-      by_kind[work.kind].add(work);
+      if (!query.takes || query.takes(trace, work)) by_kind[work.kind].add(work);
     }
     for (size_t row = 0; row < by_kind.size(); ++row) {
       const KernelKind& kind = trace.kinds[row];
@@ -67,9 +67,10 @@ std::vector<Line> sum_lines(std::span<const Trace> traces, const SumQuery& query
     }
     // Each collective has a name of its own, so its type stands for it.
     for (const CollectiveRun& run : starting_within(trace.collectives, query.window)) {
+      if (query.takes && !query.takes(trace, run)) continue;
       Sum one;
       one.add(run);
-      add({text(run.type), text(run.type), "COMMUNICATION"}, one);
+      add({text(run.type), text(run.type), kCoreOfCollectives}, one);
     }
   }
   return {sums.begin(), sums.end()};
@@ -103,10 +104,14 @@ std::string kernel_sums_json(std::span<const Trace> traces, const SumQuery& quer
     throw UsageError("by: is not name, type or shape");
   }
   std::vector<Line> lines = sum_lines(traces, query);
-  Sum all;
-  for (const Line& line : lines) all.add(line.second);
+  Sum all, collectives;
+  for (const auto& [key, sum] : lines) {
+    all.add(sum);
+    if (key[kCore] == kCoreOfCollectives) collectives.add(sum);
+  }
   const size_t line_count = lines.size();
-  const auto end = lines.begin() + std::min(kListed, std::ssize(lines));
+  const auto end =
+      query.lists_all ? lines.end() : lines.begin() + std::min(kListed, std::ssize(lines));
   std::partial_sort(lines.begin(), end, lines.end(), [&](const Line& a, const Line& b) {
     const Rank first = order->rank_of(a), second = order->rank_of(b);
     return first == second ? a.first < b.first : (first < second) == query.is_rising;
@@ -128,6 +133,8 @@ std::string kernel_sums_json(std::span<const Trace> traces, const SumQuery& quer
   };
   return json_object({{"count", to_string(all.count)},
                       {"total", to_string(all.total_ns)},
+                      {"collectives", to_string(collectives.count)},
+                      {"collectivesTotal", to_string(collectives.total_ns)},
                       {"lines", to_string(line_count)},
                       {"rows", json_list(lines, line_json)}});
 }

@@ -2,35 +2,31 @@
 
 #include <tbb/parallel_invoke.h>
 
-#include <array>
+#include "app/server/model_layer.h"
 #include "export/input_forms.h"
 
 namespace npuprof::inline app::server {
 namespace {
 
-// Steps may be inferred, and then no other layer has them.
-Layer step_layer(const Trace& trace) {
-  const auto names = std::make_shared<StringPool>();
-  std::vector<Text> name_of_step;
-  name_of_step.reserve(trace.steps.size());
-  for (const TraceStep& step : trace.steps) {
-    name_of_step.push_back((*names)[names->intern("Step " + step.id)]);
-  }
-  const auto emit = [&trace, names, name_of_step](size_t begin, size_t end, EventSink& sink) {
-    for (size_t row = begin; row < end; ++row) {
-      const TraceStep& step = trace.steps[row];
-      const std::array<Argument, 3> arguments = {
-          {{"Computing (us)", Duration{step.split.computing_ns}},
-           {"Exposed communication (us)", Duration{step.split.exposed_ns}},
-           {"Idle (us)", Duration{step.split.idle_ns}}}};
-      sink.slice({0, name_of_step[row], step.span.start_ns, step.span.end_ns - step.span.start_ns,
-                  arguments});
+// The vendor's tracks know a group only by its hash, and its collectives by the last digits of
+// that.
+void name_groups(const Trace& trace, Layer& layer) {
+  constexpr std::string_view kBefore = "Group ", kAfter = " Communication";
+  constexpr size_t kDigits = 3;
+  for (Track& track : layer.tracks) {
+    if (!track.name.starts_with(kBefore) || !track.name.ends_with(kAfter) ||
+        track.name.size() <= kBefore.size() + kAfter.size())
+      continue;
+    std::string name =
+        track.name.substr(kBefore.size(), track.name.size() - kBefore.size() - kAfter.size());
+    const auto group = std::ranges::find(trace.groups, name, &Group::hash);
+    if (group != trace.groups.end() && !group->name.empty()) {
+      name = group->name;
+    } else if (name.size() > kDigits && name.find_first_not_of("0123456789") == std::string::npos) {
+      name = "…" + name.substr(name.size() - kDigits);
     }
-  };
-  return {.name = "Steps",
-          .label = (trace.is_gpu ? "GPU " : "NPU ") + std::to_string(trace.device),
-          .tracks = {{0, trace.step_origin == StepOrigin::kInferred ? "Inferred" : "Marked"}},
-          .sources = {{trace.steps.size(), emit}}};
+    track.name = fmt::format("{}{}{}", kBefore, name, kAfter);
+  }
 }
 
 std::vector<NamedSeries> series_of(const MemoryUse& use) {
@@ -38,9 +34,9 @@ std::vector<NamedSeries> series_of(const MemoryUse& use) {
   const auto add = [&](std::string_view name, const Column<Reading>& readings) {
     if (!readings.empty()) all.push_back({name, Series(readings)});
   };
-  add("Allocated", use.allocated);
-  add("Reserved", use.reserved);
-  add("Whole process", use.of_process);
+  add(to_say("Allocated"), use.allocated);
+  add(to_say("Reserved"), use.reserved);
+  add(to_say("Whole process"), use.of_process);
   return all;
 }
 
@@ -58,10 +54,15 @@ OpenRank::OpenRank(const Input& source, const LoadOptions& options, Progress& pr
                          [&] { recorded = layers_of(input, {}); });
   }
   for (const Trace& trace : traces) {
-    if (trace.step_origin != StepOrigin::kNone) layers.push_back(step_layer(trace));
+    if (std::optional<Layer> layer = model_layer(trace)) layers.push_back(std::move(*layer));
   }
-  for (Layer& layer : recorded) layers.push_back(std::move(layer));
-  index = index_layers(layers);
+  for (Layer& layer : recorded) {
+    name_groups(traces.front(), layer);
+    layers.push_back(std::move(layer));
+  }
+  // Layers that were made from the traces have their correction of the host's clock already.
+  const bool are_as_recorded = input.recording() != nullptr || !source.exported.timeline.empty();
+  index = index_layers(layers, are_as_recorded ? traces.front().host_ahead_ns : 0);
   empty_plain_layers(index, layers);
   memory = series_of(traces.front().memory);
 }

@@ -2,107 +2,87 @@
 
 #include <fmt/format.h>
 
-#include "analyse/advice.h"
-#include "analyse/answers/report.h"
-#include "app/answers/documents.h"
-#include "app/server/details.h"
+#include "app/answers/forms.h"
 #include "app/sql/session.h"
-#include "base/strings.h"
 #include "model/trace/names.h"
 #include "write/json_text.h"
-#include "write/page/document.h"
 
 namespace npuprof::inline app::server {
 namespace {
 
-std::string html_json(const Document& document) {
-  return json_object({{"html", json_string(as_html_sections(document))}});
-}
+// These tables of SQL are made from the host's calls.
+constexpr std::array kTablesOfHost = {"calls", "operators", "findings", "plan",
+                                      "gaps",  "modules",   "stacks"};
 
-Section findings_section(std::string title, const Health& health, bool losses) {
-  Section section{std::move(title), {}, {{"File", "Cause", "Effect"}}};
-  for (const Finding& each : health.findings) {
-    if (each.is_loss == losses) section.grid.rows.push_back({{each.path, each.cause, each.effect}});
-  }
-  return section;
-}
-
-Section summary_section(const OpenRank& rank, const Health& health) {
-  const TimelineIndex& index = rank.index;
-  const Trace& trace = rank.traces.front();
-  Section section{health.has_loss() ? "This input is damaged" : "This input is sound"};
-  const auto add = [&](bool applies, std::string line) {
-    if (applies) section.lines.push_back(std::move(line));
-  };
-  add(true, rank.input.input().path);
-  add(true, fmt::format("{}{}{}, with {} on {}.",
-                        rank.input.recording() != nullptr ? "Raw data" : "An export",
-                        trace.chip.empty() ? "" : " of " + trace.chip,
-                        trace.host_name.empty() ? "" : " from " + trace.host_name,
-                        counted(index.events, "event"), counted(index.tracks.size(), "track")));
-  for (const Lack& lack : trace.lacks)
-    add(true, fmt::format("It cannot hold {}.", lack.description));
-  add(index.strays > 0, fmt::format("The timeline leaves out {} a month or more from the rest.",
-                                    counted(index.strays, "event")));
-  add(index.too_deep > 0, fmt::format("The timeline leaves out {} nested more than {} deep.",
-                                      counted(index.too_deep, "slice"), TimelineIndex::kMaxLanes));
-  return section;
-}
-
-Section advice_section(const Recording* recording) {
-  Section section{"Not recorded", {}, {{"Data", "Option of msprof", "In a framework"}}};
-  if (recording == nullptr || recording->profile() == nullptr) return section;
-  for (const Advice& each : recording_advice(*recording->profile())) {
-    section.grid.rows.push_back({{std::string(each.missing), std::string(each.msprof_option),
-                                  std::string(each.framework_option)}});
-  }
-  return section;
-}
-
-Section sources_section(const Health& health) {
-  Section section{"Sources", {}, {{"Source", "Holds", ">Slices", ">Bytes", ">Records"}}};
-  for (const SourceSummary& each : health.sources) {
-    section.grid.rows.push_back(
-        {{each.folder + "/" + each.stem + (each.is_damaged ? " (damaged)" : ""),
-          each.holds.empty() ? "(no decoder)" : each.holds, std::to_string(each.slices),
-          std::to_string(each.bytes), std::to_string(each.records)}});
-  }
-  return section;
+// The report's times then read the same as the timeline's.
+void count_from(int64_t origin_ns, RankReport& report) {
+  report.origin_ns = origin_ns;
+  if (!report.details) return;
+  for (const ReportTable& each : report_tables())
+    ((*report.details).*each.table).origin_ns = origin_ns;
 }
 
 }  // namespace
 
-std::string report_json(OpenRank& rank) {
+Context context_of(OpenRank& rank, Language language) {
+  const std::lock_guard lock(rank.input_mutex);
+  Context context{.language = language, .is_in_viewer = true};
+  for (const Finding& finding : rank.input.health().findings)
+    note_damage(rank.input.path_of(finding), finding, context);
+  return context;
+}
+
+std::string html_member(const Document& document, Language language) {
+  return json_string(as_html_sections(document, language));
+}
+
+std::string report_json(OpenRank& rank, Language language) {
   std::vector<RankReport> reports;
   rank.with_whole_traces([&](std::span<const Trace> traces) {
     for (const Trace& trace : traces) {
-      reports.push_back(report_rank(trace, rank.input.input().path, true));
+      count_from(rank.index.origin_ns(),
+                 reports.emplace_back(report_rank(trace, rank.input.input().path, true)));
     }
   });
-  return html_json(report_document(reports, Room::kPage));
+  return json_object(
+      {{"html",
+        html_member(report_document(reports, Room::kPage, context_of(rank, language)), language)}});
 }
 
-std::string health_json(OpenRank& rank) {
-  const std::lock_guard lock(rank.input_mutex);
-  const Health& health = rank.input.health();
-  Document document{"Health",
-                    {summary_section(rank, health), findings_section("Damage", health, true),
-                     findings_section("Notes", health, false),
-                     advice_section(rank.input.recording()), sources_section(health)}};
-  std::erase_if(document.sections,
-                [](const Section& each) { return each.lines.empty() && each.grid.rows.empty(); });
-  return html_json(document);
+std::string what_if_json(OpenRank& rank, const WantedChanges& wanted, Language language) {
+  constexpr size_t kMaxPlayed = 200'000;
+  std::optional<WhatIf> found;
+  rank.with_whole_traces([&](std::span<const Trace> traces) {
+    found = what_if(traces.front(), rank.input.input().path, wanted);
+  });
+  const WhatIf& answer = found.value();
+  const Document document =
+      what_if_document({&answer, 1}, Room::kScreen, {.language = language, .is_in_viewer = true});
+  const auto offer_json = [&](const auto& offer) {
+    return json_object(
+        {{"key", json_string(offer.first)}, {"action", json_string(offer.second.in(language))}});
+  };
+  const auto played_json = [](const PlayedWork& work) {
+    return fmt::format("{},{},{},{},{}", work.recorded.start_ns, work.recorded.end_ns,
+                       work.predicted.start_ns, work.predicted.end_ns, work.kind);
+  };
+  return json_object({{"html", html_member(document, language)},
+                      {"offers", json_list(answer.offers, offer_json)},
+                      {"start", json_integer(answer.first_step_ns - rank.index.origin_ns())},
+                      {"played", json_list(first_of(answer.first_step, kMaxPlayed), played_json)}});
 }
 
-std::string memory_json(const OpenRank& rank, Frame frame) {
+std::string memory_json(const OpenRank& rank, Frame frame, Language language) {
   const int64_t origin_ns = rank.index.origin_ns();
   const auto series = [&](const NamedSeries& each) {
-    return json_object({{"name", json_string(each.name)},
+    return json_object({{"name", json_string(translate(each.name, language))},
                         {"most", fmt::to_string(each.series.whole().most)},
                         {"runs", series_json(each.series, frame, origin_ns)}});
   };
-  const auto bytes = [](const NamedBytes& each) {
-    return json_object({{"name", json_string(each.name)}, {"bytes", fmt::to_string(each.bytes)}});
+  const auto bytes = [&](const NamedBytes& each) {
+    const bool is_ours = each.name == kHeldFromBefore || each.name == kHeldByOthers;
+    return json_object({{"name", json_string(is_ours ? translate(each.name, language) : each.name)},
+                        {"bytes", fmt::to_string(each.bytes)}});
   };
   const MemoryUse& use = rank.traces.front().memory;
   const std::string peak =
@@ -115,28 +95,30 @@ std::string memory_json(const OpenRank& rank, Frame frame) {
                       {"modules", json_list(use.modules, bytes)}});
 }
 
-std::string query_json(OpenRank& rank, const std::string& query) {
-  constexpr size_t kMaxRows = 1000, kMaxBytes = size_t{4} << 20;
-  constexpr std::chrono::seconds kTimeLimit(5);
+std::string query_json(OpenRank& rank, const std::string& query, bool is_for_saving) {
+  const size_t most_rows = is_for_saving ? 5'000'000 : 1000,
+               most_bytes = size_t{is_for_saving ? 200U : 4U} << 20;
+  const std::chrono::seconds time_limit(is_for_saving ? 60 : 5);
   std::string columns = "[]";
   std::vector<std::string> rows;
   size_t bytes = 0;
   bool has_more = false;
   const auto cell_json = [](const Cell& cell) {
-    return cell.kind() == Cell::Kind::kMissing ? "null" : json_string(cell_text(cell));
+    return cell.kind() == Cell::Kind::kMissing ? "null" : json_string(exact_text(cell));
   };
   const auto add_row = [&](std::span<const Cell> cells) {
-    for (const Cell& cell : cells) bytes += cell.text_size();
-    has_more = rows.size() == kMaxRows || bytes > kMaxBytes;
+    for (const Cell& cell : cells) bytes += cell.text_size() + sizeof(double);
+    has_more = rows.size() == most_rows || bytes > most_bytes;
     if (!has_more) rows.push_back(json_list(cells, cell_json));
     return !has_more;
   };
   const auto run = [&](std::span<const Trace> traces) {
     SqlSession(rank.input, [&]() -> const Trace& { return traces.front(); })
         .run(query, {[&](const auto& names) { columns = json_list(names, json_string); }, add_row},
-             kTimeLimit);
+             time_limit);
   };
-  if (mentions(query, "calls") || mentions(query, "operators")) {
+  if (std::ranges::any_of(kTablesOfHost,
+                          [&](const char* table) { return mentions(query, table); })) {
     rank.with_whole_traces(run);
   } else {
     const std::lock_guard lock(rank.input_mutex);

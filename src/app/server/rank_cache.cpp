@@ -16,15 +16,32 @@
 namespace npuprof::inline app::server {
 namespace {
 
-// The kinds of part that the input can be narrowed to.
-std::vector<std::string_view> parts_of(const Input& input) {
-  if (!input.raw) return {};
-  if (input.raw->framework) return {"steps"};
-  return {"steps", "time"};
+// From the start of recording to its end. It is 0 if the metadata does not say.
+int64_t length_ns(const Input& input) {
+  const std::optional<Interval>& session = input.identity.session;
+  return session ? std::max<int64_t>(session->end_ns - session->start_ns, 0) : 0;
 }
 
-// Profile, trace and index take up to this much when the raw data is little but host calls.
-uint64_t memory_for(uint64_t raw_bytes) { return raw_bytes + raw_bytes / 2; }
+// The kinds of part that the input can be narrowed to. Any recording has seconds, but not steps.
+std::vector<std::string_view> parts_of(const Input& input) {
+  if (!input.raw) return {};
+  return {"time", "steps"};
+}
+
+// At their peak, profile, trace and index take up to this much for each byte of the input.
+uint64_t memory_for(const Input& input, uint64_t bytes) {
+  return input.raw ? bytes * 5 / 2 : bytes * 3 / 2;
+}
+
+// A part takes memory by its share of the recording's time.
+uint64_t memory_for(const Input& input, uint64_t bytes, int64_t part_ns) {
+  constexpr double kLeastShare = 0.02;
+  const double share = length_ns(input) > 0
+                           ? static_cast<double>(part_ns) / static_cast<double>(length_ns(input))
+                           : 1;
+  return static_cast<uint64_t>(static_cast<double>(memory_for(input, bytes)) *
+                               std::clamp(share, kLeastShare, 1.0));
+}
 
 LoadOptions options_for(const Input& input, std::string_view part) {
   constexpr double kLargest = 1e9;
@@ -66,17 +83,27 @@ RankCache::~RankCache() {
 }
 
 void RankCache::open(size_t input, const std::string& part) {
-  options_for(*entries_[input].input, part);
-  const uint64_t raw_bytes = fingerprint_of(*entries_[input].input).bytes;
+  const Input& source = *entries_[input].input;
+  const LoadOptions options = options_for(source, part);
+  const uint64_t raw_bytes = fingerprint_of(source).bytes;
+  // How long some steps last is known only once they have been read.
+  const TimeRange* time = options.time();
+  const int64_t part_ns =
+      time != nullptr ? std::min(time->to_ns, length_ns(source)) - time->from_ns : 0;
+  const bool is_whole = part.empty() || part == "all";
+  const uint64_t needed_bytes =
+      is_whole ? memory_for(source, raw_bytes) : memory_for(source, raw_bytes, part_ns);
+  const bool is_refusable = part.empty() || (time != nullptr && length_ns(source) > 0);
   std::unique_lock lock(mutex_);
   Slot& slot = slots_[input];
   const bool is_under_way = slot.state == State::kOpen || slot.state == State::kLoading;
   if (is_under_way && (part.empty() || part == slot.part)) return;
-  slot = {.state = part.empty() && memory_for(raw_bytes) > budget_bytes_ ? State::kTooLarge
-                                                                         : State::kLoading,
-          .part = part,
-          .raw_bytes = raw_bytes,
-          .version = ++uses_};
+  slot = {
+      .state = is_refusable && needed_bytes > budget_bytes_ ? State::kTooLarge : State::kLoading,
+      .part = part,
+      .raw_bytes = raw_bytes,
+      .needed_bytes = needed_bytes,
+      .version = ++uses_};
   if (slot.state != State::kLoading || std::ranges::count(queue_, input) > 0) return;
   if (!worker_.joinable()) return load(input, lock);
   queue_.push_back(input);
@@ -95,16 +122,19 @@ std::string RankCache::status_json(size_t input) const {
   constexpr std::array kStates = {"closed", "loading", "open", "too-large", "failed"};
   const std::lock_guard lock(mutex_);
   const Slot& slot = slots_[input];
-  return json_object({{"state", json_string(kStates[static_cast<size_t>(slot.state)])},
-                      {"version", std::to_string(slot.version)},
-                      {"progress", fmt::to_string(slot.progress ? slot.progress->fraction() : 0)},
-                      {"part", json_string(slot.part)},
-                      {"parts", json_list(parts_of(*entries_[input].input), json_string)},
-                      {"error", json_string(slot.error)},
-                      {"bytes", std::to_string(slot.raw_bytes)},
-                      {"needs", std::to_string(memory_for(slot.raw_bytes))},
-                      {"used", std::to_string(used_bytes())},
-                      {"budget", std::to_string(budget_bytes_)}});
+  return json_object(
+      {{"state", json_string(kStates[static_cast<size_t>(slot.state)])},
+       {"version", std::to_string(slot.version)},
+       {"progress", fmt::to_string(slot.progress ? slot.progress->fraction() : 0)},
+       {"part", json_string(slot.part)},
+       {"parts", json_list(parts_of(*entries_[input].input), json_string)},
+       {"error", json_string(slot.error)},
+       {"bytes", std::to_string(slot.raw_bytes)},
+       {"needs", std::to_string(slot.needed_bytes)},
+       {"wholeNeeds", std::to_string(memory_for(*entries_[input].input, slot.raw_bytes))},
+       {"length", std::to_string(length_ns(*entries_[input].input))},
+       {"used", std::to_string(used_bytes())},
+       {"budget", std::to_string(budget_bytes_)}});
 }
 
 void RankCache::with_room_for(std::span<const Input> inputs, const std::function<void()>& read) {
@@ -141,7 +171,7 @@ void RankCache::load(size_t input, std::unique_lock<std::mutex>& lock) {
   if (slot.state != State::kLoading) return;
   slot.progress = std::make_shared<Progress>();
   Slot result = slot;
-  reserve(memory_for(slot.raw_bytes));
+  reserve(slot.needed_bytes);
   lock.unlock();
   const Input& source = *entries_[input].input;
   try {
@@ -155,8 +185,15 @@ void RankCache::load(size_t input, std::unique_lock<std::mutex>& lock) {
   }
   malloc_trim(0);
   lock.lock();
-  reserved_bytes_ -= memory_for(result.raw_bytes);
+  reserved_bytes_ -= result.needed_bytes;
   if (slot.version != result.version) return;
+  if (result.rank && result.part.starts_with("steps")) {
+    const Interval focus = result.rank->index.focus;
+    result.needed_bytes = memory_for(source, result.raw_bytes, focus.end_ns - focus.start_ns);
+    // Others make room now that the size is known.
+    reserve(result.needed_bytes);
+    reserved_bytes_ -= result.needed_bytes;
+  }
   result.state = result.rank ? State::kOpen : State::kFailed;
   result.last_use = ++uses_;
   slot = std::move(result);
@@ -174,7 +211,7 @@ void RankCache::reserve(uint64_t bytes) {
 
 uint64_t RankCache::used_bytes() const {
   uint64_t bytes = 0;
-  for (const Slot& slot : slots_) bytes += slot.rank ? memory_for(slot.raw_bytes) : 0;
+  for (const Slot& slot : slots_) bytes += slot.rank ? slot.needed_bytes : 0;
   return bytes;
 }
 

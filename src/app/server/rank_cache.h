@@ -57,6 +57,7 @@ class RankCache {
     std::shared_ptr<OpenRank> rank;
     std::shared_ptr<Progress> progress;
     uint64_t raw_bytes = 0;
+    uint64_t needed_bytes = 0;  // For the part that was asked for.
     uint64_t last_use = 0;
     uint64_t version = 0;  // Changes whenever other data is asked for.
   };

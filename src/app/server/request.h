@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "base/error.h"
+#include "base/phrase.h"
 #include "base/strings.h"
 
 namespace npuprof::inline app::server {
@@ -35,6 +36,9 @@ struct Request {
   }
   uint32_t index(const std::string& name, size_t count) const {
     return static_cast<uint32_t>(number(name, 0, static_cast<int64_t>(count) - 1));
+  }
+  Language language() const {
+    return text("lang") == "zh" ? Language::kChinese : Language::kEnglish;
   }
   // Reads a time or a duration, within the range where the page's doubles are exact.
   int64_t nanoseconds(const std::string& name) const {

@@ -66,7 +66,9 @@ std::string matching_names_json(const TimelineIndex& index, NameQuery query) {
   const auto match_json = [](const Match& each) {
     return json_object({{"name", json_string(each.name->text.view())},
                         {"group", json_string(each.group->layer->name)},
-                        {"count", std::to_string(each.name->count)}});
+                        {"count", std::to_string(each.name->count)},
+                        {"total", std::to_string(each.name->total_ns)},
+                        {"longest", std::to_string(each.name->longest_ns)}});
   };
   return json_object({{"count", std::to_string(slices)}, {"names", json_list(found, match_json)}});
 }
@@ -93,6 +95,32 @@ std::optional<SliceAddress> next_match(const TimelineIndex& index, NameQuery que
       }
     }
     if (best) return best->address;
+  }
+  return std::nullopt;
+}
+
+std::optional<SliceAddress> longest_match(const TimelineIndex& index, NameQuery query) {
+  const TrackGroup* its_group = nullptr;
+  const SliceName* longest = nullptr;
+  for (const TrackGroup& group : index.groups) {
+    for (const SliceName& name : group.names) {
+      if (!matches(name, query) || (longest != nullptr && name.longest_ns <= longest->longest_ns))
+        continue;
+      its_group = &group;
+      longest = &name;
+    }
+  }
+  for (uint32_t track = 0; track < index.tracks.size(); ++track) {
+    if (&index.group_of(track) != its_group) continue;
+    for (uint32_t lane = 0; lane < index.tracks[track].lanes.size(); ++lane) {
+      const PackedSlices& slices = index.tracks[track].lanes[lane].leaves();
+      for (uint32_t row = 0; row < slices.size(); ++row) {
+        const IndexedSlice slice = slices[row];
+        if (&its_group->names[slice.name] == longest &&
+            slice.end_ns - slice.start_ns == longest->longest_ns)
+          return SliceAddress{track, lane, row};
+      }
+    }
   }
   return std::nullopt;
 }

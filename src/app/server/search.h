@@ -32,6 +32,8 @@ struct SearchPosition {
 std::optional<SliceAddress> next_match(const TimelineIndex& index, NameQuery query,
                                        SearchPosition from, bool backwards);
 
+std::optional<SliceAddress> longest_match(const TimelineIndex& index, NameQuery query);
+
 // What the page needs to show a slice and to ask about it again.
 std::string place_json(const TimelineIndex& index, std::optional<SliceAddress> at);
 

@@ -72,9 +72,10 @@ struct Pile {
 
 class Gatherer final : public EventSink {
  public:
-  void read(const Layer& layer, Interval plausible) {
+  void read(const Layer& layer, Interval plausible, int64_t host_ahead_ns) {
     plausible_ = plausible;
     group.layer = &layer;
+    group.ahead_ns = group.is_on_host() ? host_ahead_ns : 0;
     for (const Track& track : layer.tracks) {
       Pile& pile = pile_of(track.id);
       pile.track.name = track.name;
@@ -93,8 +94,13 @@ class Gatherer final : public EventSink {
     if (!admits(slice.start_ns, duration_ns)) return;
     group.has_details |=
         !slice.arguments.empty() || !slice.flows.outgoing.empty() || slice.flows.incoming != 0;
-    pile_of(slice.track)
-        .slices.add({slice.start_ns, slice.start_ns + duration_ns, name_of(slice.name), item_});
+    const uint32_t name = name_of(slice.name);
+    SliceName& sums = group.names[name];
+    // Only damaged durations come near the limit.
+    sums.total_ns += std::min(duration_ns, INT64_MAX - sums.total_ns);
+    sums.longest_ns = std::max(sums.longest_ns, duration_ns);
+    const int64_t start_ns = slice.start_ns - group.ahead_ns;
+    pile_of(slice.track).slices.add({start_ns, start_ns + duration_ns, name, item_});
   }
   void counter(Text name, Text unit, int64_t time_ns, Cell value) override {
     add_reading(name, unit, time_ns, value);
@@ -165,7 +171,7 @@ class Gatherer final : public EventSink {
       pile = &piles.emplace_back(
           Pile{{.name = std::string(name.view()), .unit = std::string(part.view())}, INT64_MAX});
     }
-    pile->readings.push_back({time_ns, value});
+    pile->readings.push_back({time_ns - group.ahead_ns, value});
   }
 
   Interval plausible_{};
@@ -241,11 +247,11 @@ class Finder final : public EventSink {
 
 }  // namespace
 
-TimelineIndex index_layers(std::span<const Layer> layers) {
+TimelineIndex index_layers(std::span<const Layer> layers, int64_t host_ahead_ns) {
   const Interval plausible = plausible_times(layers);
   std::vector<Gatherer> gatherers(layers.size());
   tbb::parallel_for(size_t{0}, layers.size(),
-                    [&](size_t at) { gatherers[at].read(layers[at], plausible); });
+                    [&](size_t at) { gatherers[at].read(layers[at], plausible, host_ahead_ns); });
 
   TimelineIndex index;
   for (Gatherer& gatherer : gatherers) {
@@ -282,9 +288,10 @@ void empty_plain_layers(TimelineIndex& index, std::span<Layer> layers) {
 void revisit(const TimelineIndex& index, SliceAddress at,
              const std::function<void(const Slice&)>& visit) {
   const IndexedSlice wanted = index.slice_at(at);
+  const int64_t start_ns = wanted.start_ns + index.group_of(at.track).ahead_ns;
   bool is_found = false;
   Finder finder([&](const Slice& slice) {
-    if (is_found || slice.track != index.tracks[at.track].id || slice.start_ns != wanted.start_ns ||
+    if (is_found || slice.track != index.tracks[at.track].id || slice.start_ns != start_ns ||
         slice.name.view() != index.name_at(at).view()) {
       return;
     }

@@ -27,11 +27,13 @@ struct IndexedTrack {
 struct SliceName {
   Text text;
   uint64_t count = 0;
+  int64_t total_ns = 0, longest_ns = 0;
 };
 
 struct TrackGroup {
   const Layer* layer;
   std::vector<SliceName> names;
+  int64_t ahead_ns = 0;      // Its events are shown this much earlier than the layer has them.
   bool has_details = false;  // Some slice has arguments or arrows.
 
   bool is_on_host() const { return layer->label == "CPU"; }
@@ -63,7 +65,8 @@ struct TimelineIndex {
   const TrackGroup& group_of(uint32_t track) const { return groups[tracks[track].group]; }
 };
 
-TimelineIndex index_layers(std::span<const Layer> layers);
+// The host's layers are moved earlier by `host_ahead_ns`.
+TimelineIndex index_layers(std::span<const Layer> layers, int64_t host_ahead_ns = 0);
 
 // Frees the sources of the index's layers that have nothing more to tell about a slice.
 void empty_plain_layers(TimelineIndex& index, std::span<Layer> layers);

@@ -226,7 +226,8 @@ std::string series_json(const Series& series, Frame frame, int64_t origin_ns) {
   return std::string(out.text());
 }
 
-std::string outline_json(const TimelineIndex& index, std::span<const Trace> traces) {
+std::string outline_json(const TimelineIndex& index, std::span<const Trace> traces,
+                         std::string damage_json) {
   const int64_t origin_ns = index.origin_ns();
   const auto interval_json = [&](Interval span) {
     return fmt::format("[{}, {}]", span.start_ns - origin_ns, span.end_ns - origin_ns);
@@ -235,15 +236,18 @@ std::string outline_json(const TimelineIndex& index, std::span<const Trace> trac
     return json_object(
         {{"name", json_string(group.layer->name)}, {"label", json_string(group.layer->label)}});
   };
-  return json_object({{"origin", json_string(std::to_string(origin_ns))},
-                      {"span", interval_json(index.span)},
-                      {"focus", interval_json(index.focus)},
-                      {"events", std::to_string(index.events)},
-                      {"groups", json_list(index.groups, group_json)},
-                      {"tracks", json_list(index.tracks, track_json)},
-                      {"steps", steps_json(traces, origin_ns)},
-                      {"computing", busy_json(traces, &Trace::kernels, index.focus)},
-                      {"communication", busy_json(traces, &Trace::collectives, index.focus)}});
+  return json_object(
+      {{"origin", json_string(std::to_string(origin_ns))},
+       {"damage", std::move(damage_json)},
+       {"hostAhead", std::to_string(traces.empty() ? 0 : traces.front().host_ahead_ns)},
+       {"span", interval_json(index.span)},
+       {"focus", interval_json(index.focus)},
+       {"events", std::to_string(index.events)},
+       {"groups", json_list(index.groups, group_json)},
+       {"tracks", json_list(index.tracks, track_json)},
+       {"steps", steps_json(traces, origin_ns)},
+       {"computing", busy_json(traces, &Trace::kernels, index.focus)},
+       {"communication", busy_json(traces, &Trace::collectives, index.focus)}});
 }
 
 }  // namespace npuprof::inline app::server

@@ -30,6 +30,7 @@ std::string window_json(const TimelineIndex& index, Frame frame,
 std::string series_json(const Series& series, Frame frame, int64_t origin_ns);
 
 // The groups and tracks, the steps, and how busy the devices were over time.
-std::string outline_json(const TimelineIndex& index, std::span<const Trace> traces);
+std::string outline_json(const TimelineIndex& index, std::span<const Trace> traces,
+                         std::string damage_json = "[]");
 
 }  // namespace npuprof::inline app::server

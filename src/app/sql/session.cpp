@@ -1,13 +1,16 @@
 #include "app/sql/session.h"
 
 #include <absl/strings/ascii.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sqlite3.h>
 
 #include <set>
 
+#include "analyse/answers/report.h"
+#include "app/sql/statistics.h"
 #include "app/sql/virtual_table.h"
 #include "base/error.h"
+#include "base/strings.h"
 #include "export/input_tables.h"
 #include "model/trace/forms.h"
 #include "read/import/database.h"
@@ -80,9 +83,10 @@ SqlSession::SqlSession(OpenInput& input, const std::function<const Trace&()>& tr
   for (NamedTable& table : state.vendors_tables.summaries()) {
     state.add(table.name, std::move(table.make), is_raw ? "db_" : "csv_");
   }
-  for (const TraceTable& table : trace_tables()) {
-    state.add(
-        std::string(table.name), [trace, &table] { return table.make(trace()); }, "trace_");
+  for (const std::span tables : {trace_tables(), answer_tables()}) {
+    for (const TraceTable& table : tables)
+      state.add(
+          std::string(table.name), [trace, &table] { return table.make(trace()); }, "trace_");
   }
   const auto list = [&state] {
     return Table{"tables", {{"name"}}, state.names.size(), [&state](size_t row, RowBuilder out) {
@@ -91,6 +95,7 @@ SqlSession::SqlSession(OpenInput& input, const std::function<const Trace&()>& tr
   };
   state.add("tables", list, "all_");
   sqlite3* handle = state.database.handle();
+  add_statistics(handle);
   sqlite3_limit(handle, SQLITE_LIMIT_LENGTH, kLongestValue);
   // Otherwise a mistyped "Op Nmae" would be a string, and not an error.
   sqlite3_db_config(handle, SQLITE_DBCONFIG_DQS_DML, 0, nullptr);
@@ -131,6 +136,15 @@ void SqlSession::run(const std::string& sql, const QueryResults& results,
         fmt::format("SQL: {}{}", cause,
                     cause.starts_with("no such table") ? "; SELECT * FROM tables lists them" : ""));
   }
+}
+
+std::string exact_text(const Cell& cell) {
+  if (cell.kind() == Cell::Kind::kInteger) return fmt::to_string(cell.integer());
+  if (cell.kind() != Cell::Kind::kReal)
+    return cell.kind() == Cell::Kind::kText ? valid_utf8(cell.text().view()) : "";
+  // Sums of microseconds are not exact in binary; a time since 1970 needs all of its digits.
+  const double value = cell.real().value;
+  return std::abs(value) < 1e12 ? fmt::format("{:.15g}", value) : fmt::to_string(value);
 }
 
 }  // namespace npuprof::inline app

@@ -20,6 +20,9 @@ struct QueryResults {
   std::function<bool(std::span<const Cell> cells)> row;
 };
 
+// A result's number with all of its digits, or its text.
+std::string exact_text(const Cell& cell);
+
 // For one thread at a time.
 class SqlSession {
  public:

@@ -30,19 +30,29 @@ std::vector<TraceStep> in_order(const std::map<std::string, Interval, std::less<
 }  // namespace
 
 bool TraceBuilder::takes_device(uint32_t device) {
-  if (!device_) device_ = device;
-  if (device != *device_) other_devices_.insert(device);
-  return device == *device_;
+  if (!start_.device) start_.device = device;
+  if (device != *start_.device) other_devices_.insert(device);
+  return device == *start_.device;
 }
 
 Row TraceBuilder::kind_row(KernelKind kind) {
   const std::string_view name = trace.strings.view(kind.name);
   if (kind.type == StringId::kNotAvailable || kind.type == StringId::kEmpty) {
-    kind.type = word(type_in_kernel_name(name));
+    const auto [type, is_new] = types_in_names_.try_emplace(kind.name);
+    if (is_new)
+      type->second = trace.is_gpu ? word(type_in_signature(name)) : word(type_in_kernel_name(name));
+    kind.type = type->second;
   }
   const Row row = kinds_.add(kind);
   if (row == is_driver_.size()) is_driver_.push_back(serves_a_collective(name));
   return row;
+}
+
+Row TraceBuilder::kind_on_core(Row kind, StringId core) {
+  if (kinds_[kind].core != StringId::kNotAvailable) return kind;
+  KernelKind placed = kinds_[kind];
+  placed.core = core;
+  return kind_row(placed);
 }
 
 void TraceBuilder::add_kernel(const Work& work) {
@@ -50,9 +60,10 @@ void TraceBuilder::add_kernel(const Work& work) {
   trace.kernels.push_back(work);
 }
 
-void TraceBuilder::add_other_task(Work work, StringId name) {
-  work.kind = static_cast<Row>(name);
-  if (wants(Detail::kContext)) trace.other_tasks.push_back(work);
+void TraceBuilder::add_other_task(Work work, StringId type, uint32_t task) {
+  work.kind = static_cast<Row>(type);
+  work.op = task;
+  trace.other_tasks.push_back(work);
 }
 
 CollectiveRun& TraceBuilder::add_collective(const Work& work, std::string_view name) {
@@ -131,6 +142,20 @@ uint64_t TraceBuilder::drop_strays() {
          std::erase_if(trace.calls, is_stray) + std::erase_if(trace.operators, is_stray);
 }
 
+// Both lists are in order of start, and only a kernel's start tells it.
+void TraceBuilder::apply_cores() {
+  sort_nearly_sorted(cores_);
+  auto core = cores_.begin();
+  for (Work& kernel : trace.kernels) {
+    const auto distance_ns = [&](auto at) {
+      return std::abs(std::clamp<int64_t>(at->first, 0, kLatestNs) - kernel.start_ns);
+    };
+    if (core == cores_.end()) return;
+    while (core + 1 != cores_.end() && distance_ns(core + 1) <= distance_ns(core)) ++core;
+    if (distance_ns(core) < kSameTimeNs) kernel.kind = kind_on_core(kernel.kind, core->second);
+  }
+}
+
 Work* TraceBuilder::target_of(const Arrow& arrow) {
   const int64_t start_ns = arrow.work_ns;
   Work* nearest = nullptr;
@@ -180,15 +205,16 @@ void TraceBuilder::link_operators() {
 // A step has the work that the host asked for during it. The task queue launches later, on another
 // thread, so an operator's time is better than a launch's.
 std::vector<TraceStep> TraceBuilder::steps_from_host() const {
-  const std::vector<TraceStep> on_host = in_order(host_steps_);
-  std::vector<TraceStep> steps = on_host;
+  if (host_steps_.empty()) return {};
+  std::vector<TraceStep> steps = in_order(host_steps_);
   for (TraceStep& step : steps) {
     step.host_start_ns = step.span.start_ns;
+    step.host_end_ns = step.span.end_ns;
     step.span = {INT64_MAX, INT64_MIN};
   }
   const auto claim = [&](int64_t asked_ns, const Work& work) {
     const auto later = std::ranges::upper_bound(steps, asked_ns, {}, &TraceStep::host_start_ns);
-    if (later == steps.begin() || asked_ns > on_host[later - steps.begin() - 1].span.end_ns) return;
+    if (later == steps.begin() || asked_ns > later[-1].host_end_ns) return;
     Interval& span = later[-1].span;
     span = {std::min(span.start_ns, work.start_ns), std::max(span.end_ns, work.end_ns)};
   };
@@ -200,8 +226,11 @@ std::vector<TraceStep> TraceBuilder::steps_from_host() const {
     claim_first(starting_in(trace.kernels, around));
     claim_first(starting_in(trace.collectives, around));
   }
+  for_each_work(trace, [&](const Work& work) {
+    if (work.is_replayed) claim(work.launch_ns, work);
+  });
   const auto is_empty = [](const TraceStep& step) { return step.span.end_ns == INT64_MIN; };
-  // A replayed graph was launched before any step, so then only its own time is left.
+  // If a step has no operator's work, launches must tell, or else the work's own time.
   for (const bool by_launch : {true, false}) {
     if (std::ranges::none_of(steps, is_empty)) break;
     const std::vector<TraceStep> before = steps;
@@ -216,10 +245,11 @@ std::vector<TraceStep> TraceBuilder::steps_from_host() const {
   return steps;
 }
 
-Trace TraceBuilder::finish(uint64_t& strays) {
-  trace.device = device_.value_or(trace.device);
-  strays = drop_strays();
-  trace.kinds = std::move(kinds_).take();
+Trace TraceBuilder::finish(Impossible& impossible) {
+  trace.device = start_.device.value_or(trace.device);
+  trace.is_for_answers = start_.interpretation != nullptr;
+  split_collectives(std::move(transfers_), trace);
+  impossible.strays = drop_strays();
   sort_nearly_sorted(trace.kernels, kOuterFirst);
   sort_nearly_sorted(trace.other_tasks, kOuterFirst);
   sort_nearly_sorted(trace.collectives, kOuterFirst);
@@ -227,15 +257,30 @@ Trace TraceBuilder::finish(uint64_t& strays) {
   sort_nearly_sorted(trace.operators, kOuterFirst);
   sort_nearly_sorted(trace.core_mhz, kByTime);
   sort_nearly_sorted(trace.queue, kOuterFirst);
+  apply_cores();
+  trace.kinds = std::move(kinds_).take();
   for (const Arrow& launch : launches_) {
     if (Work* work = target_of(launch)) {
       work->launch_ns = launch.time_ns;
       work->launch_thread = launch.thread;
     }
   }
+  if (trace.is_for_answers) impossible.overlong_kernels = cut_overlong_kernels(trace);
+  trace.vendors_computing_ns = covered_ns(trace.kernels);
+  if (trace.is_for_answers) {
+    count_unnamed_tasks(trace);
+    link_replays(trace);
+  }
+  for (Work& task : trace.other_tasks) task.op = kNoRow;
   link_operators();
   trace.steps = steps_from_host();
   if (trace.steps.empty()) trace.steps = in_order(device_steps_);
+  if (trace.is_for_answers) {
+    count_communicating_kernels(*start_.interpretation, trace);
+    tell_schedulers_apart(trace);
+    align_host_clock(trace);
+  }
+  if (!wants(Detail::kContext)) release(trace.other_tasks);
   complete_steps(trace);
   return std::move(trace);
 }

@@ -7,6 +7,8 @@
 #include <string_view>
 
 #include "base/distinct.h"
+#include "model/trace/interpret.h"
+#include "model/trace/peers.h"
 #include "model/trace/trace.h"
 
 namespace npuprof::inline model {
@@ -14,9 +16,15 @@ namespace npuprof::inline model {
 // How much of a recording a command needs. Each level includes the one before.
 enum class Detail : uint8_t {
   kDevice,    // Kernels, collectives and steps.
-  kContext,   // Operators, other tasks, counters of kernels, memory.
+  kContext,   // Operators with their shapes and stacks, other tasks, counters of kernels, memory.
   kAnswers,   // The runtime's calls.
-  kTimeline,  // Operators' shapes and stacks, and the task queue.
+  kTimeline,  // The task queue.
+};
+
+// Events whose times cannot be true.
+struct Impossible {
+  uint64_t strays = 0;  // They lie a month from the rest, or end before they start; left out.
+  std::vector<std::string> overlong_kernels;  // Their names; see cut_overlong_kernels.
 };
 
 // Readers add what they find, in any order. `finish` sorts and joins it.
@@ -25,20 +33,28 @@ class TraceBuilder {
   struct Start {
     Detail detail;
     std::optional<uint32_t> device;  // The default is the first device that a reader offers.
+    // Null for a trace that is to match the vendor's files. It must outlive the builder.
+    const Interpretation* interpretation = nullptr;
   };
-  explicit TraceBuilder(Start start) : detail_(start.detail), device_(start.device) {}
-  Start start() const { return {detail_, device_}; }
+  explicit TraceBuilder(Start start) : start_(start) {}
+  Start start() const { return start_; }
 
-  bool wants(Detail detail) const { return detail_ >= detail; }
+  bool wants(Detail detail) const { return start_.detail >= detail; }
   bool takes_device(uint32_t device);
   const std::set<uint32_t>& other_devices() const { return other_devices_; }
 
   StringId word(std::string_view text) { return trace.strings.intern(text); }
   Row kind_row(KernelKind kind);
+  // Returns the row of the same kind on that core, if the kind names no core itself.
+  Row kind_on_core(Row kind, StringId core);
   void add_kernel(const Work& work);
-  void add_other_task(Work work, StringId name);
+  // `type` is the task's type or name. `task` is its id within its stream.
+  void add_other_task(Work work, StringId type, uint32_t task = kNoPlace);
+  // At level 0 a kernel summary names no cores, but the timeline beside it does.
+  void note_core(int64_t start_ns, StringId core) { cores_.push_back({start_ns, core}); }
   // Type and group follow from the name, until the caller knows better.
   CollectiveRun& add_collective(const Work& work, std::string_view name);
+  void add_transfer(const CollectiveTask& task) { transfers_.push_back(task); }
   // An operator whose name ends in "ProfilerStep#N" becomes a step.
   void add_operator(OperatorSpan span);
   // An export does not name the cores, but the vendor has divided a kernel's cycles by the clock
@@ -69,9 +85,8 @@ class TraceBuilder {
         stated_computing_ns.value_or(0) + static_cast<double>(span.end_ns - span.start_ns);
   }
 
-  // Events whose times are impossible, or a month from the rest, are left out and counted.
   // Afterwards the builder holds only `other_devices` and the stated sum.
-  Trace finish(uint64_t& strays);
+  Trace finish(Impossible& impossible);
 
   Trace trace;
   std::optional<double> stated_computing_ns;
@@ -80,16 +95,19 @@ class TraceBuilder {
   using Marks = std::map<std::string, Interval, std::less<>>;
 
   uint64_t drop_strays();
+  void apply_cores();
   Work* target_of(const Arrow& arrow);
   void link_operators();
   std::vector<TraceStep> steps_from_host() const;
 
-  Detail detail_;
-  std::optional<uint32_t> device_;
+  Start start_;
   std::set<uint32_t> other_devices_;
   Distinct<KernelKind> kinds_;
   std::vector<bool> is_driver_;  // Indexed like kinds_.
+  absl::flat_hash_map<StringId, StringId> types_in_names_;
   Column<Arrow> launches_, origins_;
+  Column<std::pair<int64_t, StringId>> cores_;
+  Column<CollectiveTask> transfers_;
   Marks host_steps_, device_steps_;
 };
 

@@ -29,8 +29,18 @@ inline std::string_view name_of(std::optional<Pipe> pipe) {
 }
 
 inline Text name_of(StepPhase phase) {
-  constexpr std::array<Text, 3> kNames = {"", "prefill", "decode"};
+  constexpr std::array<Text, 3> kNames = {"", to_say("prefill"), to_say("decode")};
   return kNames[static_cast<size_t>(phase)];
 }
+
+inline Text name_of(TrainingPass pass) {
+  constexpr std::array<Text, 4> kNames = {"", to_say("forward"), to_say("backward"),
+                                          to_say("optimizer")};
+  return kNames[static_cast<size_t>(pass)];
+}
+
+// Returns the list without the vendor's quotes, line breaks and trailing semicolons. It is empty if
+// the list was not recorded.
+std::string tidy_list(const Trace& trace, StringId list);
 
 }  // namespace npuprof::inline model

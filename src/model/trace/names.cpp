@@ -1,10 +1,12 @@
 #include "model/trace/names.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
 
 #include <algorithm>
 #include <utility>
 
+#include "base/split.h"
 #include "base/strings.h"
 #include "base/take.h"
 
@@ -15,7 +17,33 @@ void drop_suffix(std::string_view& text, std::string_view suffix) {
   if (text.ends_with(suffix)) text.remove_suffix(suffix.size());
 }
 
+bool is_camel_case(std::string_view word) {
+  return word.size() > 2 && absl::ascii_isupper(word.front()) &&
+         std::ranges::all_of(word, absl::ascii_isalnum) &&
+         std::ranges::any_of(word, absl::ascii_islower);
+}
+
+// Whether the word is what a compiler adds to a type: a number, a hash, a format or a mode.
+bool is_decoration(std::string_view word) {
+  constexpr size_t kShortestHash = 16;
+  return word == "high" || std::ranges::none_of(word, absl::ascii_islower) ||
+         (word.size() >= kShortestHash && std::ranges::all_of(word, absl::ascii_isxdigit));
+}
+
+// The graph engine numbers its nodes, but some types end in a digit themselves.
+std::string_view without_number(std::string_view word) {
+  for (const char* type : {"Relu6", "Log2", "Log10", "Exp2", "Expm1", "Atan2"}) {
+    if (word == type) return word;
+  }
+  const size_t end = word.find_last_not_of("0123456789") + 1;
+  return word.substr(0, end + (word[end - 1] == 'V' ? 1 : 0));
+}
+
 }  // namespace
+
+bool mentions_any(std::string_view text, std::initializer_list<std::string_view> words) {
+  return std::ranges::any_of(words, [&](std::string_view word) { return mentions(text, word); });
+}
 
 bool mentions(std::string_view text, std::string_view word) {
   const auto is_same = [](char a, char b) {
@@ -26,11 +54,48 @@ bool mentions(std::string_view text, std::string_view word) {
 }
 
 std::string_view type_in_kernel_name(std::string_view name) {
-  // A GPU kernel's name is a C++ signature.
-  take_prefix(name, "void ");
-  if (!name.starts_with("aclnn")) return name.substr(0, name.find_first_of("<(", 1));
-  return name.ends_with('_') ? name : name.substr(name.rfind('_') + 1);
+  if (const size_t scope = name.rfind('/');
+      scope != std::string_view::npos && scope + 1 < name.size())
+    name.remove_prefix(scope + 1);
+  if (const size_t node = name.rfind("-op"); node != std::string_view::npos && node > 0)
+    name = name.substr(0, node);
+  const std::string_view last = name.substr(name.rfind('_') + 1);
+  if (name.starts_with("aclnn")) return last.empty() ? name : last;
+  // An operator's helper kernel clears its output first.
+  if (last == "MemSet" || last == "AtomicAddrClean") return last;
+  std::string_view rest = name;
+  take_prefix(rest, "trans_");
+  const std::string_view first = take_until(rest, '_');
+  return is_camel_case(first) && is_decoration(take_until(rest, '_')) ? without_number(first)
+                                                                      : name;
 }
+
+std::string type_in_signature(std::string_view signature) {
+  const std::string text =
+      absl::StrReplaceAll(std::string(signature), {{"(anonymous namespace)::", ""}});
+  std::string type;
+  int depth = 0;
+  for (const char letter : text) {
+    if (letter == '(' && depth == 0) break;
+    depth += letter == '<' ? 1 : 0;
+    if (depth == 0) type += letter;
+    depth -= letter == '>' && depth > 0 ? 1 : 0;
+  }
+  // What precedes the last space is the return type.
+  const std::string_view name = trim(type);
+  const bool is_function = text.find_first_of("<(") != std::string::npos;
+  return name.empty() ? text : std::string(name.substr(is_function ? name.rfind(' ') + 1 : 0));
+}
+
+bool is_communicating_kernel(std::string_view type) {
+  return mentions_any(
+      type, {"AllReduce", "all_reduce", "AllGather", "all_gather", "ReduceScatter",
+             "reduce_scatter", "AllToAll", "all_to_all", "MoeDistribute", "DistributeBarrier",
+             "MoeDispatchNormal", "MoeCombineNormal", "NotifyDispatch", "DispatchFFNCombine",
+             "DispatchGmmCombine", "cross_device_reduce", "deep_ep::", "mscclpp", "rccl"});
+}
+
+bool is_ai_cpu(std::string_view core) { return core == "AI_CPU" || core == "KERNEL_AICPU"; }
 
 std::optional<std::string_view> step_in_name(std::string_view name) {
   const size_t number = name.find_last_not_of("0123456789") + 1;
@@ -84,10 +149,10 @@ std::optional<Pipe> pipe_of_counter(std::string_view name) {
       std::to_array<std::pair<std::string_view, Pipe>>({{"mac", Pipe::kCube},
                                                         {"vec", Pipe::kVector},
                                                         {"scalar", Pipe::kScalar},
-                                                        {"mte1", Pipe::kMemory},
-                                                        {"mte2", Pipe::kMemory},
-                                                        {"mte3", Pipe::kMemory},
-                                                        {"fixpipe", Pipe::kMemory}});
+                                                        {"mte1", Pipe::kMte1},
+                                                        {"mte2", Pipe::kMte2},
+                                                        {"mte3", Pipe::kMte3},
+                                                        {"fixpipe", Pipe::kFixpipe}});
   std::string lower = absl::AsciiStrToLower(std::string(trim(name)));
   std::ranges::replace(lower, ' ', '_');
   name = lower;

@@ -1,15 +1,24 @@
 // What can be read from the vendor's names.
 #pragma once
 
+#include <initializer_list>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "model/trace/trace.h"
 
 namespace npuprof::inline model {
 
-// Guesses the type of a kernel that has none recorded: "Cast" for "aclnnCast_CastAiCore_Cast".
+// Reads the type of a kernel that has none recorded: "Cast" for "aclnnCast_CastAiCore_Cast",
+// "trans_Cast_3", "Cast7", "Cast_<hash>_high_performance_210" and "Default/head/Cast-op12".
 std::string_view type_in_kernel_name(std::string_view name);
+// A GPU kernel's name is a C++ signature, and its type is the function's name.
+std::string type_in_signature(std::string_view signature);
+
+// Whether kernels of this type exchange data with other ranks, and so wait for them.
+bool is_communicating_kernel(std::string_view type);
+bool is_ai_cpu(std::string_view core);
 
 // The N of torch's "ProfilerStep#N", or of MindSpore's "Python::PythonObserved::ProfilerStep#N".
 std::optional<std::string_view> step_in_name(std::string_view name);
@@ -33,5 +42,6 @@ std::optional<Pipe> pipe_of_counter(std::string_view name);
 
 // Whether `text` contains `word`, ignoring letter case.
 bool mentions(std::string_view text, std::string_view word);
+bool mentions_any(std::string_view text, std::initializer_list<std::string_view> words);
 
 }  // namespace npuprof::inline model

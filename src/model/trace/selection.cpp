@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/strings.h"
+#include "base/take.h"
 #include "model/trace/coverage.h"
 #include "model/trace/names.h"
 #include "model/trace/steps.h"
@@ -77,7 +78,7 @@ void keep_events(Interval window, Interval on_host, Trace& trace) {
   trace.window = window;
   trace.span = {};
   trace.split = {};
-  trace.layers.clear();
+  std::erase_if(trace.replays, [&](Interval replay) { return !window.contains(replay.start_ns); });
   complete_steps(trace);
   trace.step_origin = origin;
 }
@@ -85,14 +86,16 @@ void keep_events(Interval window, Interval on_host, Trace& trace) {
 }  // namespace
 
 void keep_steps(std::span<const std::pair<uint32_t, uint32_t>> ranges, Trace& trace) {
-  std::vector<TraceStep>& steps = trace.steps;
-  if (steps.empty() || trace.step_origin == StepOrigin::kNone) {
+  const bool is_loop = !trace.repetitions.empty();
+  std::vector<TraceStep>& steps = is_loop ? trace.repetitions : trace.steps;
+  if (steps.empty() || (trace.step_origin == StepOrigin::kNone && !is_loop)) {
     throw InputError("has no step marks, and no steps can be inferred; select with --time instead");
   }
   const auto is_chosen = [&](const TraceStep& step) {
     // Some of the vendor's files say "step3".
-    const size_t digits = std::min(step.id.find_first_of("0123456789"), step.id.size());
-    const auto number = parse_number<uint32_t>(std::string_view(step.id).substr(digits));
+    std::string_view id = step.id;
+    id.remove_prefix(std::min(id.find_first_of("0123456789"), id.size()));
+    const auto number = parse_number<uint32_t>(take_digits(id));
     return number && std::ranges::any_of(ranges, [&](const auto& range) {
              return range.first <= *number && *number <= range.second;
            });

@@ -1,89 +1,129 @@
 // Most answers are given per step, so this file divides every trace with work into steps. It uses
-// the steps that were marked, if any. Otherwise it treats the kernels' types as a sequence of
-// symbols and looks for the period with which they repeat (see repeats.h). If there is none, the
-// whole recording is one step.
-//
-// The other steps are then compared with a median one. A first or last step with too few kernels is
-// partial, and a step that computes for much longer is an inference server's prefill.
+// the steps that were marked, if any. For other work, each replay of a graph is a step. Without
+// replays it treats the kernels' types as a sequence of symbols, and looks for the period with
+// which they repeat (see repeats.h). If there is none, the whole recording is one step.
 #include "model/trace/steps.h"
 
-#include <absl/container/flat_hash_map.h>
-#include <absl/container/flat_hash_set.h>
+#include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 
+#include "base/statistics.h"
+#include "base/strings.h"
 #include "model/trace/coverage.h"
-#include "model/trace/repeats.h"
+#include "model/trace/kernel_class.h"
+#include "model/trace/structure.h"
 
 namespace npuprof::inline model {
 namespace {
 
-// These factors compare a step with the typical one; see tell_phases. A prefill step has about as
-// many kernels, but computes for longer.
-constexpr double kMaxPrefillKernelRatio = 1.5;
-constexpr double kPrefillTimeRatio = 2, kPrefillTimeRatioWithOtherKernels = 1.1;
+// A period of at most this many kernels is one operator's, and its loop is a benchmark.
+constexpr size_t kMaxKernelsOfLoop = 3;
+// Work outside the marked steps makes steps of its own if it has this share of a step's kernels.
+constexpr double kLeastShareOfStep = 0.5;
+// Marks may cover only a part of each step. What follows the last one is then no further step,
+// unless it is this many times as long as what lies between two marks.
+constexpr double kUsualHoleMargin = 1.5;
 
-constexpr double kLeastShareOfWholeStep = 0.75;
-constexpr size_t kShortestTurn = 16;
+class StepFinder {
+ public:
+  StepFinder(const Trace& trace, const KernelSequence& sequence)
+      : trace_(trace), sequence_(sequence) {}
 
-// The kernels of the busiest stream, since others interleave with it differently each time. But
-// where other streams take a long turn, as those of a graph do, their kernels count too.
-struct Sequence {
-  Column<Row> rows;
-  Column<uint32_t> symbols;  // Types, because a graph gives each layer's kernels other names.
+  // Returns when each step within the span starts. The first starts with the span.
+  std::vector<int64_t> starts_in(Interval span) const {
+    const size_t begin = sequence_.first_at(span.start_ns), end = sequence_.first_at(span.end_ns);
+    std::vector<size_t> indices = cut_at_replays(span, begin, end);
+    if (indices.empty()) indices = cut_at_period(begin, end);
+    std::vector<int64_t> starts_ns = {span.start_ns};
+    for (const size_t index : indices) {
+      if (index > begin && index < end && sequence_.kernel(index).start_ns > starts_ns.back())
+        starts_ns.push_back(sequence_.kernel(index).start_ns);
+    }
+    return starts_ns;
+  }
 
-  explicit Sequence(const Trace& trace) {
-    absl::flat_hash_map<uint32_t, size_t> counts;
-    for (const Work& kernel : trace.kernels) ++counts[kernel.stream];
-    std::pair<size_t, uint32_t> busiest;
-    for (const auto& [stream, count] : counts) busiest = std::max(busiest, {count, stream});
-    rows.reserve(trace.kernels.size());
-    size_t elsewhere = 0;
-    for (Row row = 0; row <= trace.kernels.size(); ++row) {
-      const bool is_end = row == trace.kernels.size();
-      if (!is_end && trace.kernels[row].stream != busiest.second) {
-        rows.push_back(row);
-        ++elsewhere;
-        continue;
+ private:
+  int64_t pause_before(size_t index) const {
+    return index == 0 ? 0 : sequence_.kernel(index).start_ns - sequence_.kernel(index - 1).end_ns;
+  }
+
+  // A kernel without a name is known by its task id, or else by its rough duration.
+  uint32_t symbol_at(size_t index) const {
+    const Work& kernel = sequence_.kernel(index);
+    const KernelKind& kind = trace_.kind_of(kernel);
+    if (kind.role != KernelRole::kUnnamed) return sequence_.symbols[index];
+    if (kind.name != kind.type) return static_cast<uint32_t>(kind.name);
+    return UINT32_MAX - std::bit_width(static_cast<uint64_t>(kernel.duration_ns())) / 2;
+  }
+
+  std::vector<size_t> cut_at_period(size_t begin, size_t end) const {
+    Column<uint32_t> symbols(end - begin);
+    Column<int64_t> pauses_ns(end - begin);
+    for (size_t index = begin; index < end; ++index) {
+      symbols[index - begin] = symbol_at(index);
+      if (index > begin) pauses_ns[index - begin] = pause_before(index);
+    }
+    std::vector<size_t> starts = find_step_starts(symbols, pauses_ns);
+    for (size_t& start : starts) start += begin;
+    return starts;
+  }
+
+  // Piecewise graphs leave attention out, and so need a replay for each layer.
+  bool are_pieces(std::span<const std::pair<size_t, size_t>> replays) const {
+    size_t with_attention = 0;
+    for (size_t next = 1; next < replays.size(); ++next) {
+      for (size_t index = replays[next - 1].second; index < replays[next].first; ++index) {
+        if (class_of_kernel(trace_.type_of(sequence_.kernel(index))) != KernelClass::kAttention)
+          continue;
+        ++with_attention;
+        break;
       }
-      if (elsewhere < kShortestTurn) rows.resize(rows.size() - elsewhere);
-      elsewhere = 0;
-      if (!is_end) rows.push_back(row);
     }
-    symbols.reserve(rows.size());
-    for (const Row row : rows) {
-      symbols.push_back(static_cast<uint32_t>(trace.kind_of(trace.kernels[row]).type));
-    }
+    return 2 * with_attention >= replays.size() && with_attention > 1;
   }
 
-  size_t first_at(const Trace& trace, int64_t time_ns) const {
-    const auto start_of = [&](Row row) { return trace.kernels[row].start_ns; };
-    return static_cast<size_t>(std::ranges::lower_bound(rows, time_ns, {}, start_of) -
-                               rows.begin());
+  std::vector<size_t> cut_at_replays(Interval span, size_t begin, size_t end) const {
+    std::vector<std::pair<size_t, size_t>> replays;
+    for (const Interval replay : starting_in(trace_.replays, span)) {
+      const size_t first = std::max(sequence_.first_at(replay.start_ns),
+                                    replays.empty() ? begin : replays.back().second);
+      replays.emplace_back(first, std::clamp(sequence_.first_at(replay.end_ns), first, end));
+    }
+    if (replays.empty() || are_pieces(replays)) return {};
+    std::vector<size_t> starts = {begin};
+    size_t eager = begin;
+    // Eager kernels around a replay prepare its inputs or sample from its results. If there are
+    // about as many as in the graph, they are steps of their own, such as a prefill.
+    const auto cut_eager = [&](size_t until, size_t kernels_of_graph) {
+      if (2 * (until - eager) < kernels_of_graph) return false;
+      starts.push_back(eager);
+      std::ranges::copy(cut_at_period(eager, until), std::back_inserter(starts));
+      return true;
+    };
+    for (const auto& [first, last] : replays) {
+      size_t start = first;
+      if (!cut_eager(first, last - first)) {
+        for (size_t index = eager; index < first; ++index) {
+          if (eager == begin || first == end || pause_before(index) > pause_before(start))
+            start = index;
+          if (eager == begin) break;
+        }
+      }
+      starts.push_back(start);
+      eager = last;
+    }
+    cut_eager(end, replays.back().second - replays.back().first + 1);
+    return starts;
   }
-  Symbols in(const Trace& trace, const TraceStep& step) const {
-    const size_t begin = first_at(trace, step.span.start_ns);
-    return Symbols(symbols).subspan(begin, first_at(trace, step.span.end_ns) - begin);
-  }
+
+  const Trace& trace_;
+  const KernelSequence& sequence_;
 };
 
-void infer_steps(const Sequence& sequence, Trace& trace) {
-  Column<int64_t> pauses(sequence.rows.size());
-  for (size_t index = 1; index < pauses.size(); ++index) {
-    pauses[index] = trace.kernels[sequence.rows[index]].start_ns -
-                    trace.kernels[sequence.rows[index - 1]].end_ns;
-  }
-  for (const size_t start : find_step_starts(sequence.symbols, pauses)) {
-    const int64_t start_ns =
-        start == 0 ? trace.span.start_ns : trace.kernels[sequence.rows[start]].start_ns;
-    trace.steps.push_back({std::to_string(trace.steps.size() + 1), {start_ns, trace.span.end_ns}});
-  }
-  trace.step_origin = trace.steps.empty() ? StepOrigin::kNone : StepOrigin::kInferred;
-  if (trace.steps.empty()) trace.steps.push_back({"", trace.span});
-}
-
-// Each step begins with its first work, and reaches to the next.
-void fit_steps(Trace& trace) {
+// Each step begins with its first work. One without any is dropped.
+void snap_to_work(Trace& trace) {
   std::erase_if(trace.steps, [&](TraceStep& step) {
     const Interval inclusive{step.span.start_ns, step.span.end_ns + 1};
     const Work* first = nullptr;
@@ -99,88 +139,92 @@ void fit_steps(Trace& trace) {
     if (step.host_start_ns == kNoTime) step.host_start_ns = first->launch_ns;
     return false;
   });
-  for (size_t index = 1; index < trace.steps.size(); ++index) {
-    trace.steps[index - 1].span.end_ns = trace.steps[index].span.start_ns;
-  }
 }
 
-template <class Measure>
-const TraceStep& median_step(const Trace& trace, Measure measure) {
-  std::vector<const TraceStep*> steps;
-  for (const TraceStep& step : trace.steps) {
-    if (!step.is_partial) steps.push_back(&step);
-  }
-  std::ranges::stable_sort(steps, {}, [&](const TraceStep* step) { return measure(*step); });
-  return *steps[steps.size() / 2];
+void infer_steps(const StepFinder& finder, Trace& trace) {
+  const std::vector<int64_t> starts_ns = finder.starts_in(trace.span);
+  for (const int64_t start_ns : starts_ns)
+    trace.steps.push_back({std::to_string(trace.steps.size() + 1), {start_ns, trace.span.end_ns}});
+  trace.step_origin = starts_ns.size() > 1 ? StepOrigin::kInferred : StepOrigin::kNone;
+  if (starts_ns.size() == 1) trace.steps.front().id.clear();
 }
 
-void mark_partial_steps(const Sequence& sequence, Trace& trace) {
-  const auto length = [&](const TraceStep& step) {
-    return static_cast<double>(sequence.in(trace, step).size());
+// The steps after the last mark go on counting, and those before the first count up to it. Where
+// there is no free number, an id such as "3+1" says which step it follows.
+std::string added_id(const std::vector<TraceStep>& marked, size_t before, size_t index,
+                     size_t count) {
+  const std::string& neighbour = marked[before == 0 ? 0 : before - 1].id;
+  const std::optional<uint64_t> number = parse_number<uint32_t>(neighbour);
+  if (number && before == marked.size()) return std::to_string(*number + index + 1);
+  if (number && before == 0 && *number >= count) return std::to_string(*number - count + index);
+  return before == 0 ? fmt::format("{}-{}", neighbour, count - index)
+                     : fmt::format("{}+{}", neighbour, index + 1);
+}
+
+// A server marks its eager steps, but not the replays of a graph; or the reverse.
+void add_unmarked_steps(const StepFinder& finder, const KernelSequence& sequence, Trace& trace) {
+  const std::vector<TraceStep> marked = std::exchange(trace.steps, {});
+  const auto hole_before = [&](size_t index) -> Interval {
+    return {index == 0 ? trace.span.start_ns : marked[index - 1].span.end_ns,
+            index == marked.size() ? trace.span.end_ns : marked[index].span.start_ns};
   };
-  const double usual = length(median_step(trace, length));
-  for (TraceStep* step : {&trace.steps.front(), &trace.steps.back()}) {
-    step->is_partial = length(*step) < kLeastShareOfWholeStep * usual;
+  const auto kernels_in = [&](Interval span) {
+    return static_cast<double>(sequence.in(span).size());
+  };
+  std::vector<double> in_steps, in_holes = {0};
+  for (size_t index = 0; index < marked.size(); ++index) {
+    in_steps.push_back(kernels_in(marked[index].span));
+    if (index > 0) in_holes.push_back(kernels_in(hole_before(index)));
+  }
+  const double least = std::max(1.0, kLeastShareOfStep * lower_median(in_steps));
+  const double usual_hole = percentile(in_holes, 75);
+  for (size_t index = 0; index <= marked.size(); ++index) {
+    const Interval hole = hole_before(index);
+    const bool is_outside = index == 0 || index == marked.size();
+    const double kernels = kernels_in(hole);
+    if ((kernels >= least && !starting_in(trace.replays, hole).empty()) ||
+        (is_outside && kernels >= least + kUsualHoleMargin * usual_hole)) {
+      const std::vector<int64_t> starts_ns = finder.starts_in(hole);
+      for (size_t place = 0; place < starts_ns.size(); ++place) {
+        trace.steps.push_back({.id = added_id(marked, index, place, starts_ns.size()),
+                               .span = {starts_ns[place], hole.end_ns},
+                               .is_inferred = true});
+      }
+      trace.differs_from_vendor = true;
+    }
+    if (index < marked.size()) trace.steps.push_back(marked[index]);
   }
 }
 
-// Prefill takes the same way through the model as decoding does, for many tokens at once. So it
-// computes far longer, or somewhat longer and with another kernel in each layer.
-void tell_phases(const Sequence& sequence, const TraceStep& typical, Trace& trace) {
-  const Symbols usual = sequence.in(trace, typical);
-  const absl::flat_hash_set<uint32_t> known(usual.begin(), usual.end());
-  uint32_t layers = 0;
-  for (const LayerRun& run : trace.layers) layers = std::max(layers, run.layers);
-  if (layers == 0) return;
-  std::vector<bool> is_prefill;
-  for (const TraceStep& step : trace.steps) {
-    const Symbols own = sequence.in(trace, step);
-    const auto other_kernels =
-        std::ranges::count_if(own, [&](uint32_t symbol) { return !known.contains(symbol); });
-    const auto exceeds = [&](double factor) {
-      return static_cast<double>(step.split.computing_ns) >
-             factor * static_cast<double>(typical.split.computing_ns);
-    };
-    is_prefill.push_back(static_cast<double>(own.size()) <
-                             kMaxPrefillKernelRatio * static_cast<double>(usual.size()) &&
-                         (exceeds(kPrefillTimeRatio) ||
-                          (exceeds(kPrefillTimeRatioWithOtherKernels) && other_kernels >= layers)));
-  }
-  if (std::ranges::find(is_prefill, true) == is_prefill.end()) return;
-  for (size_t index = 0; index < is_prefill.size(); ++index) {
-    trace.steps[index].phase = is_prefill[index] ? StepPhase::kPrefill : StepPhase::kDecode;
-  }
-}
-
-void find_structure(const Sequence& sequence, Trace& trace) {
-  mark_partial_steps(sequence, trace);
-  const TraceStep& typical =
-      median_step(trace, [](const TraceStep& step) { return step.split.computing_ns; });
-  const std::span rows =
-      std::span(sequence.rows).subspan(sequence.first_at(trace, typical.span.start_ns));
-  for (const Repeat& repeat : find_layers(sequence.in(trace, typical))) {
-    trace.layers.push_back({static_cast<uint32_t>(repeat.count),
-                            static_cast<uint32_t>(repeat.period),
-                            {trace.kernels[rows[repeat.begin]].start_ns,
-                             trace.kernels[rows[repeat.begin + repeat.length() - 1]].end_ns}});
-  }
-  tell_phases(sequence, typical, trace);
+bool is_a_loop(const KernelSequence& sequence, const Trace& trace) {
+  return trace.step_origin == StepOrigin::kInferred && trace.collectives.empty() &&
+         trace.replays.empty() && sequence.size() < (kMaxKernelsOfLoop + 1) * trace.steps.size();
 }
 
 }  // namespace
 
 void complete_steps(Trace& trace) {
+  const bool was_loop = !trace.repetitions.empty();
+  if (was_loop) trace.steps = std::exchange(trace.repetitions, {});
+  trace.layers.clear();
+  trace.places.assign(trace.kernels.size(), {});
   Coverage busy;
   for_each_work(trace, [&](const Work& work) { busy.add(work.start_ns, work.end_ns); });
   if (busy.parts().empty()) return trace.steps.clear();
   trace.span = {busy.parts().front().start_ns, busy.parts().back().end_ns};
-  const Sequence sequence(trace);
+  const KernelSequence sequence(trace);
+  const StepFinder finder(trace, sequence);
   trace.step_origin = StepOrigin::kMarked;
-  fit_steps(trace);
+  snap_to_work(trace);
   if (trace.steps.empty()) {
-    infer_steps(sequence, trace);
-    fit_steps(trace);
+    infer_steps(finder, trace);
+  } else if (trace.is_for_answers && !was_loop) {
+    add_unmarked_steps(finder, sequence, trace);
   }
+  snap_to_work(trace);
+  for (size_t index = 1; index < trace.steps.size(); ++index)
+    trace.steps[index - 1].span.end_ns = trace.steps[index].span.start_ns;
+
   const Coverage computing = coverage_of(trace.kernels);
   const Coverage communication = coverage_of(trace.collectives);
   const auto split = [&](Interval span) -> TimeSplit {
@@ -188,16 +232,40 @@ void complete_steps(Trace& trace) {
             span.end_ns - span.start_ns - busy.within(span), communication.within(span)};
   };
   trace.split = split(trace.span);
-  for (TraceStep& step : trace.steps) step.split = split(step.span);
-  find_structure(sequence, trace);
+  for (TraceStep& step : trace.steps) {
+    step.split = split(step.span);
+    const std::span parts = starting_in(busy.parts(), step.span);
+    step.pause_ns =
+        parts.empty() ? 0 : std::max<int64_t>(0, step.span.end_ns - parts.back().end_ns);
+  }
+  if (!was_loop && !is_a_loop(sequence, trace)) return find_structure(sequence, trace);
+  trace.repetitions = std::move(trace.steps);
+  trace.steps = {{.span = trace.span,
+                  .host_start_ns = trace.repetitions.front().host_start_ns,
+                  .split = trace.split}};
+  trace.step_origin = StepOrigin::kNone;
 }
 
-std::vector<const TraceStep*> comparable_steps(const Trace& trace) {
+std::vector<const TraceStep*> comparable_steps(const Trace& trace, std::optional<StepPhase> phase) {
   std::vector<const TraceStep*> steps;
-  for (const TraceStep& step : trace.steps) {
-    if (!step.is_partial && step.phase != StepPhase::kPrefill) steps.push_back(&step);
+  for (const TraceStep& step : trace.periods()) {
+    if (!step.is_partial && (phase ? step.phase == *phase : step.phase != StepPhase::kPrefill))
+      steps.push_back(&step);
   }
   return steps;
+}
+
+const TraceStep* step_at(std::span<const TraceStep> steps, int64_t time_ns) {
+  const auto later = std::ranges::upper_bound(
+      steps, time_ns, {}, [](const TraceStep& step) { return step.span.start_ns; });
+  return later == steps.begin() || time_ns > later[-1].span.end_ns ? nullptr : &later[-1];
+}
+
+Interval before_first_work(const Trace& trace) {
+  const int64_t first_ns = trace.span.start_ns;
+  if (trace.steps.empty() || trace.steps.front().host_end_ns == kNoTime)
+    return {first_ns, first_ns};
+  return {std::min(trace.steps.front().host_start_ns, first_ns), first_ns};
 }
 
 }  // namespace npuprof::inline model

@@ -6,12 +6,15 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <tuple>
 #include <vector>
 
 #include "base/column.h"
+#include "base/phrase.h"
 #include "model/graphs.h"
+#include "model/job_settings.h"
 #include "model/string_pool.h"
 
 namespace npuprof::inline model {
@@ -31,12 +34,21 @@ struct TensorList {
   auto fields() const { return std::tie(shapes, data_types, formats); }
 };
 
+enum class KernelRole : uint8_t {
+  kNamed,
+  kUnnamed,    // Only the device's log has it, as in a graph that was captured before recording.
+  kScheduler,  // An AI CPU task that runs beside the kernel of the same name, and feeds it.
+};
+
 struct KernelKind {
   StringId name{}, type{}, core{};
   TensorList inputs, outputs;
+  uint32_t blocks = 0;  // 0 if unknown.
+  KernelRole role = KernelRole::kNamed;
 
   auto fields() const {
-    return std::tuple_cat(std::tie(name, type, core), inputs.fields(), outputs.fields());
+    return std::tuple_cat(std::tie(name, type, core, blocks, role), inputs.fields(),
+                          outputs.fields());
   }
   bool operator==(const KernelKind& other) const { return fields() == other.fields(); }
   template <class Hash>
@@ -45,10 +57,13 @@ struct KernelKind {
   }
 };
 
-enum class Pipe : uint8_t { kCube, kVector, kMemory, kScalar };
-inline constexpr std::array<Text, 4> kPipeNames = {"cube", "vector", "memory", "scalar"};
+// The units of a core. The last four move data: from L1 to L0, in from global memory, out to it,
+// and out of the cube.
+enum class Pipe : uint8_t { kCube, kVector, kScalar, kMte1, kMte2, kMte3, kFixpipe };
+inline constexpr std::array<Text, 7> kPipeNames = {"cube", "vector", "scalar", "mte1",
+                                                   "mte2", "mte3",   "fixpipe"};
 
-// For how much of a kernel's cycles the busiest unit of each kind was at work.
+// For how much of a kernel's cycles each pipe was at work.
 struct PipeShares {
   static constexpr double kWhole = 10'000;
   std::array<uint16_t, kPipeNames.size()> parts{};
@@ -56,6 +71,11 @@ struct PipeShares {
   void note(Pipe pipe, double share) {
     uint16_t& part = parts[static_cast<size_t>(pipe)];
     if (share > 0) part = std::max(part, static_cast<uint16_t>(std::min(share, 1.0) * kWhole));
+  }
+  bool are_known() const { return parts != PipeShares().parts; }
+  double of(Pipe pipe) const { return parts[static_cast<size_t>(pipe)] / kWhole; }
+  double of_memory() const {
+    return std::max({of(Pipe::kMte1), of(Pipe::kMte2), of(Pipe::kMte3), of(Pipe::kFixpipe)});
   }
 };
 
@@ -68,15 +88,29 @@ struct Work {
   Row kind = 0;     // A kernel's row of Trace::kinds. For any other task, the StringId of its name.
   Row op = kNoRow;  // The innermost of Trace::operators that led to it.
   PipeShares shares = {};
+  bool is_replayed = false;  // A graph ran it, and its launch is that of the graph's replay.
 
   int64_t duration_ns() const { return end_ns - start_ns; }
+};
+
+// What one collective did with one other rank.
+struct PeerTime {
+  uint32_t place;         // In the group.
+  int64_t waited_ns = 0;  // Nothing moved, and this peer was the last that was awaited.
+  int64_t transfer_ns = 0;
+  uint64_t bytes = 0;
+  int64_t unaligned_ns = 0;  // In copies whose size is no multiple of 512 bytes.
+  bool is_over_rdma = false;
 };
 
 struct CollectiveRun : Work {
   StringId name{}, type{}, group{};
   uint64_t bytes = 0;  // 0 if unknown.
-  // For a send or a receive, these are the two sides' indices in the group.
+  // Indices in the group. Only a send or a receive has a single peer.
   uint32_t own_place = kNoPlace, peer_place = kNoPlace;
+  std::optional<int64_t> waited_ns = {};  // The rest of its time is transfer.
+  Row first_peer = 0, peer_count = 0;     // In Trace::peers.
+  bool is_kernel = false;                 // The vendor counts it as computing.
 };
 
 struct HostSpan {
@@ -96,6 +130,7 @@ struct OperatorSpan : HostSpan {
   SpanKind kind = SpanKind::kOperator;
   StringId shapes = StringId::kEmpty, data_types = StringId::kEmpty, stack = StringId::kEmpty;
   Row parent = kNoRow;
+  uint32_t sequence = kNoPlace;  // Autograd gives an operator and its gradient the same number.
 };
 
 struct Reading {
@@ -112,9 +147,14 @@ struct MemoryUse {
   Column<Reading> allocated, reserved;  // By the framework. Each is in time order, in bytes.
   Column<Reading> of_process;
   std::optional<Reading> peak;  // The peak of allocated memory, or else of the process's.
-  // At the peak, largest first: what operators had allocated while recording, and CANN's modules.
+  // At the peak, largest first: what operators had allocated, and CANN's modules. The holders add
+  // up to the peak of allocated memory.
   std::vector<NamedBytes> holders, modules;
+  // What operators allocated between the first and the last step and never released, largest first.
+  std::vector<NamedBytes> unreleased;
 };
+inline constexpr const char* kHeldFromBefore = to_say("(allocated before the recording)");
+inline constexpr const char* kHeldByOthers = to_say("(other operators)");
 
 struct TimeSplit {
   int64_t computing_ns = 0, exposed_ns = 0, idle_ns = 0;
@@ -137,22 +177,41 @@ struct TraceStep {
   std::string id;
   Interval span{};
   int64_t host_start_ns = kNoTime;
+  int64_t host_end_ns = kNoTime;  // Only a step that the host marked has it.
   TimeSplit split = {};
+  int64_t pause_ns = 0;  // The idle time at its end.
   StepPhase phase = StepPhase::kNone;
-  bool is_partial = false;  // The recording began or ended inside it.
+  bool is_partial = false;   // The recording began or ended inside it.
+  bool is_inferred = false;  // It was added to marked steps, for work that lay outside them.
 };
 
 enum class StepOrigin : uint8_t {
   kNone,      // One step stands for the whole recording.
   kMarked,    // By the program, the framework or the graph engine.
-  kInferred,  // From the order of kernels.
+  kInferred,  // From the order of kernels, or from a graph's replays.
   kRecorded,  // There are no kernels, only the vendor's sums.
 };
 
-// An interval of a typical step in which the same kernels come again and again.
+// The part of a training step. Inference has none.
+enum class TrainingPass : uint8_t { kNone, kForward, kBackward, kOptimizer };
+
+// Kernels that come again and again in a step, once for each of the model's layers.
 struct LayerRun {
   uint32_t layers, kernels_each;
-  Interval span;
+  Interval span;  // Where it is in a typical step.
+  TrainingPass pass = TrainingPass::kNone;
+  StepPhase phase = StepPhase::kNone;
+  uint32_t first_layer = 0;
+  uint32_t times_per_step = 1;  // Once for each microbatch.
+};
+
+// Where in the model a kernel is.
+struct KernelPlace {
+  static constexpr uint16_t kNoLayer = UINT16_MAX;
+  uint16_t layer = kNoLayer;
+  uint16_t position = 0;  // Within the layer.
+  uint8_t run = 0;        // Its index in Trace::layers.
+  TrainingPass pass = TrainingPass::kNone;
 };
 
 // Something that raw data has, and the files of an export cannot hold.
@@ -167,16 +226,29 @@ struct Trace {
   std::string part;  // The selection that an export was made with, such as "--steps 3".
   std::vector<Lack> lacks;
   std::optional<Interval> window;  // Only what starts in it was kept; see model/trace/selection.h.
-  bool is_gpu = false;
+  bool is_gpu = false, is_of_mindspore = false;
   double nominal_mhz = 0;
-  double cube_mhz = 0;  // The sum of all cube cores' frequencies.
+  double cube_mhz = 0;                        // The sum of all cube cores' frequencies.
+  uint32_t cube_cores = 0, vector_cores = 0;  // 0 if unknown.
+  RecordedOptions options;
+  std::vector<Group> groups;
+
+  // A trace for answers tells what really ran, where the vendor's files do not; see interpret.h.
+  bool is_for_answers = true;
+  bool differs_from_vendor = false;
+  int64_t vendors_computing_ns = 0;
+  // The host's events were moved this much earlier, so that no kernel starts before its launch.
+  int64_t host_ahead_ns = 0;
 
   StringPool strings;
   std::vector<KernelKind> kinds;
   // Each column is sorted by start. Other tasks are copies, waits and other tasks that are not
   // kernels.
   Column<Work> kernels, other_tasks;
+  Column<KernelPlace> places;  // Indexed like the kernels.
   Column<CollectiveRun> collectives;
+  Column<PeerTime> peers;
+  Column<Interval> replays;        // Of graphs, each from its first kernel to its last.
   Column<HostSpan> calls;          // Calls of the runtime's API.
   Column<OperatorSpan> operators;  // An outer operator precedes those inside it.
   Column<OperatorSpan> queue;      // torch_npu's enqueues and dequeues, which only timelines show.
@@ -187,12 +259,23 @@ struct Trace {
   TimeSplit split;
   std::vector<TraceStep> steps;
   StepOrigin step_origin = StepOrigin::kNone;
+  // The turns of a loop over one operator. They are no steps, so such a trace has only one.
+  std::vector<TraceStep> repetitions;
   std::vector<LayerRun> layers;
+  bool is_training = false;
 
   uint32_t rank_or_device() const { return rank.value_or(device); }
   const KernelKind& kind_of(const Work& kernel) const { return kinds[kernel.kind]; }
   std::string_view name_of(const Work& kernel) const { return strings.view(kind_of(kernel).name); }
   std::string_view name_of(const CollectiveRun& run) const { return strings.view(run.name); }
+  std::string_view type_of(const Work& kernel) const { return strings.view(kind_of(kernel).type); }
+  std::span<const PeerTime> peers_of(const CollectiveRun& run) const {
+    return std::span(peers).subspan(run.first_peer, run.peer_count);
+  }
+  // What "per step" refers to in answers.
+  const std::vector<TraceStep>& periods() const {
+    return repetitions.empty() ? steps : repetitions;
+  }
 };
 
 }  // namespace npuprof::inline model

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "model/graphs.h"
+#include "model/job_settings.h"
 #include "read/capture/discover.h"
 
 namespace npuprof::inline read {
@@ -19,6 +20,9 @@ struct Identity {
   std::vector<uint32_t> devices;
   std::string chip, host_name, host_uid;
   std::optional<Interval> session;  // From the start of recording to its end.
+
+  RecordedOptions options;
+  std::vector<Group> groups;
 
   // Where the above are unknown, an export's first event gives these hints.
   std::optional<uint32_t> some_device;

@@ -94,6 +94,7 @@ void add_recorded_steps(const RankAnalysis& analysis, Trace& trace) {
     trace.steps.push_back({std::string(analysis.strings.view(record.step)),
                            {std::exchange(start_ns, trace.span.end_ns), trace.span.end_ns},
                            kNoTime,
+                           kNoTime,
                            split});
     trace.split += split;
     trace.step_origin = StepOrigin::kRecorded;
@@ -101,6 +102,14 @@ void add_recorded_steps(const RankAnalysis& analysis, Trace& trace) {
 }
 
 // This follows torch_npu, which counts the time in receives as the bubble.
+// Without a collective's tasks, the vendor's sums still tell the time in which nothing moved.
+std::optional<int64_t> waited_ns_of(const CollectiveRecord& record, int64_t duration_ns) {
+  const double transit_ms = record.ms[CollectiveRecord::kTransit];
+  if (!(transit_ms > 0) && !(record.ms[CollectiveRecord::kWait] > 0)) return std::nullopt;
+  return std::max<int64_t>(0,
+                           std::min(duration_ns, to_ns(record.ms[CollectiveRecord::kWait] * 1e3)));
+}
+
 StepRecord record_of(const Trace& trace, const TraceStep& step, StringPool& strings) {
   const auto us = [](int64_t ns) { return static_cast<double>(ns) / 1e3; };
   double bubble_us = 0;
@@ -235,14 +244,18 @@ void complete_from_analysis(const RankAnalysis& analysis, Trace& trace) {
   const auto word = [&](StringId id) { return trace.strings.intern(analysis.strings.view(id)); };
   if (!trace.steps.empty()) {
     // A name has only the last digits of its group.
-    IdMap<StringId> groups, own_words;
+    IdMap<StringId> own_words;
+    IdMap<std::pair<StringId, const CollectiveRecord*>> by_name;
     for (const CollectiveRecord& record : analysis.collectives) {
       StringId& group = own_words[static_cast<int64_t>(record.key.group)];
       if (group == StringId::kNotAvailable) group = word(record.key.group);
-      groups[static_cast<int64_t>(word(record.key.name))] = group;
+      by_name[static_cast<int64_t>(word(record.key.name))] = {group, &record};
     }
     for (CollectiveRun& run : trace.collectives) {
-      if (const StringId* group = groups.find(static_cast<int64_t>(run.name))) run.group = *group;
+      const auto* recorded = by_name.find(static_cast<int64_t>(run.name));
+      if (recorded == nullptr || run.is_kernel) continue;
+      run.group = recorded->first;
+      if (!run.waited_ns) run.waited_ns = waited_ns_of(*recorded->second, run.duration_ns());
     }
     return;
   }
@@ -255,6 +268,8 @@ void complete_from_analysis(const RankAnalysis& analysis, Trace& trace) {
          word(record.key.name),
          trace.strings.intern(split_collective_name(name).type),
          word(record.key.group)});
+    CollectiveRun& run = trace.collectives.back();
+    run.waited_ns = waited_ns_of(record, run.duration_ns());
   }
   std::ranges::stable_sort(trace.collectives, {}, &Work::start_ns);
   add_recorded_steps(analysis, trace);

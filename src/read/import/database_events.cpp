@@ -41,8 +41,8 @@ class DatabaseReader {
     read_calls();
     read_operators();
     read_kinds();
-    read_tasks();
     read_collectives();
+    read_tasks();
     read_steps();
     read_overlap();
     scan("AICORE_FREQ", "deviceId, timestampNs, freq", [&](TableScan& row) {
@@ -62,6 +62,10 @@ class DatabaseReader {
     std::vector<std::string_view> names = split(columns, ',');
     for (std::string_view& name : names) name = trim(name);
     for (TableScan rows(database_, table, names); rows.next();) visit(rows);
+  }
+
+  std::string if_present(std::string_view table, std::string_view column) const {
+    return database_.has(table, column) ? fmt::format(", {}", column) : "";
   }
 
   StringId word(const TableScan& row, int column, StringId otherwise = StringId::kNotAvailable) {
@@ -163,20 +167,17 @@ class DatabaseReader {
 
   void read_operators() {
     if (!builder_.wants(Detail::kContext)) return;
-    const bool wants_texts = builder_.wants(Detail::kTimeline);
-    absl::flat_hash_map<int64_t, StringId> stacks;
-    if (wants_texts) stacks = read_stacks();
+    const absl::flat_hash_map<int64_t, StringId> stacks = read_stacks();
     absl::flat_hash_map<int64_t, Moment> connected;
     const auto add = [&](TableScan& row) {
       OperatorSpan op{span_of(row), kind_of_api(row.integer(5))};
-      if (wants_texts) {
-        op.shapes = word(row, 6, StringId::kEmpty);
-        op.data_types = word(row, 7, StringId::kEmpty);
-        // Some releases of torch_npu put each of the two into the other's column.
-        if (has_letters(trace_.strings.view(op.shapes))) std::swap(op.shapes, op.data_types);
-        const auto stack = row.is_null(8) ? stacks.end() : stacks.find(row.integer(8));
-        if (stack != stacks.end()) op.stack = stack->second;
-      }
+      op.shapes = word(row, 6, StringId::kEmpty);
+      op.data_types = word(row, 7, StringId::kEmpty);
+      // Some releases of torch_npu put each of the two into the other's column.
+      if (has_letters(trace_.strings.view(op.shapes))) std::swap(op.shapes, op.data_types);
+      const auto stack = row.is_null(8) ? stacks.end() : stacks.find(row.integer(8));
+      if (stack != stacks.end()) op.stack = stack->second;
+      op.sequence = as_id(row.number(9)).value_or(kNoPlace);
       builder_.add_operator(op);
       if (op.kind == SpanKind::kOperator && !row.is_null(4)) {
         connected[row.integer(4)] = {op.start_ns, op.thread};
@@ -184,7 +185,7 @@ class DatabaseReader {
     };
     scan("PYTORCH_API",
          "startNs, endNs, globalTid, name, connectionId, type, inputShapes, inputDtypes, "
-         "callchainId",
+         "callchainId, sequenceNumber",
          add);
     scan("GC_RECORD", "startNs, endNs, globalTid", [&](TableScan& row) {
       builder_.add_operator({{row.integer(0), row.integer(1), builder_.word(kCollectionName),
@@ -209,15 +210,17 @@ class DatabaseReader {
                 kind.type,
                 word(row, 3),
                 {word(row, 4), word(row, 5), word(row, 6)},
-                {word(row, 7), word(row, 8), word(row, 9)}};
+                {word(row, 7), word(row, 8), word(row, 9)},
+                as_id(row.number(10)).value_or(0)};
       }
       kernels_[row.integer(0)].first = builder_.kind_row(kind);
     };
-    constexpr const char* kDetails =
+    const std::string details =
         ", taskType, inputShapes, inputDataTypes, inputFormats, outputShapes, outputDataTypes, "
-        "outputFormats";
-    scan("COMPUTE_TASK_INFO",
-         fmt::format("globalTaskId, name, opType{}", wants_all ? kDetails : ""), add);
+        "outputFormats" +
+        if_present("COMPUTE_TASK_INFO", "blockNum") + if_present("COMPUTE_TASK_INFO", "blockDim");
+    scan("COMPUTE_TASK_INFO", fmt::format("globalTaskId, name, opType{}", wants_all ? details : ""),
+         add);
     if (!wants_all) return;
     absl::flat_hash_map<StringId, std::optional<Pipe>> pipes;
     const std::array cube_words = {builder_.word("aic_total_cycles"),
@@ -251,18 +254,47 @@ class DatabaseReader {
   }
 
   void read_tasks() {
-    const bool wants_other_tasks = builder_.wants(Detail::kContext);
     const auto add = [&](TableScan& row) {
+      if (!takes(row, 3)) return;
       const auto* kernel = kernels_.find(row.integer(4));
-      if ((kernel == nullptr && !wants_other_tasks) || !takes(row, 3)) return;
       Work work = work_of(
           row, kernel != nullptr ? std::optional(TraceBuilder::Arrow::kTask) : std::nullopt);
       work.stream = static_cast<uint32_t>(row.integer(5));
-      if (kernel == nullptr) return builder_.add_other_task(work, word(row, 6));
-      std::tie(work.kind, work.shares) = *kernel;
+      if (kernel == nullptr) {
+        add_transfer(row.integer(4), {work.start_ns, work.end_ns});
+        return builder_.add_other_task(work, word(row, 6), static_cast<uint32_t>(row.integer(7)));
+      }
+      work.kind = kind_on_core(kernel->first, word(row, 6));
+      work.shares = kernel->second;
       builder_.add_kernel(work);
     };
-    scan("TASK", "startNs, endNs, connectionId, deviceId, globalTaskId, streamId, taskType", add);
+    scan("TASK",
+         "startNs, endNs, connectionId, deviceId, globalTaskId, streamId, taskType" +
+             if_present("TASK", "taskId"),
+         add);
+  }
+
+  // At level 0 only the task names its core.
+  Row kind_on_core(Row kind, StringId core) {
+    if (kind >= placed_kinds_.size()) placed_kinds_.resize(kind + 1, {core, kNoRow});
+    auto& [known_core, placed] = placed_kinds_[kind];
+    if (placed == kNoRow || known_core != core) placed = builder_.kind_on_core(kind, core);
+    known_core = core;
+    return placed;
+  }
+
+  // A graph's task has one description for all of its runs, so the time tells the collective.
+  void add_transfer(int64_t task_id, Interval span) {
+    const auto* described = transfers_.find(task_id);
+    if (described == nullptr) return;
+    const std::vector<Row>& runs = runs_of_launches_[described->second];
+    const auto later = std::ranges::upper_bound(
+        runs, span.start_ns, {}, [&](Row run) { return trace_.collectives[run].start_ns; });
+    if (runs.empty()) return;
+    CollectiveTask task = described->first;
+    task.span = span;
+    task.collective = later == runs.begin() ? runs.front() : later[-1];
+    builder_.add_transfer(task);
   }
 
   // All other files know a group by the hash of its name.
@@ -280,8 +312,7 @@ class DatabaseReader {
     absl::flat_hash_map<int64_t, double> sizes;
     scan("ENUM_HCCL_DATA_TYPE", "id, name",
          [&](TableScan& row) { sizes[row.integer(0)] = bytes_per_element(row.text(1)); });
-    absl::flat_hash_map<int64_t, Row> exchanges;
-    const char* device = database_.has("COMMUNICATION_OP", "deviceId") ? ", deviceId" : "";
+    const std::string device = if_present("COMMUNICATION_OP", "deviceId");
     scan("COMMUNICATION_OP",
          fmt::format("startNs, endNs, connectionId, opId, opName, groupName, count, dataType{}",
                      device),
@@ -292,20 +323,27 @@ class DatabaseReader {
            run.group = group_id(word(row, 5, run.group));
            run.bytes =
                static_cast<uint64_t>(as_id(row.number(6)).value_or(0) * sizes[row.integer(7)]);
-           if (is_point_to_point(trace_.strings.view(run.type))) {
-             exchanges[row.integer(3)] = static_cast<Row>(trace_.collectives.size() - 1);
-           }
+           runs_of_launches_[row.integer(3)].push_back(
+               static_cast<Row>(trace_.collectives.size() - 1));
          });
-    const auto add_places = [&](TableScan& row) {
-      const auto found = exchanges.find(row.integer(0));
-      const bool has_peer = !row.is_null(1) && !row.is_null(2) &&
-                            row.integer(2) != row.integer(1) && row.integer(2) != kNoPlace;
-      if (found == exchanges.end() || !has_peer) return;
-      trace_.collectives[found->second].own_place = static_cast<uint32_t>(row.integer(1));
-      trace_.collectives[found->second].peer_place = static_cast<uint32_t>(row.integer(2));
+    for (auto& entry : runs_of_launches_) {
+      std::ranges::sort(entry.second, {},
+                        [&](Row run) { return trace_.collectives[run].start_ns; });
+    }
+    const auto place = [](const TableScan& row, int column) {
+      return as_id(row.number(column)).value_or(kNoPlace);
     };
-    if (exchanges.empty()) return;
-    scan("COMMUNICATION_TASK_INFO", "opId, srcRank, dstRank", add_places);
+    scan("COMMUNICATION_TASK_INFO", "globalTaskId, opId, planeId, srcRank, dstRank, size, taskType",
+         [&](TableScan& row) {
+           if (place(row, 3) == kNoPlace) return;
+           transfers_[row.integer(0)] = {
+               {.plane = place(row, 2),
+                .own_place = place(row, 3),
+                .peer_place = place(row, 4),
+                .bytes = static_cast<uint64_t>(row.integer(5)),
+                .kind = kind_of_collective_task(trace_.strings.view(word(row, 6)))},
+               row.integer(1)};
+         });
   }
 
   const Database& database_;
@@ -318,7 +356,10 @@ class DatabaseReader {
   absl::flat_hash_map<StringId, StringId> group_ids_;
   IdMap<Moment> calls_;  // This map and the next are keyed by connection id.
   absl::flat_hash_map<int64_t, Moment> origins_;
-  IdMap<std::pair<Row, PipeShares>> kernels_;
+  IdMap<std::pair<Row, PipeShares>> kernels_;  // This map and the next are keyed by task id.
+  IdMap<std::pair<CollectiveTask, int64_t>> transfers_;  // Each has its collective's opId.
+  absl::flat_hash_map<int64_t, std::vector<Row>> runs_of_launches_;  // By opId.
+  std::vector<std::pair<StringId, Row>> placed_kinds_;               // Indexed by kind.
 };
 
 }  // namespace

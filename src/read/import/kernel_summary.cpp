@@ -58,7 +58,8 @@ class KernelReader {
     builder_.note_cube_time(rows_.number(cube_cycles_).value_or(0),
                             rows_.number(cube_time_).value_or(0));
     work.kind = builder_.kind_row({name.empty() ? StringId::kNotAvailable : builder_.word(name),
-                                   word(type_), word(core_), tensors(inputs_), tensors(outputs_)});
+                                   word(type_), word(core_), tensors(inputs_), tensors(outputs_),
+                                   as_id(rows_.number(blocks_)).value_or(0)});
     builder_.add_kernel(work);
     return true;
   }
@@ -86,6 +87,7 @@ class KernelReader {
   size_t core_ = rows_.find({"Accelerator Core", "Task Type"});
   size_t device_ = rows_.find({"Device_id"});
   size_t stream_ = rows_.find({"Stream ID"});
+  size_t blocks_ = rows_.find({"Block Num", "Block Dim"});
   size_t step_ = rows_.find({"Step Id"});
   size_t cube_cycles_ = rows_.find({"aic_total_cycles", "total_cycles"});
   size_t cube_time_ = rows_.find({"aicore_time(us)"});

@@ -36,7 +36,7 @@ class Sizes {
 class MemoryReader {
  public:
   MemoryReader(const TableFinder& find, const Trace& trace)
-      : find_(find), trace_(trace), tally_(trace.window) {}
+      : find_(find), trace_(trace), tally_(trace) {}
 
   MemoryUse read() && {
     find_("memory_record", [&](Rows& rows) { read_totals(rows, "Component", "Total Reserved"); });

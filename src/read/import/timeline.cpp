@@ -27,6 +27,10 @@ bool is_kernel(std::string_view name, std::string_view task_type) {
                             "DSA_SQE", "DVPP"});
 }
 
+bool is_gpu_call(std::string_view category) {
+  return is_any(category, {"cuda_runtime", "cuda_driver", "Runtime"});
+}
+
 bool is_collective_layer(std::string_view name) { return is_any(name, {"HCCL", "Communication"}); }
 
 std::optional<SpanKind> kind_on_host(std::string_view process, std::string_view category) {
@@ -68,8 +72,11 @@ class TimelineReader {
     for (KeptSlice& slice : slices_) {
       slice.start_ns += base_ns;
       slice.end_ns += base_ns;
-      place(slice);
+      if (slice.number != kNoPlace && is_gpu_call(trace_.strings.view(slice.category)))
+        gpu_calls_[slice.number] = &slice;
     }
+    for (const KeptSlice& slice : slices_) place(slice);
+    place_transfers();
     for (const auto& [process, reading] : frequencies_) {
       if (!has_capture_ && takes(process)) trace_.core_mhz.push_back(reading);
     }
@@ -83,6 +90,7 @@ class TimelineReader {
         arrow.target =
             is_collective ? TraceBuilder::Arrow::kCollective : TraceBuilder::Arrow::kTask;
       }
+      if (trace_.is_gpu && !gpu_calls_.empty()) continue;
       if (head.is_launch && !has_capture_) builder_.note_launch(arrow);
       if (!head.is_launch || trace_.is_gpu) builder_.note_origin(arrow);
     }
@@ -95,6 +103,8 @@ class TimelineReader {
     StringId detail;  // A task's type, or an operator's shapes.
     StringId data_types, stack;
     uint64_t bytes;
+    // A task's id, an operator's sequence number, or what links a GPU's call with its kernels.
+    uint32_t number;
   };
   struct ArrowHead {
     uint64_t arrow, process;
@@ -105,9 +115,23 @@ class TimelineReader {
   void add_slice(const TraceEvent& event, int64_t start_ns) {
     const std::optional<int64_t> duration_ns = microseconds_to_ns(event.duration);
     if (!duration_ns) return;
+    const auto number = [&](std::string_view key) {
+      return parse_number<uint32_t>(event.argument(key)).value_or(kNoPlace);
+    };
+    if (number("src rank") != kNoPlace) {
+      transfers_.push_back(
+          {id_number(event.process),
+           {.span = {start_ns, start_ns + *duration_ns},
+            .plane = static_cast<uint32_t>(id_number(event.thread)),
+            .own_place = number("src rank"),
+            .peer_place = number("dst rank"),
+            .bytes = parse_number<uint64_t>(event.argument("size(Byte)")).value_or(0),
+            .kind = kind_of_collective_task(event.name)}});
+      return;
+    }
     const auto text = [&](std::string_view key) {
-      return builder_.wants(Detail::kTimeline) ? builder_.word(event.argument(key))
-                                               : StringId::kEmpty;
+      return builder_.wants(Detail::kContext) ? builder_.word(event.argument(key))
+                                              : StringId::kEmpty;
     };
     const std::string_view task_type = event.argument("Task Type");
     // The layer of marks is named after the job's process, so only this argument tells them.
@@ -121,7 +145,10 @@ class TimelineReader {
                        task_type.empty() ? text("Input Dims") : builder_.word(task_type),
                        text("Input type"),
                        text("Call stack"),
-                       static_cast<uint64_t>(bytes)});
+                       static_cast<uint64_t>(bytes),
+                       !task_type.empty()
+                           ? number("Task Id")
+                           : std::min(number("correlation"), number("Sequence number"))});
   }
 
   void add_frequency(const TraceEvent& event, int64_t time_ns) {
@@ -157,14 +184,15 @@ class TimelineReader {
     if (const auto kind = kind_on_host(process.name, category)) {
       if (has_capture_ && kind == SpanKind::kMark) return;
       OperatorSpan op{slice, *kind, slice.detail, slice.data_types, slice.stack};
+      op.sequence = slice.number;
       if (kind == SpanKind::kCollection) op.name = builder_.word(kCollectionName);
       return builder_.add_operator(op);
     }
     if (has_capture_) return;
-    if (is_any(category, {"kernel", "Kernel", "gpu_memcpy", "gpu_memset"})) {
+    if (is_any(category, {"kernel", "Kernel", "gpu_memcpy", "gpu_memset", "Memcpy", "Memset"})) {
       trace_.is_gpu = true;
-      if (takes(slice.process)) place_on_gpu(slice, work, category.starts_with("gpu"));
-    } else if (is_any(category, {"cuda_runtime", "cuda_driver", "Runtime"})) {
+      if (takes(slice.process)) place_on_gpu(slice, work, !mentions(category, "kernel"));
+    } else if (is_gpu_call(category)) {
       trace_.calls.push_back(slice);
     } else if (process.name == "CANN" ||
                (process.name.empty() && category.empty() && mentions(name, "@"))) {
@@ -181,6 +209,13 @@ class TimelineReader {
 
   void place_on_gpu(const KeptSlice& slice, Work work, bool is_copy) {
     const std::string_view name = trace_.strings.view(slice.name);
+    if (const auto found = gpu_calls_.find(slice.number); found != gpu_calls_.end()) {
+      const KeptSlice& call = *found->second;
+      work.launch_ns = call.start_ns;
+      work.launch_thread = call.thread;
+      work.is_replayed = mentions(trace_.strings.view(call.name), "GraphLaunch");
+      builder_.note_origin({work.start_ns, call.start_ns, call.thread});
+    }
     if (is_copy) return builder_.add_other_task(work, slice.name);
     if (name.starts_with("nccl")) {
       builder_.add_collective(work, name);
@@ -198,8 +233,8 @@ class TimelineReader {
     }
     if (slice.detail == StringId::kEmpty) return;
     if (!is_kernel(name, trace_.strings.view(slice.detail)))
-      return builder_.add_other_task(work, slice.name);
-    if (has_work_) return;
+      return builder_.add_other_task(work, slice.name, slice.number);
+    if (has_work_) return builder_.note_core(work.start_ns, slice.detail);
     work.kind = builder_.kind_row({.name = slice.name, .core = slice.detail});
     builder_.add_kernel(work);
   }
@@ -210,11 +245,31 @@ class TimelineReader {
     const auto track = process.thread_names.find(slice.thread);
     const bool is_on_own_track =
         track != process.thread_names.end() && mentions(track->second, "Communication");
+    auto row = static_cast<Row>(trace_.collectives.size());
     if (const auto found = collectives_.find(slice.name); found != collectives_.end()) {
-      trace_.collectives[found->second].bytes = slice.bytes;
+      row = found->second;
     } else if (!split_collective_name(name).group.empty() ||
                (is_on_own_track && collectives_.empty())) {
-      builder_.add_collective(work, name).bytes = slice.bytes;
+      builder_.add_collective(work, name);
+    } else {
+      return;
+    }
+    trace_.collectives[row].bytes = slice.bytes;
+    group_tracks_[{slice.process, slice.thread}].emplace_back(work.start_ns, row);
+  }
+
+  // A group's planes follow the track of its collectives.
+  void place_transfers() {
+    for (auto& entry : group_tracks_) std::ranges::sort(entry.second);
+    for (auto& [process, task] : transfers_) {
+      const auto later_track = group_tracks_.upper_bound({process, task.plane});
+      if (later_track == group_tracks_.begin()) continue;
+      const auto& [track, runs] = *std::prev(later_track);
+      const auto later =
+          std::ranges::upper_bound(runs, std::pair(task.span.start_ns + kSameTimeNs / 2, kNoRow));
+      if (track.first != process || later == runs.begin()) continue;
+      task.collective = later[-1].second;
+      builder_.add_transfer(task);
     }
   }
 
@@ -226,6 +281,10 @@ class TimelineReader {
   absl::flat_hash_map<uint64_t, std::optional<uint32_t>> devices_;  // By process.
   absl::flat_hash_map<StringId, Row> collectives_;
   Column<KeptSlice> slices_;
+  absl::flat_hash_map<uint32_t, const KeptSlice*> gpu_calls_;
+  Column<std::pair<uint64_t, CollectiveTask>> transfers_;  // Each has its process.
+  // By process and track, each collective's start and row.
+  std::map<std::pair<uint64_t, uint32_t>, std::vector<std::pair<int64_t, Row>>> group_tracks_;
   std::vector<std::pair<uint64_t, Reading>> frequencies_;
   absl::flat_hash_map<uint64_t, std::pair<int64_t, uint32_t>> tails_;
   Column<ArrowHead> heads_;

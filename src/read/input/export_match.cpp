@@ -45,8 +45,8 @@ Interval active_span(const Trace& trace) {
 Trace trace_of_device(const Recording& recording, Detail detail, uint32_t device) {
   TraceBuilder builder({detail, device});
   read_recording(recording, builder);
-  uint64_t strays = 0;
-  return builder.finish(strays);
+  Impossible unused;
+  return builder.finish(unused);
 }
 
 bool has_same_events(const fs::path& file, const Recording& recording) {

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/strings.h"
+#include "layout/chips.h"
 #include "model/trace/forms.h"
 #include "model/trace/selection.h"
 #include "read/capture/byte_source.h"
@@ -37,21 +38,22 @@ std::vector<Lack> lacks_of(const ExportFiles& files, bool has_database, const Tr
   const auto add = [&](bool applies, std::string_view key, std::string_view description) {
     if (applies) lacks.push_back({key, description});
   };
-  add(!files.has_events(), "kernels", "kernels, of which it has only the sums");
-  add(!has_database && !has_timeline, "calls", "the runtime's calls and the launches");
+  add(!files.has_events(), "kernels", to_say("kernels, of which it has only the sums"));
+  add(!has_database && !has_timeline, "calls", to_say("the runtime's calls and the launches"));
   add(!has_timeline && (!has_database || files.is_of_mindspore()), "operators",
-      "the framework's operators");
-  add(!has_database && !has_summary && has_timeline, "shapes", "kernels' shapes and counters");
+      to_say("the framework's operators"));
+  add(!has_database && !has_summary && has_timeline, "shapes",
+      to_say("kernels' shapes and counters"));
   add(!has_timeline && !has_summary && trace.step_origin != StepOrigin::kMarked &&
           files.summary("step_trace") == nullptr && has_database,
-      "steps", "the steps of MindSpore or of a graph");
+      "steps", to_say("the steps of MindSpore or of a graph"));
   add(has_database ? files.is_of_mindspore() && files.summaries.empty()
                    : files.summaries.size() <= 1,
-      "memory", "the allocator's memory");
+      "memory", to_say("the allocator's memory"));
   add(!trace.collectives.empty() && files.communication_matrix.empty() &&
           files.analysis_database.empty() && files.communication_database.empty(),
-      "links", "the bandwidth of links");
-  add(!has_timeline, "tracks", "the timeline's own names for tracks, and its arguments");
+      "links", to_say("the bandwidth of links"));
+  add(!has_timeline, "tracks", to_say("the timeline's own names for tracks, and its arguments"));
   return lacks;
 }
 
@@ -133,8 +135,8 @@ void ExportReader::read_events(TraceBuilder& builder, std::optional<Database>& d
   } else if (!is_whole && (!files_.timeline.empty() || kernels != nullptr)) {
     builder = TraceBuilder(start);
     read_summary(kernels, [&](Rows& rows) { read_kernel_summary(rows, builder); });
-    if (builder.wants(Detail::kContext) || builder.trace.kernels.empty())
-      read_timeline_file(builder, false);
+    // Only the timeline has the peers of collectives, and the kernels of earlier captured graphs.
+    read_timeline_file(builder, false);
   }
   if (!builder.has_step_marks()) {
     read_summary(files_.summary("step_trace"), [&](Rows& rows) { read_iterations(rows, builder); });
@@ -150,7 +152,7 @@ void ExportReader::check_stated_sums(const Trace& trace, std::optional<double> i
     if (health_.has_loss() || !trace.part.empty() || trace.step_origin == StepOrigin::kRecorded)
       return;
   }
-  const auto found_ns = static_cast<double>(trace.split.computing_ns);
+  const auto found_ns = static_cast<double>(trace.vendors_computing_ns);
   const auto disagree = [&](double stated_ns, std::string_view where) {
     lose(input_.path,
          fmt::format("has kernels for {:.3f} us of computing, but its {} states {:.3f} us",
@@ -180,6 +182,25 @@ void ExportReader::check_stated_sums(const Trace& trace, std::optional<double> i
     disagree(in_steps_ns, "table of step times");
 }
 
+Trace ExportReader::finish(TraceBuilder& builder) {
+  builder.trace.options = input_.identity.options;
+  builder.trace.groups = input_.identity.groups;
+  Impossible impossible;
+  Trace trace = builder.finish(impossible);
+  if (impossible.strays > 0) {
+    lose(input_.path, "has " + counted(impossible.strays, "event") + " at an impossible time",
+         "they are left out");
+  }
+  if (const std::vector<std::string>& names = impossible.overlong_kernels; !names.empty()) {
+    lose(input_.path,
+         fmt::format(
+             "has {} with an impossible duration, during which its stream ran others ({:.80})",
+             counted(names.size(), "kernel"), names.front()),
+         "the usual duration of that kernel is taken instead");
+  }
+  return trace;
+}
+
 Trace ExportReader::read_trace(TraceBuilder& builder, const std::function<void(Trace&)>& narrow) {
   std::optional<Database> database;
   read_events(builder, database);
@@ -194,12 +215,13 @@ Trace ExportReader::read_trace(TraceBuilder& builder, const std::function<void(T
   }
   so_far.part = database && files_.part.empty() ? part_in(*database) : files_.part;
 
-  uint64_t strays = 0;
-  Trace trace = builder.finish(strays);
-  if (strays > 0) {
-    lose(input_.path, "has " + counted(strays, "event") + " at an impossible time",
-         "they are left out");
+  so_far.is_of_mindspore = files_.is_of_mindspore();
+  if (const chips::Model* model = chips::find_model(so_far.cube_mhz)) {
+    so_far.cube_cores = model->cube_cores;
+    so_far.vector_cores = model->vector_cores;
   }
+
+  Trace trace = finish(builder);
   if (!trace.collectives.empty() || trace.steps.empty()) complete_from_analysis(analysis(), trace);
   check_stated_sums(trace, builder.stated_computing_ns);
   trace.lacks = lacks_of(files_, database.has_value(), trace);

@@ -21,6 +21,8 @@ class ExportReader {
   // It must not outlive either argument, and adds its findings to `health`.
   ExportReader(const Input& input, Health& health);
 
+  // Finishes the trace of raw data or of an export, and notes the damage that this finds.
+  Trace finish(TraceBuilder& builder);
   // `narrow` gets the trace before its memory is read.
   Trace read_trace(TraceBuilder& builder, const std::function<void(Trace&)>& narrow);
   // The timeline's, or else those of the traces and the database.

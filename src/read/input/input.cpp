@@ -49,6 +49,7 @@ Identity identify(const Input& input) {
   const fs::path folder = folder_of_recording(input.path);
   const std::optional<Origin>& origin = input.exported.origin;
   Identity identity = origin ? origin->identity : identify_cleared_capture(folder);
+  if (origin) identity.options = identify_cleared_capture(folder).options;
   add_framework_identity(folder, identity);
   add_export_identity(input.exported, identity);
   return identity;

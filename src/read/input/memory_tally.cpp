@@ -23,6 +23,13 @@ std::vector<NamedBytes> largest(const std::map<std::string, double>& bytes_by_na
 
 }  // namespace
 
+MemoryTally::MemoryTally(const Trace& trace) : window_(trace.window) {
+  const auto start_of = [](const TraceStep& step) {
+    return step.host_end_ns == kNoTime ? step.span.start_ns : step.host_start_ns;
+  };
+  if (trace.steps.size() > 2) steady_ = {start_of(trace.steps[1]), start_of(trace.steps.back())};
+}
+
 void MemoryTally::add_totals(int64_t time_ns, double allocated_bytes, double reserved_bytes) {
   use_.allocated.push_back({time_ns, allocated_bytes});
   use_.reserved.push_back({time_ns, reserved_bytes});
@@ -49,6 +56,7 @@ void MemoryTally::add_block(std::string_view holder, int64_t from_ns,
   const int64_t peak_ns = peak_ns_ + kMomentRoundingNs;
   if (from_ns <= peak_ns && until_ns.value_or(INT64_MAX) > peak_ns)
     held_[std::string(holder)] += bytes;
+  if (!until_ns && steady_.contains(from_ns)) unreleased_[std::string(holder)] += bytes;
 }
 
 void MemoryTally::add_module_sample(std::string_view module, int64_t time_ns, double bytes) {
@@ -63,6 +71,17 @@ void MemoryTally::add_module_sample(std::string_view module, int64_t time_ns, do
 
 MemoryUse MemoryTally::finish() && {
   use_.holders = largest(held_);
+  if (use_.peak && !use_.allocated.empty()) {
+    double listed = 0, held = 0;
+    for (const NamedBytes& each : use_.holders) listed += each.bytes;
+    for (const auto& entry : held_) held += std::max(0.0, entry.second);
+    // The vendor's tables round the total and each block differently.
+    const double others = std::min(held, use_.peak->value) - listed;
+    if (others >= 1) use_.holders.push_back({kHeldByOthers, others});
+    if (use_.peak->value - held >= 1)
+      use_.holders.push_back({kHeldFromBefore, use_.peak->value - held});
+  }
+  use_.unreleased = largest(unreleased_);
   use_.modules = largest(of_modules_);
   return std::move(use_);
 }

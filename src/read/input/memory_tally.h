@@ -13,7 +13,7 @@ namespace npuprof::inline read {
 
 class MemoryTally {
  public:
-  explicit MemoryTally(std::optional<Interval> window) : window_(window) {}
+  explicit MemoryTally(const Trace& trace);
 
   void add_totals(int64_t time_ns, double allocated_bytes, double reserved_bytes);
   void drop_totals() { use_.allocated = use_.reserved = {}; }
@@ -31,9 +31,12 @@ class MemoryTally {
 
  private:
   std::optional<Interval> window_;
+  // From the second step to the last. The first builds up state, and the last releases after the
+  // end.
+  Interval steady_{};
   MemoryUse use_;
   int64_t peak_ns_ = 0;
-  std::map<std::string, double> held_, of_modules_;
+  std::map<std::string, double> held_, unreleased_, of_modules_;
   std::map<std::string, int64_t, std::less<>> distances_ns_;  // Of each module's nearest sample.
 };
 

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/strings.h"
+#include "model/trace/coverage.h"
 #include "model/trace/selection.h"
 #include "read/import/readers.h"
 #include "read/input/raw_trace.h"
@@ -15,13 +16,6 @@ namespace {
 
 constexpr size_t kMaxDevices = 64;
 
-int64_t first_event_ns(const Trace& trace) {
-  int64_t first_ns = trace.steps.empty() ? kLatestNs : trace.span.start_ns;
-  if (!trace.calls.empty()) first_ns = std::min(first_ns, trace.calls.front().start_ns);
-  if (!trace.operators.empty()) first_ns = std::min(first_ns, trace.operators.front().start_ns);
-  return first_ns;
-}
-
 }  // namespace
 
 OpenInput::OpenInput(Input input, const LoadOptions& options, Progress& progress)
@@ -30,6 +24,14 @@ OpenInput::OpenInput(Input input, const LoadOptions& options, Progress& progress
     if (input_.raw) load(options, progress);
   } catch (const NoStepMarks&) {
     load_inferred_steps(progress);
+  } catch (const InputError& error) {
+    if (options.steps.empty()) throw;
+    // The marks may cover only some of the steps, as when a graph's replays have none.
+    try {
+      load_inferred_steps(progress);
+    } catch (const InputError&) {
+      throw error;
+    }
   }
 }
 
@@ -45,12 +47,12 @@ void OpenInput::load_inferred_steps(Progress& progress) {
   std::vector<Trace> whole = traces(Detail::kDevice);
   for (Trace& trace : whole) {
     narrow(trace);
-    inferred_[trace.device] = {trace.steps, trace.step_origin};
+    inferred_[trace.device] = {trace.steps, trace.repetitions, trace.step_origin};
   }
   const Interval window = common_window(whole).value();
   const int64_t origin_ns = recording_->profile()->session.start_ns;
   load({TimeRange{window.start_ns - origin_ns, window.end_ns - origin_ns}}, progress);
-  if (whole.front().step_origin != StepOrigin::kInferred) return;
+  if (whole.front().step_origin == StepOrigin::kMarked) return;
   health_.add_note("", "has no step marks", "steps are inferred from the order of its kernels");
 }
 
@@ -75,33 +77,31 @@ Trace OpenInput::read_raw_trace(TraceBuilder& builder) {
   read_recording(*recording_, builder);
   const auto inferred = inferred_.find(builder.start().device.value_or(0));
   if (inferred != inferred_.end()) {
+    builder.trace.repetitions = inferred->second.repetitions;
     for (const TraceStep& step : inferred->second.steps)
       builder.mark_device_step(step.id, step.span);
   }
-  uint64_t strays = 0;
-  Trace trace = builder.finish(strays);
+  Trace trace = export_reader_.finish(builder);
   if (inferred != inferred_.end()) trace.step_origin = inferred->second.origin;
-  if (strays > 0) {
-    export_reader_.lose(input_.path, "has " + counted(strays, "event") + " at an impossible time",
-                        "they are left out");
-  }
   if (builder.wants(Detail::kContext)) trace.memory = read_raw_memory(*recording_, trace);
   return trace;
 }
 
-std::vector<Trace> OpenInput::traces(Detail detail) {
+std::vector<Trace> OpenInput::traces(Detail detail, Definitions definitions) {
+  const Interpretation* interpretation =
+      definitions == Definitions::kOfAnswers ? &options_.interpretation : nullptr;
   const auto read = [&](TraceBuilder& builder) {
     if (recording_) return read_raw_trace(builder);
     return export_reader_.read_trace(builder, [&](Trace& trace) { narrow(trace); });
   };
   // The host's events tell where --time counts from, in an export that does not say.
   if (narrows_export() && !input_.identity.session) detail = std::max(detail, Detail::kAnswers);
-  TraceBuilder first({detail, std::nullopt});
+  TraceBuilder first({detail, std::nullopt, interpretation});
   std::vector<Trace> traces;
   traces.push_back(read(first));
   for (const uint32_t device : first.other_devices()) {
     if (traces.size() == kMaxDevices) break;
-    TraceBuilder builder({detail, device});
+    TraceBuilder builder({detail, device, interpretation});
     traces.push_back(read(builder));
   }
   const auto is_idle = [](const Trace& trace) { return trace.steps.empty(); };

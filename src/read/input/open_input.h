@@ -15,6 +15,9 @@
 
 namespace npuprof::inline read {
 
+// Answers count what really ran. What is to match the vendor's files needs the vendor's view.
+enum class Definitions : uint8_t { kOfAnswers, kOfVendor };
+
 // An input in memory. Raw data is read at once, and an export's files when they are needed.
 class OpenInput {
  public:
@@ -34,7 +37,7 @@ class OpenInput {
   std::filesystem::path path_of(const Finding& finding) const;
 
   // One for each device, and at least one. They do not refer to this object.
-  std::vector<Trace> traces(Detail detail);
+  std::vector<Trace> traces(Detail detail, Definitions definitions = Definitions::kOfAnswers);
   // Reads those files of an export that its traces did not need, to find their damage.
   void read_remaining_files() { export_reader_.read_remaining_files(); }
   // For raw data: adds what profiler_metadata.json says of the job's groups.
@@ -52,7 +55,7 @@ class OpenInput {
 
  private:
   struct InferredSteps {
-    std::vector<TraceStep> steps;
+    std::vector<TraceStep> steps, repetitions;
     StepOrigin origin;
   };
 

@@ -20,7 +20,7 @@ class RawMemoryReader {
         torch_(recording.of_torch()),
         mindspore_(recording.of_mindspore()),
         device_id_(trace.device),
-        tally_(trace.window) {
+        tally_(trace) {
     if (profile_ == nullptr) return;
     const auto found = std::ranges::find(profile_->devices, device_id_, &Device::id);
     if (found != profile_->devices.end()) device_ = &*found;

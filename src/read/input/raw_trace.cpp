@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "layout/names.h"
+#include "model/flows.h"
 #include "model/frequency.h"
 #include "model/kernels.h"
 #include "model/trace/names.h"
@@ -49,6 +50,8 @@ class ProfileReader {
       if (!builder_.takes_device(device.id)) continue;
       trace_.nominal_mhz = device.nominal_mhz;
       trace_.cube_mhz = device.cube_cores * device.nominal_mhz;
+      trace_.cube_cores = device.cube_cores;
+      trace_.vector_cores = device.vector_cores;
       read_tasks(device);
       read_collectives(device);
       read_iterations(device);
@@ -87,15 +90,19 @@ class ProfileReader {
       }
       const Row op = tasks.op[task];
       if (op == kNoRow || !roles[op].counts_as_computing) {
-        if (!tasks.wraps_subtasks(task))
-          builder_.add_other_task(work, word_(profile_.type_of(task)));
+        // Without its launch, only the wrapper tells where a collective begins and ends.
+        if (tasks.wraps_subtasks(task) && tasks.launch[task] != kNoRow) continue;
+        builder_.add_other_task(
+            work, word_(op == kNoRow ? profile_.type_of(task) : shown_name_of(profile_, task)),
+            tasks.task[task]);
         continue;
       }
       const StringId core = profile_.kernel_type_of(task);
       if (kinds[op].second == kNoRow || kinds[op].first != core) {
         const Operator& each = profile_.operators[op];
-        kinds[op] = {core, builder_.kind_row({word_(each.name), word_(each.type), word_(core),
-                                              words(each.inputs), words(each.outputs)})};
+        kinds[op] = {core,
+                     builder_.kind_row({word_(each.name), word_(each.type), word_(core),
+                                        words(each.inputs), words(each.outputs), each.blocks})};
       }
       work.kind = kinds[op].second;
       for (const auto& [metric, pipe] : pipes) {
@@ -108,17 +115,12 @@ class ProfileReader {
 
   void read_collectives(const Device& device) {
     const Communication& all = profile_.communication;
-    std::vector<const TransferKind*> with_peer(all.collectives.size());
-    for (const Transfer& transfer : all.transfers) {
-      const TransferKind& kind = all.kinds[transfer.kind];
-      if (kind.destination_rank != kNoPlace && kind.destination_rank != kind.source_rank) {
-        with_peer[transfer.collective] = &kind;
-      }
-    }
+    Column<Row> rows_in_trace(all.collectives.size(), kNoRow);
     for (Row row = 0; row < all.collectives.size(); ++row) {
       const Collective& each = all.collectives[row];
       if (&profile_.devices[each.device] != &device || !profile_.is_shown(each)) continue;
       const CollectiveLaunch& launch = all.launches[each.launch];
+      rows_in_trace[row] = static_cast<Row>(trace_.collectives.size());
       CollectiveRun& run =
           builder_.add_collective({each.start_ns, each.end_ns}, profile_.strings.view(each.name));
       run.group = word_(each.group_hash);
@@ -131,10 +133,21 @@ class ProfileReader {
             static_cast<double>(launch.count) *
             bytes_per_element(collective_data_type_names().find(launch.data_type)));
       }
-      if (with_peer[row] != nullptr && is_point_to_point(trace_.strings.view(run.type))) {
-        run.own_place = with_peer[row]->source_rank;
-        run.peer_place = with_peer[row]->destination_rank;
-      }
+    }
+    std::vector<CollectiveTask::Kind> kinds;
+    kinds.reserve(all.kinds.size());
+    for (const TransferKind& kind : all.kinds)
+      kinds.push_back(kind_of_collective_task(profile_.strings.view(kind.name)));
+    for (const Transfer& each : all.transfers) {
+      const TransferKind& kind = all.kinds[each.kind];
+      if (rows_in_trace[each.collective] == kNoRow || kind.source_rank == kNoPlace) continue;
+      builder_.add_transfer({{profile_.tasks.start_ns[each.task], profile_.tasks.end_ns[each.task]},
+                             rows_in_trace[each.collective],
+                             static_cast<uint32_t>(kind.plane),
+                             kind.source_rank,
+                             kind.destination_rank,
+                             kind.bytes,
+                             kinds[each.kind]});
     }
   }
 
@@ -182,7 +195,8 @@ void read_operators(const torch::Recorded& recorded, TraceBuilder& builder) {
     const torch::OperatorKind& kind = host.kinds[call.kind];
     OperatorSpan op{{call.start_ns, call.end_ns, word(kind.name), call.thread},
                     SpanKind::kOperator};
-    if (builder.wants(Detail::kTimeline)) {
+    if (call.sequence >= 0) op.sequence = static_cast<uint32_t>(call.sequence);
+    if (builder.wants(Detail::kContext)) {
       op.shapes = word(kind.shapes);
       op.data_types = word(kind.data_types);
       op.stack = long_text(kind.stack);
@@ -224,6 +238,7 @@ void read_recording(const Recording& recording, TraceBuilder& builder) {
   if (const Profile* profile = recording.profile()) ProfileReader(*profile, builder).read();
   const std::optional<FrameworkFolder>& folder = recording.found().framework;
   if (folder && folder->rank) builder.trace.rank = folder->rank;
+  builder.trace.is_of_mindspore = recording.of_mindspore() != nullptr;
   if (recording.of_torch() != nullptr) read_operators(*recording.of_torch(), builder);
   if (recording.of_mindspore() != nullptr) read_operators(*recording.of_mindspore(), builder);
 }

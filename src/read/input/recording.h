@@ -10,6 +10,7 @@
 #include "base/progress.h"
 #include "model/profile.h"
 #include "model/selection.h"
+#include "model/trace/interpret.h"
 #include "read/capture/discover.h"
 #include "read/mindspore/recorded.h"
 #include "read/torch/recorded.h"
@@ -20,6 +21,7 @@ struct LoadOptions {
   std::optional<Selection> selection;  // Iterations apply only to a capture alone.
   // The chosen steps of any other input. Both ends of a range are included.
   std::vector<std::pair<uint32_t, uint32_t>> steps;
+  Interpretation interpretation = {};
 
   const TimeRange* time() const {
     return selection ? std::get_if<TimeRange>(&*selection) : nullptr;

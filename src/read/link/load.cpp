@@ -76,7 +76,8 @@ class Linker {
       profile_.devices.push_back({.id = folder.id,
                                   .session = folder.session,
                                   .nominal_mhz = folder.cores.nominal_mhz,
-                                  .cube_cores = folder.cores.cube_cores});
+                                  .cube_cores = folder.cores.cube_cores,
+                                  .vector_cores = folder.cores.vector_cores});
     }
     has_expanded_streams_ = decoded_.host.has_expanded_streams;
   }

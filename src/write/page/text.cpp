@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/strings.h"
-#include "write/page/document.h"
+#include "write/page/cells.h"
 
 namespace npuprof::inline write {
 namespace {
@@ -11,57 +11,95 @@ namespace {
 constexpr size_t kWidestLine = 118;
 constexpr size_t kNarrowestColumn = 12;
 
-size_t letters_in(std::string_view text) {
-  return static_cast<size_t>(
-      std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; }));
+// A Chinese character takes two columns of a terminal. fmt knows that when it pads.
+size_t width_of(std::string_view text) {
+  const size_t room = 2 * text.size();
+  return text.size() + room - fmt::formatted_size("{:{}}", text, room);
 }
 
-std::string fitted(std::string_view text, size_t width) {
-  return letters_in(text) <= width ? printable(text)
-                                   : fmt::format("{:.{}}…", printable(text), width - 1);
+// The length in bytes of the longest start of the text that is at most that wide.
+size_t bytes_that_fit(std::string_view text, size_t width) {
+  size_t bytes = 0;
+  for (size_t used = 0; bytes < text.size();) {
+    size_t end = bytes + 1;
+    while (end < text.size() && (text[end] & 0xC0) == 0x80) ++end;
+    used += width_of(text.substr(bytes, end - bytes));
+    if (used > width) break;
+    bytes = end;
+  }
+  return bytes;
 }
 
-// The widest column gives way until a line fits.
-std::vector<size_t> column_widths(const Grid& grid) {
+std::string fitted(const std::string& text, size_t width) {
+  return width_of(text) <= width ? text : text.substr(0, bytes_that_fit(text, width - 1)) + "…";
+}
+
+void add_wrapped(const std::string& paragraph, size_t indent, std::string& text) {
+  const std::string safe = valid_utf8(printable(paragraph));
+  for (std::string_view rest = safe; !rest.empty();) {
+    size_t end = bytes_that_fit(rest, kWidestLine - indent);
+    // Chinese has no spaces, so a line may end anywhere if there is none near its end.
+    if (const size_t space = rest.rfind(' ', end);
+        end < rest.size() && space != std::string_view::npos && 3 * space > 2 * end)
+      end = space;
+    text += fmt::format("{:{}}{}\n", "", indent, rest.substr(0, end));
+    rest = trim(rest.substr(end));
+  }
+}
+
+void add_table(const AnswerTable& table, Language language, std::string& text) {
+  const std::vector<size_t> columns = shown_columns(table);
+  std::vector<std::vector<std::string>> lines(table.rows.size() + 1);
   std::vector<size_t> widths;
   size_t total = 0;
-  for (size_t column = 0; column < grid.headings.size(); ++column) {
-    size_t width = heading_of(grid, column).size();
-    for (const GridRow& row : grid.rows) width = std::max(width, letters_in(row.cells[column]));
+  for (const size_t column : columns) {
+    lines.front().emplace_back(translate(table.fields[column].heading, language));
+    for (size_t row = 0; row < table.rows.size(); ++row)
+      lines[row + 1].push_back(
+          valid_utf8(printable(show_cell(table, table.rows[row], column, language))));
+    size_t width = 0;
+    for (const auto& line : lines) width = std::max(width, width_of(line.back()));
     total += widths.emplace_back(std::min(width, kWidestLine)) + 2;
   }
-  for (; total > kWidestLine && std::ranges::max(widths) > kNarrowestColumn; --total) {
-    --*std::ranges::max_element(widths);
+  // The widest column of text gives way until a line fits.
+  while (total > kWidestLine) {
+    size_t* widest = nullptr;
+    for (size_t at = 0; at < widths.size(); ++at) {
+      if (!holds_numbers(table.fields[columns[at]]) &&
+          widths[at] > (widest == nullptr ? kNarrowestColumn : *widest))
+        widest = &widths[at];
+    }
+    if (widest == nullptr) break;
+    --*widest;
+    --total;
   }
-  return widths;
-}
-
-void add_grid(const Grid& grid, std::string& text) {
-  const std::vector<size_t> widths = column_widths(grid);
-  const auto add_line = [&](auto cell_of) {
-    for (size_t column = 0; column < widths.size(); ++column) {
-      const std::string cell = fitted(cell_of(column), widths[column]);
-      text += holds_numbers(grid, column) ? fmt::format("  {:>{}}", cell, widths[column])
-                                          : fmt::format("  {:<{}}", cell, widths[column]);
+  for (size_t row = 0; row < lines.size(); ++row) {
+    for (size_t at = 0; at < widths.size(); ++at) {
+      const std::string cell = fitted(lines[row][at], widths[at]);
+      text += holds_numbers(table.fields[columns[at]]) ? fmt::format("  {:>{}}", cell, widths[at])
+                                                       : fmt::format("  {:<{}}", cell, widths[at]);
     }
     text.erase(text.find_last_not_of(' ') + 1) += '\n';
-  };
-  add_line([&](size_t column) { return heading_of(grid, column); });
-  for (const GridRow& row : grid.rows) {
-    add_line([&](size_t column) { return row.cells[column]; });
-    if (!row.detail.empty()) text += "      " + fitted(row.detail, kWidestLine - 6) + "\n";
+    if (row > 0) add_wrapped(table.rows[row - 1].detail.in(language), 7, text);
   }
 }
 
 }  // namespace
 
-std::string as_text(const Document& document) {
-  std::string text = printable(document.title) + "\n";
+std::string as_text(const Document& document, Language language) {
+  std::string text;
+  if (!document.verdict.empty()) add_wrapped(document.verdict.in(language), 0, text);
+  text += printable(document.title.in(language)) + "\n";
+  for (const Phrase& line : document.damage)
+    add_wrapped(say("Damaged: {}", line).in(language), 2, text);
+  for (const Phrase& line : document.caveats) add_wrapped(line.in(language), 2, text);
   for (const Section& section : document.sections) {
-    if (section.lines.empty() && section.grid.rows.empty()) continue;
-    text += "\n" + printable(section.title) + "\n";
-    for (const std::string& line : section.lines) text += "  " + printable(line) + "\n";
-    if (!section.grid.rows.empty()) add_grid(section.grid, text);
+    if (section.lines.empty() && section.table.rows.empty()) continue;
+    Phrase title = section.fold;
+    title.append(section.title, {": ", "："});
+    text += "\n" + printable(title.in(language)) + "\n";
+    for (const Phrase& line : section.lines) add_wrapped(line.in(language), 2, text);
+    if (!section.table.rows.empty()) add_table(section.table, language, text);
   }
   return text;
 }

@@ -1,0 +1,39 @@
+#include "base/phrase.h"
+
+#include <absl/container/flat_hash_map.h>
+
+namespace npuprof::inline base {
+
+std::string_view translate(std::string_view english, Language language) {
+  if (language == Language::kEnglish) return english;
+  // The build makes this list of pairs from po/zh.po.
+  static const absl::flat_hash_map<std::string_view, std::string_view> chinese = {
+#include "zh.inc"
+  };
+  const auto found = chinese.find(english);
+  return english.empty() || found == chinese.end() ? english : found->second;
+}
+
+std::string format_in(Language language, std::string_view english, fmt::format_args arguments) {
+  return fmt::vformat(translate(english, language), arguments);
+}
+
+void Phrase::append(const Phrase& more, const Phrase& separator) {
+  if (more.empty()) return;
+  const auto joined = [&](Language language) {
+    return in(language) + (empty() ? "" : separator.in(language)) + more.in(language);
+  };
+  *this = {joined(Language::kEnglish), joined(Language::kChinese)};
+}
+
+Phrase how_many(uint64_t count, std::string_view english) {
+  const Phrase plural = say(english, count);
+  if (count != 1) return plural;
+  return {plural.english().substr(0, plural.english().size() - 1), plural.in(Language::kChinese)};
+}
+
+void add_item(const Phrase& item, Phrase& list) { list.append(item, {", ", "，"}); }
+
+void add_sentence(const Phrase& sentence, Phrase& text) { text.append(sentence, {" ", " "}); }
+
+}  // namespace npuprof::inline base
