@@ -5,6 +5,7 @@ from typing import Any
 
 from npuprof._version import __version__
 from npuprof.analysis import Analysis, DetachedAnalysis, analyse, analyse_detached
+from npuprof.answers import Answer, cluster, diff, kernels, report, sql, whatif
 from npuprof.errors import DamageWarning, Error, OptionError
 from npuprof.handler import tensorboard_trace_handler
 from npuprof.recording import Finding, MarkedRange, Recording, find, open
@@ -12,6 +13,7 @@ from npuprof.table import Table
 
 __all__ = [
     "Analysis",
+    "Answer",
     "DamageWarning",
     "DetachedAnalysis",
     "Error",
@@ -23,9 +25,15 @@ __all__ = [
     "__version__",
     "analyse",
     "analyse_detached",
+    "cluster",
+    "diff",
     "find",
+    "kernels",
     "open",
+    "report",
+    "sql",
     "tensorboard_trace_handler",
+    "whatif",
 ]
 
 

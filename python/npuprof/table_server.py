@@ -46,7 +46,7 @@ def _socket_pair(kind: int) -> tuple[socket.socket, socket.socket]:
 class Reply:
     """`fields` is the reply's line of JSON. The bytes that it describes follow."""
 
-    def __init__(self, stream: io.BufferedReader) -> None:
+    def __init__(self, stream: io.BufferedIOBase) -> None:
         self._stream = stream
         line = stream.readline()
         if not line.endswith(b"\n"):

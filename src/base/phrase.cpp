@@ -1,15 +1,12 @@
 #include "base/phrase.h"
 
-#include <absl/container/flat_hash_map.h>
+#include "base/catalogue.h"
 
 namespace npuprof::inline base {
 
 std::string_view translate(std::string_view english, Language language) {
   if (language == Language::kEnglish) return english;
-  // The build makes this list of pairs from po/zh.po.
-  static const absl::flat_hash_map<std::string_view, std::string_view> chinese = {
-#include "zh.inc"
-  };
+  const auto& chinese = chinese_catalogue();
   const auto found = chinese.find(english);
   return english.empty() || found == chinese.end() ? english : found->second;
 }

@@ -272,7 +272,10 @@ void narrow(Profile& profile, const Selection& selection) {
   }
   narrow_tasks(windows, std::nullopt, profile);
   forget_unrun_launches(profile);
-  narrow_calls(host_window, true, profile);
+  const auto* time = std::get_if<TimeRange>(&selection);
+  narrow_calls(
+      {host_window.start_ns - (time == nullptr ? 0 : time->host_lead_ns), host_window.end_ns}, true,
+      profile);
   narrow_series(host_window, profile.marks, profile.memory.events);
   profile.host_samples.keep_between(host_window.start_ns, host_window.end_ns);
   for (size_t index = 0; index < windows.size(); ++index) {

@@ -22,6 +22,8 @@ struct IterationRange {
 // Both times count from the start of recording.
 struct TimeRange {
   int64_t from_ns, to_ns;
+  // The host's calls are kept from this much earlier, as a step begins there before its kernels.
+  int64_t host_lead_ns = 0;
 };
 
 using Selection = std::variant<IterationRange, TimeRange>;

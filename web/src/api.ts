@@ -1,5 +1,7 @@
 // The server's answers. Times are nanoseconds from the origin of the input that was asked about.
 
+import { language, t } from "./words";
+
 export type Span = [from: number, to: number];
 
 export interface InputInfo {
@@ -17,8 +19,11 @@ export interface Status {
   parts: string[];
   error: string;
   bytes: number;
-  /** The memory that all of it would take. */
+  /** The memory that the part takes, and that all of it would. */
   needs: number;
+  wholeNeeds: number;
+  /** Of the whole recording, or 0 if that is not known. */
+  length: number;
   budget: number;
 }
 
@@ -35,6 +40,9 @@ export interface Track {
 export interface Outline {
   /** Since 1970, which is too large for a number. */
   origin: string;
+  damage: string[];
+  /** The host's events are shown this much earlier than they were recorded. */
+  hostAhead: number;
   span: Span;
   focus: Span;
   events: number;
@@ -80,9 +88,14 @@ export interface Answers {
   outline: Outline;
   window: { names: string[]; tracks: (number[] | number[][])[] };
   slice: Details | null;
-  names: { count: number; names: { name: string; group: string; count: number }[] };
+  names: {
+    count: number;
+    names: (Record<"name" | "group", string> & Record<"count" | "total" | "longest", number>)[];
+  };
   next: Place | null;
-  kernels: { count: number; total: number; lines: number; rows: SumRow[] };
+  kernels: Record<"count" | "total" | "collectives" | "collectivesTotal" | "lines", number> & {
+    rows: SumRow[];
+  };
   memory: {
     series: { name: string; most: number; runs: number[] }[];
     peak: { time: number; bytes: number } | null;
@@ -93,8 +106,21 @@ export interface Answers {
   report: { html: string };
   health: { html: string };
   diff: { html: string };
-  /** `ahead` is how far a rank's clock is ahead, if collectives tell. */
-  cluster: { html: string; ranks: { input: number; rank: number; ahead: number | null }[] };
+  runs: { html: string };
+  cluster: { html: string; ranks: { input: number; rank: number }[] };
+  /** How far a rank's clock is ahead, for those ranks whose collectives tell. */
+  clocks: { input: number; ahead: number }[];
+  /**
+   * `played` has five numbers for each piece of work: its start and end as recorded and as
+   * predicted, all from `start`, and 0 for a kernel or 1 for a collective.
+   */
+  whatif: {
+    html: string;
+    offers: { key: string; action: string }[];
+    start: number;
+    played: number[];
+  };
+  words: [english: string, translated: string][];
 }
 
 export class Refusal extends Error {
@@ -116,14 +142,14 @@ export async function ask<Name extends keyof Answers>(
   query: Query = {},
   body?: string,
 ): Promise<Answers[Name]> {
-  const parameters = new URLSearchParams({ token });
+  const parameters = new URLSearchParams({ token, lang: language });
   for (const [key, value] of Object.entries(query)) {
     if (value === false) continue;
     parameters.set(key, `${typeof value === "number" ? Math.round(value) : value}`);
   }
   const method = body === undefined ? "GET" : "POST";
   const response = await fetch(`api/${name}?${parameters}`, { method, body }).catch(() => {
-    throw new Refusal("The server does not answer. Is `npuprof view` still running?");
+    throw new Refusal(t("The server does not answer. Is `npuprof view` still running?"));
   });
   if (response.ok) return response.json();
   const isJson = response.headers.get("Content-Type") === "application/json";

@@ -1,3 +1,5 @@
+import { t } from "./words";
+
 type Child = Node | string | false | null | undefined;
 type Properties<Element> = Partial<Omit<Element, "style">>;
 
@@ -45,7 +47,7 @@ export const failure = (error: unknown) =>
   h("div", { className: "message error", role: "alert" }, messageOf(error));
 export const messageOf = (error: unknown) => (error instanceof Error ? error.message : `${error}`);
 
-/** A place for an answer. It shows the wait and any error, and only the latest answer. */
+/** A place for an answer. It shows the wait, any error with a way to try again, and only the latest answer. */
 export class Slot {
   private turn = 0;
   constructor(readonly element: HTMLElement) {}
@@ -55,7 +57,8 @@ export class Slot {
     const put = (children: Child[]) => turn === this.turn && fill(this.element, ...children);
     const timer = setTimeout(() => put([waiting(wait)]), 150);
     this.element.ariaBusy = "true";
-    const children = await make().catch((error) => [failure(error)]);
+    const again = button(t("Try again"), () => void this.show(wait, make));
+    const children = await make().catch((error) => [h("div", "notice", failure(error), again)]);
     clearTimeout(timer);
     put(children);
     if (turn === this.turn) this.element.ariaBusy = "false";
@@ -66,6 +69,21 @@ export class Slot {
     this.element.ariaBusy = "false";
     fill(this.element, ...children);
   }
+}
+
+/** Makes an element that is no button act like one, for the mouse and the keyboard. */
+export function makeJump<Target extends HTMLElement>(
+  element: Target,
+  title: string,
+  act: () => void,
+) {
+  const onkeydown = (event: KeyboardEvent) => {
+    if (event.key !== "Enter") return;
+    event.stopPropagation();
+    act();
+  };
+  element.classList.add("jump");
+  return Object.assign(element, { onclick: act, onkeydown, tabIndex: 0, title });
 }
 
 /** Follows the pointer from a press until its release. */

@@ -9,9 +9,6 @@ const unitOf = (ns: number) => TIME_UNITS.find(([size]) => Math.abs(ns) >= size)
 
 export const count = (value: number) => value.toLocaleString("en-US");
 
-export const counted = (value: number, noun: string) =>
-  `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
-
 /** To four digits. */
 export function duration(ns: number): string {
   const [size, unit] = unitOf(ns);
@@ -43,3 +40,5 @@ export const tensors = (list: string) => list.replace(/^"|"$/g, "").replaceAll("
 
 export const clamp = (value: number, least: number, most: number) =>
   Math.max(least, Math.min(value, most));
+
+export const isNumber = (text: string) => /^[-+]?\d+(\.\d+)?(e[-+]?\d+)?$/.test(text);

@@ -1,34 +1,35 @@
 import { button, h } from "./dom";
+import { later, t } from "./words";
 
 const KEYS: [keys: string[], effect: string][] = [
-  [["W", "S", "Wheel"], "Zoom in and out"],
-  [["A", "D", "Shift+Wheel", "Drag"], "Pan"],
-  [["↑", "↓"], "Scroll; so does the wheel over the tracks' names"],
-  [["Click"], "Select a slice"],
-  [["Shift+Drag"], "Sum the kernels of a range; so does a drag on the ruler"],
-  [["F", "Double-click"], "Zoom to the selection"],
-  [["M"], "Make the selected slice the range"],
-  [["0"], "Show everything"],
-  [["[", "]"], "Follow the arrow back or forward"],
-  [["/"], "Search"],
-  [["Enter", "Shift+Enter"], "In the search box: the next or previous match"],
-  [["N", "Shift+N"], "The same from anywhere"],
-  [["Esc"], "Clear the selection, then the search"],
-  [["T"], "Switch between light and dark"],
-  [["?"], "This help"],
+  [["W", "S", "Wheel"], later("Zoom in and out")],
+  [["A", "D", "Shift+Wheel", "Drag"], later("Pan")],
+  [["↑", "↓"], later("Scroll; so does the wheel over the tracks' names")],
+  [["Click"], later("Select a slice")],
+  [["Shift+Drag"], later("Sum the kernels of a range; so does a drag on the ruler")],
+  [["F", "Double-click"], later("Zoom to the selection")],
+  [["M"], later("Sum the selected slice's kernels")],
+  [["0"], later("Show everything")],
+  [["[", "]"], later("Follow the arrow back or forward")],
+  [["/"], later("Search")],
+  [["Enter", "N"], later("The next match; with Shift, the one before")],
+  [["L"], later("The longest match")],
+  [["Esc"], later("Clear the selection, then the search")],
+  [["T"], later("Switch between light and dark")],
+  [["?"], later("This help")],
 ];
 
 export function helpDialog(): HTMLDialogElement {
   const rows = KEYS.map(([keys, effect]) =>
-    h("tr", {}, h("td", {}, ...keys.map((key) => h("kbd", {}, key))), h("td", {}, effect)),
+    h("tr", {}, h("td", {}, ...keys.map((key) => h("kbd", {}, key))), h("td", {}, t(effect))),
   );
-  const close = button("×", () => dialog.close(), "icon", "Close");
+  const close = button("×", () => dialog.close(), "icon", t("Close"));
   const dialog: HTMLDialogElement = h(
     "dialog",
     { className: "help", onclick: (event) => event.target === dialog && dialog.close() },
-    h("div", "tools", h("h2", "grow", "Keys and mouse"), close),
+    h("div", "tools", h("h2", "grow", t("Keys and mouse")), close),
     h("table", {}, ...rows),
-    h("p", {}, "The address holds the view: copy it to share what you see."),
+    h("p", {}, t("The address holds the view: copy it to share what you see.")),
   );
   return dialog;
 }

@@ -1,5 +1,6 @@
 import { ask } from "./api";
 import { button, failure, fill, h, isTyping, select, waiting } from "./dom";
+import { bytes } from "./format";
 import { helpDialog } from "./help";
 import { notice, noticeKey } from "./notice";
 import {
@@ -12,12 +13,13 @@ import {
   showRanks,
 } from "./ranks";
 import { onChange, state, update } from "./state";
-import { clusterTab, diffTab, healthTab, reportTab } from "./tabs/answers";
+import { clusterTab, diffTab, healthTab, reportTab, runsTab } from "./tabs/answers";
 import { kernelsTab } from "./tabs/kernels";
 import { memoryTab } from "./tabs/memory";
 import { sqlTab } from "./tabs/sql";
 import type { Tab } from "./tabs/tab";
 import { Timeline } from "./timeline/timeline";
+import { language, learn, t } from "./words";
 
 const root = document.documentElement;
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
@@ -45,18 +47,40 @@ function mendState(tabs: Tab[]): void {
 }
 
 function rankPickers(): [HTMLSelectElement, HTMLSelectElement] {
-  const current = select("Rank", rankChoices(), "", (value) => {
+  const current = select(t("Rank"), rankChoices(), "", (value) => {
     const swapped = state.shown.map((input) => (input === state.current ? +value : input));
     showRanks(state.shown.includes(+value) ? state.shown : swapped, +value);
   });
-  const add = select("Add a rank", [["", "Add a rank…"], ...rankChoices()], "", (value) => {
+  const add = select(t("Add a rank"), [["", t("Add a rank…")], ...rankChoices()], "", (value) => {
     add.value = "";
     showRanks([...new Set([...state.shown, +value])], state.current);
   });
   return [current, add];
 }
 
+/** What a reader must know about the ranks on the screen, whichever tab is open. */
+function warnings(): string[] {
+  const concerned = state.tab === "timeline" ? shownRanks() : [currentRank()];
+  return concerned.flatMap(({ isOpen, outline, status, name }) => {
+    if (!isOpen) return [];
+    const lines = outline!.damage.slice(0, 1).map((each) => t("Damaged: {}", each));
+    if (outline!.damage.length > 1) lines[0] += ` ${t("(Health lists more.)")}`;
+    if (status!.needs > status!.budget)
+      lines.push(
+        t(
+          "{} takes about {}, which is over the memory budget of {}.",
+          name,
+          bytes(status!.needs),
+          bytes(status!.budget),
+        ),
+      );
+    return lines;
+  });
+}
+
 async function start(): Promise<void> {
+  root.lang = language;
+  if (language !== "en") learn(await ask("words"));
   listRanks(await ask("inputs"));
   const tabs: Tab[] = [
     new Timeline(),
@@ -65,11 +89,12 @@ async function start(): Promise<void> {
     memoryTab(),
     clusterTab(),
     diffTab(),
+    ...(ranks.at(-1)!.info.job > 0 ? [runsTab()] : []),
     sqlTab(),
     healthTab(),
   ];
   const buttons = tabs.map((tab) =>
-    button(tab.name, () => update({ tab: tab.name.toLowerCase() })),
+    button(t(tab.name), () => update({ tab: tab.name.toLowerCase() })),
   );
   for (const each of buttons) each.role = "tab";
   const help = helpDialog();
@@ -83,10 +108,17 @@ async function start(): Promise<void> {
     h("nav", { role: "tablist" }, ...buttons),
     path,
     ...(ranks.length > 1 ? [adder, picker] : []),
-    button("◐", switchTheme, "icon", "Light or dark (T)"),
-    button("?", () => help.showModal(), "icon", "Keys and mouse (?)"),
+    button("◐", switchTheme, "icon", t("Light or dark (T)")),
+    button("?", () => help.showModal(), "icon", t("Keys and mouse (?)")),
   );
-  fill(document.body, header, h("main", {}, ...tabs.map((tab) => tab.element), standIn), help);
+  const warning = h("div", { className: "damage-banner", role: "alert" });
+  fill(
+    document.body,
+    header,
+    warning,
+    h("main", {}, ...tabs.map((tab) => tab.element), standIn),
+    help,
+  );
 
   let shownNotice = "";
   onChange(() => {
@@ -102,6 +134,8 @@ async function start(): Promise<void> {
       tab.element.hidden = tab !== active || !standIn.hidden;
       buttons[at].ariaSelected = `${tab === active}`;
     });
+    const text = active.showsDamage ? "" : warnings().join("\n");
+    if (warning.textContent !== text) warning.textContent = warning.title = text;
     picker.value = `${rank.input}`;
     adder.hidden = state.tab !== "timeline";
     path.title = rank.info.path;
@@ -123,5 +157,5 @@ async function start(): Promise<void> {
 }
 
 applyTheme();
-fill(document.body, waiting("Looking at the inputs…"));
+fill(document.body, waiting(""));
 start().catch((error) => fill(document.body, failure(error)));

@@ -2,6 +2,7 @@
 import { Answers, ask, InputInfo, Outline, Query, Refusal, Status } from "./api";
 import { messageOf } from "./dom";
 import { state, update } from "./state";
+import { t } from "./words";
 
 export const ranks: Rank[] = [];
 
@@ -76,7 +77,11 @@ export function listRanks(inputs: InputInfo[]): void {
   const hasJobs = inputs.at(-1)!.job > 0;
   const names = inputs.map(({ rank }, input) => {
     const folder = paths[input].at(depth);
-    return rank === null ? null : hasJobs ? `${folder}, rank ${rank}` : `Rank ${rank}`;
+    return rank === null
+      ? null
+      : hasJobs
+        ? t("{}, rank {}", folder ?? "", rank)
+        : t("Rank {}", rank);
   });
   const areDistinct = new Set(names).size === names.length;
   inputs.forEach((info, input) => {
@@ -94,61 +99,69 @@ export const ranksOf = (job: number) => ranks.filter((rank) => rank.info.job ===
 export const currentRank = () => ranks[state.current];
 export const shownRanks = () => state.shown.map((input) => ranks[input]);
 
-const clusters = new Map<number, Promise<Answers["cluster"]>>();
-/** By job, then by input: how far a clock is ahead. */
-const clocks = new Map<number, Map<number, number | null>>();
-
-/** It reads every rank of the job, so it is asked for only when it is needed. */
-export function askCluster({ input, info: { job } }: Rank): Promise<Answers["cluster"]> {
-  if (clusters.has(job)) return clusters.get(job)!;
-  const settle = (all: Answers["cluster"]["ranks"]) => {
-    clocks.set(job, new Map(all.map((each) => [each.input, each.ahead])));
-    update();
-  };
-  const cluster = ask("cluster", { input });
-  clusters.set(job, cluster);
-  cluster.then(
-    (answer) => settle(answer.ranks),
-    () => settle([]),
-  );
-  return cluster;
-}
-
 const baseRank = () => shownRanks().find((each) => each.outline);
 
-/** Once ranks of one job are open side by side. */
+/** By input: how far its clock is ahead. It is null while the server works that out. */
+let clocks: Map<number, number> | null = null;
+let clocksKey = "";
+
+/** Asks for the clocks once ranks of one job are open side by side. */
 export function alignClocks(): void {
   const base = baseRank();
-  const isPeer = (rank: Rank) => rank !== base && rank.info.job === base?.info.job && rank.isOpen;
-  if (base && shownRanks().some(isPeer)) void askCluster(base);
+  const peers = shownRanks().filter((rank) => rank.info.job === base?.info.job && rank.isOpen);
+  const key = peers.map((rank) => rank.version).join();
+  if (peers.length < 2 || clocksKey === (clocksKey = key)) return;
+  const settle = (all: Answers["clocks"]) => {
+    if (clocksKey !== key) return;
+    clocks = new Map(all.map((each) => [each.input, each.ahead]));
+    update();
+  };
+  clocks = null;
+  ask("clocks", { inputs: peers.map((rank) => rank.input).join() }).then(settle, () => settle([]));
 }
+
+const wallShift = (from: Outline, to: Outline) => Number(BigInt(from.origin) - BigInt(to.origin));
 
 /** What to add to a rank's times to get the axis's, and how that was found. */
 export function alignment(rank: Rank): { shift: number; how: string } {
   const base = baseRank();
   if (!base?.outline || !rank.outline || base === rank) return { shift: 0, how: "" };
-  const shift = Number(BigInt(rank.outline.origin) - BigInt(base.outline.origin));
-  if (rank.info.job !== base.info.job) return { shift: 0, how: "starts aligned" };
-  const solved = clocks.get(base.info.job);
-  const [own, theirs] = [solved?.get(rank.input), solved?.get(base.input)];
-  if (typeof own === "number" && typeof theirs === "number") {
-    return { shift: shift - own + theirs, how: "clock aligned by collectives" };
+  const shift = wallShift(rank.outline, base.outline);
+  if (rank.info.job !== base.info.job) return { shift: 0, how: t("starts aligned") };
+  const [own, theirs] = [clocks?.get(rank.input), clocks?.get(base.input)];
+  if (own !== undefined && theirs !== undefined) {
+    return { shift: shift - own + theirs, how: t("clock aligned by collectives") };
   }
-  const pending = solved ? "" : ", aligning…";
-  return shift < base.outline.focus[1] && shift + rank.outline.focus[1] > 0
-    ? { shift, how: `wall clock${pending}` }
-    : { shift: 0, how: `starts aligned${pending}` };
+  const overlaps = shift < base.outline.focus[1] && shift + rank.outline.focus[1] > 0;
+  const how = overlaps ? t("wall clock") : t("starts aligned");
+  return { shift: overlaps ? shift : 0, how: clocks ? how : t("{}, aligning…", how) };
+}
+
+function moveView(by: number): void {
+  for (const key of ["view", "range"] as const) {
+    const span = state[key];
+    state[key] = span && [span[0] + by, span[1] + by];
+  }
+}
+
+/** A rank that takes another's place shows the same moment, if its recording has that. */
+async function followWallClock(before: Rank, after: Rank): Promise<void> {
+  const { view } = state;
+  if (!after.isOpen) await after.open();
+  if (!view || state.view !== view || !before.outline || !after.outline) return;
+  const shift = wallShift(before.outline, after.outline);
+  const [first, last] = after.outline.span;
+  const shows = (by: number) => view[0] + by < last && view[1] + by > first;
+  if (before.info.job === after.info.job && shows(shift)) moveView(shift);
+  else if (!shows(0)) Object.assign(state, { view: null, range: null });
+  update();
 }
 
 /** Changes the ranks on the timeline, and keeps the view where it is. */
 export function showRanks(shown: number[], current: number): void {
-  const first = ranks[shown[0]];
-  const isKept = state.shown.includes(first.input);
-  const { shift } = alignment(first);
-  for (const key of ["view", "range"] as const) {
-    const span = state[key];
-    state[key] = span && isKept ? [span[0] - shift, span[1] - shift] : null;
-  }
+  const [base, first] = [baseRank(), ranks[shown[0]]];
+  if (state.shown.includes(first.input)) moveView(-alignment(first).shift);
+  else if (base) void followWallClock(base, first);
   if (state.slice && !shown.includes(state.slice.input)) state.slice = null;
   update({ shown, current });
 }

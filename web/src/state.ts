@@ -1,5 +1,6 @@
 // All that makes up a view. It is kept in the URL's fragment, so the address can be shared.
 import type { Span } from "./api";
+import { hideTooltip } from "./tooltip";
 
 export interface SliceKey {
   input: number;
@@ -29,12 +30,20 @@ function read() {
     view: span("view"),
     range: span("range"),
     slice: (row === undefined ? null : { input, track, lane, row }) as SliceKey | null,
+    /** Whether the panel sums the selected slice's kernels, instead of describing it. */
+    sumsSlice: values.has("sum"),
+    grouping: text("by") || "name",
+    filter: text("filter"),
+    /** The changes that are ticked, or null while the timeline shows no prediction. */
+    changes: (values.has("whatif") ? list("fix") : null) as string[] | null,
     scroll: numbers("y")[0] ?? 0,
     /** Keys of rows. */
     pinned: new Set(list("pin")),
     /** Keys of rows that are folded although they start unfolded, or the reverse. */
     toggled: new Set(list("fold")),
     search: text("find"),
+    /** Whether the text was picked from the list, and so is a whole name. */
+    isWholeName: values.has("whole"),
     sql: text("sql"),
   };
 }
@@ -50,10 +59,16 @@ function fragment(): string {
     view: state.view?.map(Math.round),
     range: state.range?.map(Math.round),
     slice: slice && [slice.input, slice.track, slice.lane, slice.row],
+    sum: slice && state.sumsSlice ? 1 : "",
+    by: state.grouping === "name" ? "" : state.grouping,
+    filter: state.filter,
+    whatif: state.changes && 1,
+    fix: state.changes,
     y: Math.round(state.scroll) || "",
     pin: [...state.pinned],
     fold: [...state.toggled],
     find: state.search,
+    whole: state.search && state.isWholeName ? 1 : "",
     sql: state.sql,
   };
   const given = Object.entries(values).map(([key, value]) => [key, `${value ?? ""}`]);
@@ -70,12 +85,23 @@ export function onChange(listener: () => void): void {
   listeners.push(listener);
 }
 
-/** Tells all parts of the page. The browser's Back button returns to the tab before. */
+let isJumping = false;
+
+/** Call it before a jump. The browser's Back button then returns to the present view. */
+export function remember(): void {
+  hideTooltip();
+  if (isJumping) return;
+  // One jump may be made of several changes.
+  isJumping = true;
+  setTimeout(() => (isJumping = false));
+  history.replaceState(null, "", fragment());
+  history.pushState(null, "", fragment());
+}
+
+/** Tells all parts of the page. */
 export function update(changes: Partial<typeof state> = {}): void {
-  if (changes.tab && state.tab && changes.tab !== state.tab) {
-    history.replaceState(null, "", fragment());
-    history.pushState(null, "", fragment());
-  }
+  if (changes.tab && state.tab && changes.tab !== state.tab) remember();
+  if ("slice" in changes) state.sumsSlice = false;
   Object.assign(state, changes);
   // Browsers limit how often the address may change.
   clearTimeout(timer);

@@ -14,3 +14,7 @@ export function tooltip(event: MouseEvent, lines: string[] = []): void {
     below + element.offsetHeight < innerHeight ? below : below - element.offsetHeight - 26;
   element.style.translate = `${left}px ${top}px`;
 }
+
+export function hideTooltip(): void {
+  element.hidden = true;
+}

@@ -85,13 +85,16 @@ void HostContext::place(Row row, absl::flat_hash_map<uint32_t, Row>& forward_by_
     own.opens = own.nodes[kind] = node_for(kind, own.nodes[kind], label);
   };
   if (name.starts_with(kModulePrefix)) return open(kModule, name.substr(kModulePrefix.size()));
-  if (name.starts_with("autograd::engine")) {
-    own.is_backward = true;
+  own.is_backward |= name.starts_with("autograd::engine");
+  if (own.is_backward) {
     const auto forward = forward_by_sequence.find(op.sequence);
-    if (forward != forward_by_sequence.end()) own.nodes = spans_[forward->second].nodes;
+    if (forward == forward_by_sequence.end()) return;
+    own.nodes = spans_[forward->second].nodes;
+    // torch_npu numbers only the gradient's own node, and not the engine's span around it.
+    if (own.enclosing != kNoRow && spans_[own.enclosing].is_backward)
+      spans_[own.enclosing].nodes = own.nodes;
     return;
   }
-  if (own.is_backward) return;
   const bool is_outermost = op.parent == kNoRow || spans_[op.parent].opens != kNoRow;
   if (is_outermost && is_range(op, name)) return open(kRange, name);
   if (op.kind == SpanKind::kFunction && is_users_frame(name))

@@ -10,6 +10,12 @@ namespace {
 // it belongs to the kernel.
 constexpr double kMaxLaunchesPerKernel = 4;
 
+double launching_ns(std::span<const StepGraph::HostEvent> events) {
+  double ns = 0;
+  for (const StepGraph::HostEvent& event : events) ns += event.is_outside_graph ? 0 : event.work_ns;
+  return ns;
+}
+
 }  // namespace
 
 void Scenario::scale_kernel(Row row, double factor) {
@@ -30,7 +36,9 @@ void Scenario::remove_kernel(Row row) {
 
 void Scenario::shorten_collective(Row row, double ns) {
   const Row node = graph_->node_of_collective(row);
-  if (node != kNoRow) nodes_[node].duration_ns = std::max(0.0, nodes_[node].duration_ns - ns);
+  if (node == kNoRow) return;
+  nodes_[node].duration_ns = std::max(0.0, nodes_[node].duration_ns - ns);
+  nodes_[node].skew_ns = std::max(0.0, nodes_[node].skew_ns - ns);
 }
 
 void Scenario::scale_stalls(GapCause cause, double factor) {
@@ -66,6 +74,10 @@ double Scenario::play(std::vector<Interval>* times) const {
   std::vector<double> ends_ns(nodes_.size()), events_ns(events_.size());
   double host_ns = 0, last_ns = 0;
   size_t next_event = 0;
+  // All ranks get the change, so their hosts drift apart as much less as they launch less.
+  const double recorded_ns = launching_ns(graph_->events);
+  const double lost_skew =
+      recorded_ns > 0 ? std::max(0.0, 1 - launching_ns(events_) / recorded_ns) : 0;
   for (size_t index = 0; index < nodes_.size(); ++index) {
     const StepGraph::Node& node = nodes_[index];
     for (; next_event < node.host_events_before; ++next_event) {
@@ -81,7 +93,7 @@ double Scenario::play(std::vector<Interval>* times) const {
     start_ns += node.unexplained_ns + (node.is_removed || index == 0 ? 0 : node.spacing_ns);
     if (node.launch != kNoRow)
       start_ns = std::max(start_ns, events_ns[node.launch] + node.latency_ns);
-    ends_ns[index] = start_ns + (node.is_removed ? 0 : node.duration_ns);
+    ends_ns[index] = start_ns + (node.is_removed ? 0 : node.duration_ns - lost_skew * node.skew_ns);
     if (times != nullptr) times->push_back({std::llround(start_ns), std::llround(ends_ns[index])});
     if (node.kind != StepGraph::Node::kCopy)
       last_ns = std::max(last_ns, graph_->ends_at_last_node ? start_ns : ends_ns[index]);

@@ -27,6 +27,8 @@ namespace {
 constexpr size_t kWantedKernels = 16'000, kMaxKernels = 100'000;
 // Deviations up to these are jitter.
 constexpr double kSpacingJitterNs = 2'000, kLatencyJitterNs = 5'000;
+// Hosts that run the same program drift up to this far apart.
+constexpr int64_t kHostSkewNs = 500'000;
 // Collectives have streams of their own, one for each group, which not every input names.
 constexpr uint64_t kFirstGroupStream = uint64_t{1} << 32;
 
@@ -239,7 +241,14 @@ class GraphBuilder {
         node.after[1] = elsewhere;
       }
     }
-    if (recorded.kind == Node::kCollective) node.after[2] = kernel_that_feeds(index);
+    if (recorded.kind == Node::kCollective) {
+      node.after[2] = kernel_that_feeds(index);
+      // With an empty queue, the host sets the pace on this rank, and so presumably on its peers.
+      const int64_t waited_ns = trace_.collectives[recorded.row].waited_ns.value_or(0);
+      if (node.launch != kNoRow && start_of(index) - launch_of(index) < kHostSkewNs &&
+          waited_ns < kHostSkewNs)
+        node.skew_ns = static_cast<double>(waited_ns);
+    }
     if (last_on_stream == kNoRow || end_of(index) >= end_of(last_on_stream)) last_on_stream = index;
     if (recorded.kind == Node::kKernel)
       graph_.kernel_nodes[recorded.row - graph_.first_kernel] = index;

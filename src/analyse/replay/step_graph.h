@@ -21,6 +21,7 @@ struct StepGraph {
     Row host_events_before = 0;           // So many events came before its recorded start.
     bool is_replayed = false, is_removed = false;
     double duration_ns = 0;
+    double skew_ns = 0;  // The part of a collective's duration in which it waited for other hosts.
     double latency_ns = 0;      // From its launch to its earliest start.
     double spacing_ns = 0;      // From the end of a dependency to its earliest start.
     double unexplained_ns = 0;  // It waited this much longer, for something that is not recorded.

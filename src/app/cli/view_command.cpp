@@ -25,6 +25,7 @@ struct ViewArguments {
   uint16_t port = 0;
   uint64_t budget_bytes = server::default_budget_bytes();
   bool has_no_browser = false;
+  std::string language;
 };
 
 // Without a display, xdg-open would start a text browser in our terminal.
@@ -54,7 +55,8 @@ void run_view(const ViewArguments& arguments) {
   server::RankCache cache(std::move(jobs), arguments.budget_bytes, pool);
   // Nothing is being written, so there is no reason to wait for a load or a query.
   for (const int signal : {SIGINT, SIGTERM}) (void)std::signal(signal, [](int) { _exit(0); });
-  server::serve(cache, pool, arguments.port, [&](const std::string& url, int port) {
+  server::serve(cache, pool, arguments.port, [&](std::string url, int port) {
+    if (!arguments.language.empty()) url += "&lang=" + arguments.language;
     fmt::print("{}\n", url);
     (void)std::fflush(stdout);
     if (std::getenv("SSH_CONNECTION") != nullptr) {
@@ -85,6 +87,10 @@ void add_view_command(CLI::App& app) {
                    "The budget for open ranks, such as 8G (default: half the memory)")
       ->transform(CLI::AsSizeValue(false).description(""))
       ->type_name("SIZE");
+  command
+      ->add_option("--lang", arguments->language, "en, or zh for Chinese (default: the browser's)")
+      ->transform(CLI::IsMember({"en", "zh"}, CLI::ignore_case).description(""))
+      ->type_name("WORD");
   command->add_flag("--no-browser", arguments->has_no_browser, "Only print the address");
   command->footer(
       "It listens on 127.0.0.1 until Ctrl-C. Whoever has the address can read the captures.\n\n"

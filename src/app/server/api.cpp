@@ -10,6 +10,7 @@
 #include "app/server/panels.h"
 #include "app/server/search.h"
 #include "app/server/window.h"
+#include "base/catalogue.h"
 #include "base/split.h"
 #include "write/json_text.h"
 
@@ -187,7 +188,14 @@ std::string runs(Api& api, const Request& request) {
   return api.comparisons.runs_json(request.language());
 }
 
+std::string words(Api& /*api*/, const Request& /*request*/) {
+  return json_list(chinese_catalogue(), [](const auto& entry) {
+    return fmt::format("[{}, {}]", json_string(entry.first), json_string(entry.second));
+  });
+}
+
 constexpr auto kRoutes = std::to_array<Route>({{"inputs", list_inputs},
+                                               {"words", words},
                                                {"open", open, true},
                                                {"status", status},
                                                {"outline", of_rank<outline>},

@@ -22,10 +22,10 @@ int64_t length_ns(const Input& input) {
   return session ? std::max<int64_t>(session->end_ns - session->start_ns, 0) : 0;
 }
 
-// The kinds of part that the input can be narrowed to. Any recording has seconds, but not steps.
+// The kinds of part that the input can be narrowed to.
 std::vector<std::string_view> parts_of(const Input& input) {
   if (!input.raw) return {};
-  return {"time", "steps"};
+  return {"steps", "time"};
 }
 
 // At their peak, profile, trace and index take up to this much for each byte of the input.
@@ -57,6 +57,9 @@ LoadOptions options_for(const Input& input, std::string_view part) {
   if (!first || !last || !(*first <= *last && *last <= kLargest)) {
     throw UsageError("give a rising range, such as 2 to 5");
   }
+  if (const double seconds = static_cast<double>(length_ns(input)) / 1e9;
+      kind == "time" && seconds > 0 && *first >= seconds)
+    throw UsageError(fmt::format("the recording lasts only {:.3f} seconds", seconds));
   if (kind == "time") return {TimeRange{std::llround(*first * 1e9), std::llround(*last * 1e9)}};
   const std::pair steps(static_cast<uint32_t>(*first), static_cast<uint32_t>(*last));
   return {IterationRange{steps.first, steps.second, std::nullopt}, {steps}};
@@ -93,13 +96,12 @@ void RankCache::open(size_t input, const std::string& part) {
   const bool is_whole = part.empty() || part == "all";
   const uint64_t needed_bytes =
       is_whole ? memory_for(source, raw_bytes) : memory_for(source, raw_bytes, part_ns);
-  const bool is_refusable = part.empty() || (time != nullptr && length_ns(source) > 0);
   std::unique_lock lock(mutex_);
   Slot& slot = slots_[input];
   const bool is_under_way = slot.state == State::kOpen || slot.state == State::kLoading;
   if (is_under_way && (part.empty() || part == slot.part)) return;
   slot = {
-      .state = is_refusable && needed_bytes > budget_bytes_ ? State::kTooLarge : State::kLoading,
+      .state = part.empty() && needed_bytes > budget_bytes_ ? State::kTooLarge : State::kLoading,
       .part = part,
       .raw_bytes = raw_bytes,
       .needed_bytes = needed_bytes,

@@ -215,7 +215,7 @@ Trace ExportReader::read_trace(TraceBuilder& builder, const std::function<void(T
   }
   so_far.part = database && files_.part.empty() ? part_in(*database) : files_.part;
 
-  so_far.is_of_mindspore = files_.is_of_mindspore();
+  so_far.is_of_mindspore = files_.is_of_mindspore() || input_.path.native().ends_with("_ascend_ms");
   if (const chips::Model* model = chips::find_model(so_far.cube_mhz)) {
     so_far.cube_cores = model->cube_cores;
     so_far.vector_cores = model->vector_cores;

@@ -69,7 +69,8 @@ void keep_steps(const FrameworkInput& input, const Links& links, HostTrace& trac
     const Interval device = span_of(input, links.steps).value_or(*host);
     const int64_t origin_ns = input.profile->session.start_ns;
     narrow(*input.profile, TimeRange{device.start_ns - origin_ns,
-                                     std::max(device.start_ns, device.end_ns) - origin_ns});
+                                     std::max(device.start_ns, device.end_ns) - origin_ns,
+                                     std::max<int64_t>(device.start_ns - host->start_ns, 0)});
   }
   keep_host_events(*host, trace);
 }

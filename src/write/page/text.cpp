@@ -89,7 +89,7 @@ void add_table(const AnswerTable& table, Language language, std::string& text) {
 std::string as_text(const Document& document, Language language) {
   std::string text;
   if (!document.verdict.empty()) add_wrapped(document.verdict.in(language), 0, text);
-  text += printable(document.title.in(language)) + "\n";
+  add_wrapped(document.title.in(language), 0, text);
   for (const Phrase& line : document.damage)
     add_wrapped(say("Damaged: {}", line).in(language), 2, text);
   for (const Phrase& line : document.caveats) add_wrapped(line.in(language), 2, text);

@@ -1,12 +1,10 @@
 import { currentRank } from "../ranks";
 import { SumTable } from "../sums";
-import { Tab, whenChanged } from "./tab";
+import { later } from "../words";
+import type { Tab } from "./tab";
 
 export function kernelsTab(): Tab {
   const table = new SumTable();
-  const refresh = whenChanged(
-    () => currentRank().version,
-    () => table.show(currentRank(), null),
-  );
-  return { name: "Kernels", element: table.element, needsRank: true, refresh };
+  const refresh = () => table.show(currentRank(), {});
+  return { name: later("Kernels"), element: table.element, needsRank: true, refresh };
 }

@@ -4,7 +4,9 @@ import { bytes, instant } from "../format";
 import { colours, drawSeries, prepare, runAt, Scale } from "../paint";
 import { currentRank } from "../ranks";
 import { jumpToTime } from "../timeline/navigate";
+import { takeAway } from "../take_away";
 import { tooltip } from "../tooltip";
+import { later, t } from "../words";
 import { Tab, whenChanged } from "./tab";
 
 type Memory = Answers["memory"];
@@ -16,8 +18,10 @@ const AXIS_WIDTH = 64;
 function holders(title: string, rows: NamedBytes[]): HTMLElement | false {
   const line = (row: NamedBytes) =>
     h("tr", {}, h("td", "name", row.name), h("td", "number", bytes(row.bytes)));
-  const head = h("thead", {}, h("tr", {}, h("th", {}, title), h("th", "number", "Size")));
-  return rows.length > 0 && h("table", "grid", head, h("tbody", {}, ...rows.map(line)));
+  const head = h("thead", {}, h("tr", {}, h("th", {}, title), h("th", "number", t("Size"))));
+  const table = h("table", "grid", head, h("tbody", {}, ...rows.map(line)));
+  const whole = () => [[title, `${t("Size")} (B)`], ...rows.map((row) => [row.name, row.bytes])];
+  return rows.length > 0 && h("div", {}, table, takeAway(title, whole));
 }
 
 /** The names of series that the user has switched off. */
@@ -98,12 +102,14 @@ export function memoryTab(): Tab {
     zoom = chosen;
     const rank = currentRank();
     const span = zoom ?? rank.outline!.focus;
-    void slot.show("Reading memory…", async () => {
+    void slot.show(t("Reading memory…"), async () => {
       const memory = await rank.ask("memory", { from: span[0], to: span[1], pixels: innerWidth });
       if (!memory.series.length) {
         return [
           nothing(
-            "No memory was recorded. Profile with profile_memory=True, or msprof --sys-hardware-mem=on.",
+            t(
+              "No memory was recorded. Profile with profile_memory=True, or msprof --sys-hardware-mem=on.",
+            ),
           ),
         ];
       }
@@ -117,23 +123,23 @@ export function memoryTab(): Tab {
         };
         const box = h("input", { type: "checkbox", checked: !hidden.has(name), onchange });
         box.style.accentColor = `var(--v-${SERIES_COLOURS[at]})`;
-        return h("label", {}, box, `${name}, up to ${bytes(most)}`);
+        return h("label", {}, box, t("{}, up to {}", name, bytes(most)));
       });
       const around = (span[1] - span[0]) / 400;
       fill(
         bar,
         ...keys,
         h("span", "grow"),
-        zoom ? button("Zoom out", () => show(null)) : h("span", "faint", "Drag to zoom"),
-        zoom && button("Show on the timeline", () => jumpToTime(rank, span)),
+        zoom ? button(t("Zoom out"), () => show(null)) : h("span", "faint", t("Drag to zoom")),
+        zoom && button(t("Show on the timeline"), () => jumpToTime(rank, span)),
         peak &&
-          button("Show the peak on the timeline", () =>
+          button(t("Show the peak on the timeline"), () =>
             jumpToTime(rank, [peak.time - around, peak.time + around]),
           ),
       );
       const tables = [
-        holders("Held by operators at the peak", memory.holders),
-        holders("Held by CANN's modules", memory.modules),
+        holders(t("Held by operators at the peak"), memory.holders),
+        holders(t("Held by CANN's modules"), memory.modules),
       ];
       return [bar, chart(memory, span), h("div", "side-by-side", ...tables)];
     });
@@ -147,5 +153,5 @@ export function memoryTab(): Tab {
     reload();
     redraw();
   };
-  return { name: "Memory", element: slot.element, needsRank: true, refresh };
+  return { name: later("Memory"), element: slot.element, needsRank: true, refresh };
 }

@@ -1,8 +1,11 @@
 export interface Tab {
+  /** In English. In lower case it is also the tab's name in the address. */
   name: string;
   element: HTMLElement;
   /** Then it is shown only while the current rank is open. */
   readonly needsRank: boolean;
+  /** Then it names the damage of its inputs itself. */
+  readonly showsDamage?: boolean;
   /** Called after every change while it is shown. */
   refresh(): void;
 }

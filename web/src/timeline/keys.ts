@@ -1,6 +1,7 @@
 // The timeline's keyboard. W, A, S and D move the view for as long as they are held.
 import { isTyping } from "../dom";
 import { state, update } from "../state";
+import { hideTooltip } from "../tooltip";
 import { fit, pan, zoom } from "./navigate";
 import type { Panel } from "./panel";
 import type { Search } from "./search";
@@ -23,7 +24,8 @@ export function listenToKeys({ panel, search, scroller, anchor }: Parts): void {
   };
   const commands: Record<string, () => void> = {
     f: () => panel.span && fit(panel.span),
-    m: () => update({ range: panel.span, slice: null }),
+    m: () => update({ sumsSlice: true }),
+    l: () => void search.goToLongest(),
     n: () => void search.step(false),
     N: () => void search.step(true),
     0: () => update({ view: null }),
@@ -48,7 +50,10 @@ export function listenToKeys({ panel, search, scroller, anchor }: Parts): void {
     const isOurs =
       state.tab === "timeline" && !isTyping(event) && !document.querySelector("dialog[open]");
     if (!isOurs || event.ctrlKey || event.metaKey) return;
-    if (event.code in motions && !event.altKey) {
+    hideTooltip();
+    if (event.key === "Enter" && event.target === document.body) {
+      void search.step(event.shiftKey);
+    } else if (event.code in motions && !event.altKey) {
       if (event.repeat) return;
       held.add(event.code);
       if (last !== null) return motions[event.code](0.04);

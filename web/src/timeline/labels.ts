@@ -1,10 +1,20 @@
 // The names of the rows, as elements. Only those on the screen exist.
 import { button, h, nothing } from "../dom";
-import { counted } from "../format";
 import { notice, noticeKey, partForm } from "../notice";
 import { alignment, Rank, showRanks } from "../ranks";
 import { state, update } from "../state";
-import { allTracksKey, isBrief, isPinned, Layout, Row, toggle, TrackRow } from "./rows";
+import { counted, t } from "../words";
+import {
+  allTracksKey,
+  isBrief,
+  isPinned,
+  LANE_HEIGHT,
+  Layout,
+  Row,
+  RULER_HEIGHT,
+  toggle,
+  TrackRow,
+} from "./rows";
 
 function folder(row: Row, ...children: (Node | string | false)[]): HTMLElement {
   const onclick = () => {
@@ -38,15 +48,18 @@ function trackLabel(row: TrackRow): Node[] {
       : folder(
           row,
           name,
-          row.isFolded && row.track.lanes > 1 && h("span", "faint", `${row.track.lanes} deep`),
+          row.isFolded && row.track.lanes > 1 && h("span", "faint", t("{} deep", row.track.lanes)),
         ),
-    button("", pin, "plain pin", row.isPinned ? "Unpin" : "Pin to the top"),
+    button("", pin, "plain pin", row.isPinned ? t("Unpin") : t("Pin to the top")),
   ];
 }
 
 function rankNote(rank: Rank): string {
   const [kind, range] = (rank.status?.part ?? "").split(":");
-  const part = range && `only ${kind === "time" ? "seconds" : kind} ${range.replace("-", " to ")}`;
+  const ends = range?.split("-");
+  const part =
+    ends &&
+    (kind === "time" ? t("only seconds {} to {}", ...ends) : t("only steps {} to {}", ...ends));
   return [part, alignment(rank).how].filter(Boolean).join(", ");
 }
 
@@ -64,8 +77,9 @@ function rankLabel(row: Row): (Node | false)[] {
     folder(row, h("span", "text", rank.name)),
     h("span", "faint grow", rankNote(rank)),
     rank.isOpen && Boolean(rank.status?.part.includes(":")) && partForm(rank),
-    state.shown.length > 1 && button(isBrief(rank) ? "All tracks" : "Fewer tracks", widen, "link"),
-    state.shown.length > 1 && button("×", close, "icon", "Take off the timeline"),
+    state.shown.length > 1 &&
+      button(isBrief(rank) ? t("All tracks") : t("Fewer tracks"), widen, "link"),
+    state.shown.length > 1 && button("×", close, "icon", t("Take off the timeline")),
   ];
 }
 
@@ -75,11 +89,11 @@ function contents(row: Row): (Node | false)[] {
   if (row.kind !== "group")
     return [
       row.rank.isOpen
-        ? nothing("This input has no events to draw. Health may tell why.")
+        ? nothing(t("This input has no events to draw. Health may tell why."))
         : notice(row.rank),
     ];
   const { name, label } = row.rank.outline!.groups[row.number];
-  const note = row.isFolded ? counted(row.tracks, "track") : label;
+  const note = row.isFolded ? counted(row.tracks, "{} tracks") : label;
   return [
     folder(row, h("span", { className: "text", title: name }, name), h("span", "faint", note)),
   ];
@@ -106,6 +120,12 @@ export class Labels {
         h("div", `row of-${row.kind}${isPinned(row) ? " pinned" : ""}`, ...contents(row));
       element.style.top = `${layout.y(row)}px`;
       element.style.height = `${row.height}px`;
+      // A tall track keeps its name in sight while its top scrolls away.
+      const hidden = RULER_HEIGHT + layout.pinnedHeight - layout.y(row);
+      const isSticky = row.kind === "track" && !isPinned(row) && hidden > 0;
+      element.style.paddingTop = isSticky
+        ? `${Math.max(0, Math.min(hidden, row.height - LANE_HEIGHT - 4))}px`
+        : "";
       if (!element.isConnected) this.element.append(element);
       kept.set(key, element);
     }

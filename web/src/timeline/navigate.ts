@@ -2,7 +2,7 @@
 import type { Place, Span, SumRow } from "../api";
 import { clamp } from "../format";
 import { alignment, Rank, shownRanks, showRanks } from "../ranks";
-import { state, update } from "../state";
+import { remember, state, update } from "../state";
 import { unfold } from "./rows";
 
 const LEAST_WIDTH_NS = 20;
@@ -61,6 +61,7 @@ export function selectPlace(rank: Rank, { track, lane, row }: Place): void {
 
 /** Selects it, and changes the view as far as it takes to see it. */
 export function goToPlace(rank: Rank, place: Place): void {
+  remember();
   const [start, end] = onAxis(rank, [place.start, place.end]);
   const [from, to] = view();
   const length = Math.max(end - start, LEAST_WIDTH_NS);
@@ -80,18 +81,32 @@ export async function selectLongest(rank: Rank, row: SumRow): Promise<void> {
   else jumpToTime(rank, [row.longestStart, row.longestStart + row.most]);
 }
 
-/** Shows a stretch of a rank's time as the range. */
-export function jumpToTime(rank: Rank, span: Span): void {
+function showAsRange(rank: Rank, span: Span): void {
   const range = onAxis(rank, [span[0], Math.max(span[1], span[0] + 1)]);
-  update({ tab: "timeline", current: rank.input, range, slice: null });
+  update({ current: rank.input, range, slice: null });
   fit(range);
 }
 
-export async function jumpToWallTime(rank: Rank, start: bigint, end: bigint): Promise<void> {
+/** Shows a stretch of a rank's time as the range. */
+export function jumpToTime(rank: Rank, span: Span): void {
+  remember();
   update({ tab: "timeline" });
-  if (!state.shown.includes(rank.input)) showRanks([rank.input], rank.input);
+  showAsRange(rank, span);
+}
+
+/** A `peer` is put beside the rank. */
+export async function jumpToWallTime(
+  rank: Rank,
+  start: bigint,
+  end: bigint,
+  peer?: Rank,
+): Promise<void> {
+  remember();
+  const wanted = [...new Set([rank.input, peer?.input ?? rank.input])];
+  update({ tab: "timeline", view: null });
+  if (wanted.some((input) => !state.shown.includes(input))) showRanks(wanted, rank.input);
   if (!rank.isOpen) await rank.open();
   if (!rank.isOpen) return;
   const origin = BigInt(rank.outline!.origin);
-  jumpToTime(rank, [Number(start - origin), Number(end - origin)]);
+  showAsRange(rank, [Number(start - origin), Number(end - origin)]);
 }

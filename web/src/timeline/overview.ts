@@ -3,6 +3,7 @@ import type { Span } from "../api";
 import { drag, h } from "../dom";
 import { colours, prepare, Scale } from "../paint";
 import { alignment, currentRank } from "../ranks";
+import { t } from "../words";
 import { firstView, fit, setView, view } from "./navigate";
 
 const STEP_HEIGHT = 15;
@@ -10,7 +11,7 @@ const STEP_HEIGHT = 15;
 export class Overview {
   readonly canvas = h("canvas", {
     className: "overview",
-    title: "Drag to choose a stretch, or click a step",
+    title: t("Drag to choose a stretch, or click a step"),
   });
 
   constructor() {
@@ -87,7 +88,7 @@ export class Overview {
     for (const { id, span } of this.steps()) {
       const x = Math.round(scale.x(span[0]));
       if (x < free) continue;
-      const label = outline.steps.length > 16 ? id : `Step ${id}`;
+      const label = outline.steps.length > 16 ? id : t("Step {}", id);
       pen.fillStyle = palette.faint;
       pen.fillRect(x, 2, 1, STEP_HEIGHT - 2);
       pen.fillText(label, x + 4, STEP_HEIGHT / 2 + 1);

@@ -1,14 +1,15 @@
 // Below the timeline: the selected slice, or the sums of the selected range.
-import type { Details, Facts, Place, Span } from "../api";
+import type { Details, Facts, Place, Query, Span } from "../api";
 import { button, drag, h, Slot } from "../dom";
 import { clamp, count, duration, instant, microseconds, tensors } from "../format";
 import { alignment, currentRank, Rank, ranks } from "../ranks";
 import { state, update } from "../state";
 import { SumTable } from "../sums";
+import { later, t } from "../words";
 import type { Selected } from "./draw";
 import { fit, goToPlace, onAxis } from "./navigate";
 
-const ROLES = { op: "Operator", launch: "Launch", work: "Device" } as const;
+const ROLES = { op: later("Operator"), launch: later("Launch"), work: later("Device") };
 const STOPS = Object.keys(ROLES) as (keyof typeof ROLES)[];
 
 const isSame = (a: Place, b: Place) => a.track === b.track && a.lane === b.lane && a.row === b.row;
@@ -17,6 +18,14 @@ const section = (title: string, ...children: (Node | false)[]) =>
 const pairs = (rows: [string, string | Node][]) =>
   h("dl", {}, ...rows.flatMap(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]));
 const facts = (title: string, rows: Facts) => rows.length > 0 && section(title, pairs(rows));
+
+const isPython = (name: string) => /\.py\(\d+\)|^<(built-in|frozen|string)/.test(name);
+
+/** Its folders are faint, so that the file, the line and the function stand out. */
+function frame(text: string): HTMLElement {
+  const [, folders = "", rest = text] = text.match(/^(.*\/)([^/]*\(\d+\).*)$/) ?? [];
+  return h("li", {}, h("span", "faint", folders), rest);
+}
 
 function describe(rank: Rank, details: Details): (Node | false)[] {
   const { place, chains, chainCount } = details;
@@ -27,46 +36,53 @@ function describe(rank: Rank, details: Details): (Node | false)[] {
   const stops = chains.length === 1 ? STOPS : (["work"] as const);
   const arrows = chains.flatMap((chain) =>
     stops.flatMap((stop): [string, Node][] =>
-      chain[stop] ? [[ROLES[stop], link(chain[stop])]] : [],
+      chain[stop] ? [[t(ROLES[stop]), link(chain[stop])]] : [],
     ),
   );
   const more =
-    chainCount > chains.length && h("p", "faint", `and ${count(chainCount - chains.length)} more`);
+    chainCount > chains.length &&
+    h("p", "faint", t("and {} more", count(chainCount - chains.length)));
   const { launch, work } = chains.length === 1 ? chains[0] : { launch: null, work: null };
   const timing: Facts = [
-    ["Start", instant(place.start + alignment(rank).shift)],
-    ["Duration", `${microseconds(place.end - place.start)} µs`],
+    [t("Start"), instant(place.start + alignment(rank).shift)],
+    [t("Duration"), `${microseconds(place.end - place.start)} µs`],
   ];
-  if (launch && work) timing.push(["Launch to start", duration(work.start - launch.start)]);
-  const isNew = (frame: string) => frame && !details.stack.some((each) => each.name === frame);
-  const frames = details.recordedStack.split(/;\s*/).filter(isNew);
-  const stack = [
-    ...details.stack.map((each) => h("li", {}, link(each))).reverse(),
-    ...frames.map((title) => h("li", { title }, title)),
-  ];
+  if (launch && work) timing.push([t("Launch to start"), duration(work.start - launch.start)]);
+  const { hostAhead, groups, tracks } = rank.outline!;
+  if (hostAhead && groups[tracks[place.track].group].label === "CPU")
+    timing.push([t("Clock corrected by"), duration(-hostAhead)]);
+  // The Python calls around an operator are the same frames as its recorded stack.
+  const frames = details.recordedStack.split(/;\s*/).filter(Boolean);
+  const around = details.stack.filter((each) => !frames.length || !isPython(each.name)).reverse();
+  const stack = (title: string, lines: HTMLElement[]) =>
+    lines.length > 0 && h("div", "stack", section(title, h("ol", {}, ...lines)));
   return [
     h(
       "div",
       {},
-      facts("Time", timing),
-      arrows.length > 1 && section("Arrows", pairs(arrows), more),
+      facts(t("Time"), timing),
+      arrows.length > 1 && section(t("Arrows"), pairs(arrows), more),
     ),
     facts(
-      "Kernel",
+      t("Kernel"),
       details.kernel.map(([name, value]) => [name, tensors(value)]),
     ),
-    stack.length > 0 && section("Stack, innermost first", h("ol", {}, ...stack)),
-    facts("Counters", details.counters),
-    h("div", {}, facts("Arguments", details.arguments), facts("Operator", details.operator)),
+    h("div", {}, facts(t("Arguments"), details.arguments), facts(t("Operator"), details.operator)),
+    facts(t("Counters"), details.counters),
+    stack(
+      t("Inside, innermost first"),
+      around.map((each) => h("li", {}, link(each))),
+    ),
+    stack(t("Python stack, innermost first"), frames.map(frame)),
   ];
 }
 
 export class Panel {
   selected: Selected | null = null;
   private readonly slice = new Slot(h("div", "details column"));
-  private readonly rangeTitle = h("strong");
+  private readonly rangeTitle = h("strong", "text");
   private readonly sums = new SumTable(this.closer(), this.rangeTitle);
-  private readonly grip = h("div", { className: "grip", title: "Drag to resize" });
+  private readonly grip = h("div", { className: "grip", title: t("Drag to resize") });
   readonly element = h("div", "panel column", this.grip, this.slice.element, this.sums.element);
   private shown = "";
 
@@ -82,7 +98,7 @@ export class Panel {
   }
 
   private closer(): HTMLElement {
-    return button("×", () => update({ slice: null, range: null }), "icon", "Close (Esc)");
+    return button("×", () => update({ slice: null, range: null }), "icon", t("Close (Esc)"));
   }
 
   /** Of the selection, on the axis. */
@@ -108,27 +124,35 @@ export class Panel {
     const { slice, range } = state;
     const rank = slice ? ranks[slice.input] : currentRank();
     const { shift } = alignment(rank);
-    const key = JSON.stringify([rank.version, shift, slice, range]);
-    if (this.shown === (this.shown = key)) return;
-    this.selected = null;
+    const showsSums = !slice || state.sumsSlice;
     this.element.hidden = !rank.isOpen || (!slice && !range);
-    this.slice.element.hidden = !slice;
-    this.sums.element.hidden = Boolean(slice);
-    if (this.element.hidden) return;
-    if (slice) {
-      void this.slice.show("Reading the slice…", async () => {
-        const details = (await rank.ask("slice", { ...slice }))!;
-        if (this.shown === key) this.selected = { rank, details };
-        this.changed();
-        return [
-          this.heading(rank, details.place),
-          h("div", "facts scroll", ...describe(rank, details)),
-        ];
-      });
-    } else if (range) {
-      this.rangeTitle.textContent = `${duration(range[1] - range[0])}${ranks.length > 1 ? ` of ${rank.name}` : ""}`;
-      this.sums.show(rank, [range[0] - shift, range[1] - shift]);
+    this.slice.element.hidden = showsSums;
+    this.sums.element.hidden = !showsSums;
+    const key = JSON.stringify([rank.version, shift, slice]);
+    if (this.shown !== (this.shown = key)) {
+      this.selected = null;
+      if (slice && rank.isOpen) this.showSlice(rank, { ...slice }, key);
     }
+    if (this.element.hidden || !showsSums) return;
+    if (slice) return this.sums.show(rank, { ...slice });
+    const length = duration(range![1] - range![0]);
+    this.rangeTitle.textContent = ranks.length > 1 ? t("{} of {}", length, rank.name) : length;
+    this.sums.show(rank, { from: range![0] - shift, to: range![1] - shift });
+  }
+
+  private showSlice(rank: Rank, slice: Query, key: string): void {
+    void this.slice.show(t("Reading the slice…"), async () => {
+      const details = (await rank.ask("slice", slice))!;
+      if (this.shown === key) {
+        this.selected = { rank, details };
+        this.rangeTitle.textContent = details.place.name;
+      }
+      this.changed();
+      return [
+        this.heading(rank, details.place),
+        h("div", "facts scroll", ...describe(rank, details)),
+      ];
+    });
   }
 
   private heading(rank: Rank, place: Place): HTMLElement {
@@ -144,8 +168,8 @@ export class Panel {
       this.closer(),
       h("strong", { className: "text", title: place.name }, place.name),
       h("span", "faint grow where", path.filter(Boolean).join(" › ")),
-      button("Zoom to it", () => this.span && fit(this.span), "", "F"),
-      button("Sum its kernels", () => update({ range: this.span, slice: null }), "", "M"),
+      button(t("Zoom to it"), () => this.span && fit(this.span), "", "F"),
+      button(t("Sum its kernels"), () => update({ sumsSlice: true }), "", "M"),
     );
   }
 }

@@ -1,12 +1,13 @@
 // The timeline's tab: it puts the parts together, and handles the pointer.
 import type { Span } from "../api";
 import { drag, h, messageOf } from "../dom";
-import { counted, duration, quantity } from "../format";
+import { duration, quantity } from "../format";
 import { runAt, Scale } from "../paint";
 import { alignment, shownRanks } from "../ranks";
 import { state, update } from "../state";
 import type { Tab } from "../tabs/tab";
 import { tooltip } from "../tooltip";
+import { counted, later, t } from "../words";
 import { Painter } from "./draw";
 import { listenToKeys } from "./keys";
 import { Labels } from "./labels";
@@ -15,12 +16,14 @@ import { Overview } from "./overview";
 import { Panel } from "./panel";
 import { isPinned, LANE_HEIGHT, lanesOf, Layout, RULER_HEIGHT, TRACK_MARGIN } from "./rows";
 import { Search } from "./search";
+import { WhatIf } from "./what_if";
 import { RUN, Windows } from "./windows";
 
 const REACH_PIXELS = 3;
+const DOUBLE_CLICK_MS = 450;
 
 export class Timeline implements Tab {
-  readonly name = "Timeline";
+  readonly name = later("Timeline");
   readonly element: HTMLElement;
 
   private readonly canvas = h("canvas", {
@@ -37,6 +40,8 @@ export class Timeline implements Tab {
   private readonly search = new Search();
   private readonly windows = new Windows(() => this.redraw());
   private readonly panel = new Panel(() => this.redraw());
+  private readonly whatIf = new WhatIf(() => this.redraw());
+  private lastClick: { event: PointerEvent; span: Promise<Span | null> } | null = null;
   private layout = new Layout();
   private layoutKey = "";
   private frame = 0;
@@ -44,8 +49,16 @@ export class Timeline implements Tab {
 
   constructor() {
     const { canvas, scroller, panel, search } = this;
-    const top = h("div", "top", search.element, this.overview.canvas);
-    this.element = h("div", "timeline column", this.alert, top, scroller, panel.element);
+    const top = h("div", "top", search.element, this.overview.canvas, this.whatIf.opener);
+    this.element = h(
+      "div",
+      "timeline column",
+      this.alert,
+      top,
+      this.whatIf.element,
+      scroller,
+      panel.element,
+    );
     new ResizeObserver(() => this.redraw()).observe(scroller);
     scroller.onscroll = () => {
       if (scroller.clientHeight && this.isSettled) update({ scroll: scroller.scrollTop });
@@ -57,10 +70,7 @@ export class Timeline implements Tab {
       this.anchor = 0.5;
       tooltip(event);
     };
-    canvas.ondblclick = async (event) => {
-      const hit = await this.click(event);
-      if (hit) fit(hit);
-    };
+    this.element.addEventListener("pointerdown", (event) => this.pressAgain(event), true);
     listenToKeys({ panel, search, scroller, anchor: () => this.anchor });
   }
 
@@ -72,6 +82,7 @@ export class Timeline implements Tab {
   refresh(): void {
     this.search.refresh();
     this.panel.refresh();
+    this.whatIf.refresh();
     this.redraw();
   }
 
@@ -114,6 +125,7 @@ export class Timeline implements Tab {
     this.labels.show(layout, height);
     new Painter(canvas, layout, this.scale).draw(this.windows, this.panel.selected);
     this.overview.draw();
+    this.whatIf.draw(this.scale);
     canvas.ariaBusy = `${this.windows.isBusy || !this.isSettled}`;
   }
 
@@ -164,7 +176,22 @@ export class Timeline implements Tab {
         ]);
       }
     };
-    drag(start, move, (hasMoved) => hasMoved || void this.click(start));
+    drag(start, move, (hasMoved) => {
+      this.lastClick = hasMoved ? null : { event: start, span: this.click(start) };
+    });
+  }
+
+  /** A click opens the panel and may scroll, so the second of two can land on anything. */
+  private pressAgain(second: PointerEvent): void {
+    const first = this.lastClick;
+    this.lastClick = null;
+    if (!first || second.timeStamp - first.event.timeStamp > DOUBLE_CLICK_MS) return;
+    if (Math.hypot(second.x - first.event.x, second.y - first.event.y) > REACH_PIXELS) return;
+    second.stopPropagation();
+    second.preventDefault();
+    // The click that follows then goes to the canvas, and not to a button of the panel.
+    this.canvas.setPointerCapture(second.pointerId);
+    void first.span.then((span) => span && fit(span));
   }
 
   /** The lane under the pointer, and the time on its rank's clock. */
@@ -224,7 +251,7 @@ export class Timeline implements Tab {
       const [least, most] = [runs[at + 1], runs[at + 2]].map((value) =>
         quantity(value, track.unit),
       );
-      return [track.name, least === most ? most : `${least} to ${most}`];
+      return [track.name, least === most ? most : t("{} to {}", least, most)];
     }
     const reach = REACH_PIXELS * this.scale.nsPerPixel;
     const at = [0, reach]
@@ -235,7 +262,7 @@ export class Timeline implements Tab {
     const length = duration(runs[at + 1]);
     return [
       data.names[runs[at + 2]],
-      others ? `and ${counted(others, "shorter slice")} in ${length}` : length,
+      others ? t("and {} in {}", counted(others, "{} shorter slices"), length) : length,
     ];
   }
 }

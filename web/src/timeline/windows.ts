@@ -27,6 +27,7 @@ interface Held {
 // Beyond the screen, so that a pan or a scroll finds something drawn.
 const MARGIN_SHARE = 0.15;
 const MARGIN_PIXELS = 80;
+const RETRY_MS = 1000;
 
 export class Windows {
   error = "";
@@ -94,6 +95,10 @@ export class Windows {
       this.error = "";
     } catch (error) {
       if (rank.isOpen) this.error = messageOf(error);
+      setTimeout(() => {
+        held.asked = "";
+        this.changed();
+      }, RETRY_MS);
     }
     held.isBusy = false;
     this.changed();
