@@ -49,10 +49,13 @@ def test_two_stages_are_uneven_work_and_not_a_faulty_rank(shared):
     assert all(abs(rank["clock_offset_us"]) < 50 for rank in answer["ranks"])
 
 
-@pytest.mark.parametrize("name", ["train-2rank-text", "train-2rank-db"])
-def test_real_healthy_ranks_are_not_blamed(name, shared):
+@pytest.mark.parametrize(("name", "late"), [("train-2rank-text", 5), ("train-2rank-db", 4)])
+def test_real_ranks_wait_for_one_that_was_not_given(name, late, shared):
     answer = ask("cluster", shared.root / "exports" / name)
-    assert (answer["findings"], answer["matched_runs"]) == ([], 8)
+    assert [(each["kind"], each["ranks"]) for each in answer["findings"]] == [("late_rank", [late])]
+    assert (answer["slow_ranks"], answer["matched_runs"]) == ([late], 8)
+    assert answer["absent_ranks"] == [2, 3, 4, 5, 6, 7] and "6 absent" in answer["caveats"][0]
+    assert ask("cluster", shared.root / "exports" / name, "--ranks", 0)["slow_ranks"] == [late]
     assert [(link["source"], round(link["gb_per_s"])) for link in answer["links"]] == [
         (0, 15),
         (1, 15),

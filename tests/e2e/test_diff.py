@@ -30,14 +30,14 @@ def test_a_steady_change_is_told_from_a_larger_unsteady_one(tmp_path):
     unmatched = {name: each["verdict"] for name, each in by_name(operators, "unmatched").items()}
     assert unmatched == {"old": "only before", "new": "only after"}
     assert operators["matched_share_before"] == pytest.approx(300.5 / 330.5, rel=1e-5)
-    assert "No match for 2" in npuprof("diff", before, after, "--fail-above", "1").stdout
+    assert "No match for 2" in npuprof("diff", before, after).stdout
 
 
 def test_fail_above_passes_jitter_and_fails_a_slower_job(tmp_path):
     flags = "--layers 2 --steps 6 --seed"
     for name, more in (("a", "1"), ("b", "2"), ("slow", "3 --slow-rank 0 --slow-rank-percent 108")):
         simulate(tmp_path / name, f"{flags} {more}")
-    same = ask("diff", tmp_path / "a", tmp_path / "b", "--fail-above", "0")
+    same = ask("diff", tmp_path / "a", tmp_path / "b", "--fail-above", "1")
     assert {each["verdict"] for each in same["totals"]["matched"]} == {"noise"}
     assert all(same[key]["matched"] for key in ("operators", "shapes", "apis", "collectives"))
     result = npuprof(

@@ -66,7 +66,8 @@ def test_a_real_database_becomes_text_with_the_same_answers(shared, out):
         "computing_us",
         "idle_us",
         "steps",
-        "findings",
+        "idle_us_by_cause",
+        "modules",
     )
     theirs, ours = (
         [[rank[key] for key in keys] for rank in ask("report", each)["ranks"]]

@@ -29,6 +29,7 @@ LAYOUTS = {
     "far ids": """
         UPDATE TASK SET globalTaskId = -1 - globalTaskId * 1000000007;
         UPDATE COMPUTE_TASK_INFO SET globalTaskId = -1 - globalTaskId * 1000000007;
+        UPDATE COMMUNICATION_TASK_INFO SET globalTaskId = -1 - globalTaskId * 1000000007;
         UPDATE TASK_PMU_INFO SET globalTaskId = -1 - globalTaskId * 1000000007""",
 }
 

@@ -3,6 +3,7 @@
 import html.parser
 import json
 import math
+import re
 from collections import defaultdict
 
 import pytest
@@ -38,7 +39,8 @@ def test_ranks_without_events_have_the_vendors_sums(shared):
     for rank in ranks:
         expected = vendors_split(results_of(shared, "train-4rank-partial", rank["rank"]))
         assert split_of(rank) == pytest.approx(expected, rel=1e-3)
-    assert ranks[1]["unanswered"][0]["msprof_option"] == "--task-time=on"
+    # Its metadata says that tasks were recorded. The export has lost them.
+    assert ranks[1]["unanswered"] == []
 
 
 def test_qwen_has_three_passes_of_24_layers(shared):
@@ -82,7 +84,7 @@ def test_a_training_job_has_its_true_steps_and_kernels(flags, tmp_path):
     assert (rank["step_origin"], rank["step_count"]) == ("marked", 4)
     for step, (start, _) in zip(rank["steps"], truth["steps"], strict=True):
         assert abs(step["start_ns"] - start) < MS and step["phase"] is None
-    assert [run["layers"] for run in rank["layers"]][:2] == [3, 3]
+    assert [run["layers"] for run in rank["layers"]] == [3]
     found = {each["type"]: each["count"] for each in rank["kernels_by_type"]}
     assert found == {name: total["count"] for name, total in truth["kernels"].items()}
 
@@ -109,9 +111,11 @@ def test_an_exports_counters_tell_its_peak(name, shared):
     assert rank["peak_tflops"] == pytest.approx(24 * 1.8e9 * 8192 / 1e12, rel=1e-3)
 
 
-@pytest.mark.parametrize(("name", "steps"), [("910b-matmul", 700), ("910b-mix-aicpu", 300)])
-def test_a_loop_around_one_operator_has_a_step_for_each_turn(name, steps, shared):
-    assert report(shared.capture(name))["step_count"] == steps
+@pytest.mark.parametrize(("name", "turns"), [("910b-matmul", 700), ("910b-mix-aicpu", 300)])
+def test_a_loop_around_one_operator_has_repetitions_and_no_steps(name, turns, shared):
+    rank = report(shared.capture(name))
+    assert (rank["repetitions"], rank["step_origin"], rank["layers"]) == (turns, "none", [])
+    assert rank["plan"][0]["kind"] == "launch_bound"
 
 
 def test_rates_follow_from_shapes(tmp_path):
@@ -144,19 +148,16 @@ def test_gaps_have_their_causes_and_findings_their_stakes(tmp_path):
         (g["cause"], g["duration_us"], g["behind"] and g["behind"]["name"]) for g in rank["gaps"]
     ]
     assert gaps == [
-        ("launch", 2700, "aclrtMalloc"),
+        ("allocation", 2700, "aclrtMalloc"),
         ("synchronisation", 800, "aclrtSynchronizeStream"),
         ("device", 500, None),
     ]
-    assert [(each["kind"], each["at_stake_us"]) for each in rank["findings"]] == [
-        ("launch_bound", 2700),
-        ("synchronisation", 800),
-        ("device_wait", 500),
-        ("ai_cpu", 300),
-        ("lowered_clock", 200),
-        ("conversion", 100),
-    ]
-    assert rank["findings"][3]["events"][0]["name"] == "fallback"
+    findings = {each["kind"]: each for each in rank["findings"]}
+    stakes = {kind: each["at_stake_us"] for kind, each in findings.items()}
+    # The host's gap is split between the allocation and the launch that followed it.
+    assert (stakes.pop("allocation"), stakes.pop("launch_bound")) == (2400, 300)
+    assert stakes == {"synchronisation": 800, "block_count": 560, "device_wait": 500, "ai_cpu": 300, "lowered_clock": 200, "conversion": 100}
+    assert findings["ai_cpu"]["events"][0]["name"] == "fallback"
 
 
 def test_small_collectives_are_a_finding(tmp_path):
@@ -174,14 +175,15 @@ def test_memory_at_its_peak(shared):
     # Two runs of one program.
     assert in_database["peak_bytes"] == pytest.approx(memory["peak_bytes"], rel=0.05)
     assert in_database["operators"][0]["name"] == memory["operators"][0]["name"]
-    assert 0 < sum(each["bytes"] for each in memory["operators"]) < memory["peak_bytes"]
+    assert sum(each["bytes"] for each in memory["operators"]) == memory["peak_bytes"]
+    assert "(allocated before the recording)" in [each["name"] for each in memory["operators"]]
     assert {"APP", "HCCL"} <= {each["name"] for each in memory["modules"]}
 
 
 @pytest.mark.parametrize("name", ["910b-qwen", "310b-level1", "310b-host-only", "910b-mix-aicpu"])
 def test_the_text_fits_a_screen(name, shared):
     lines = npuprof("report", shared.root / "captures" / name, status=(0, 3)).stdout.splitlines()
-    assert 5 < len(lines) <= 55 and max(map(len, lines[1:])) <= 120
+    assert 5 < len(lines) <= 55 and max(map(len, lines)) <= 120
 
 
 def test_json_is_bounded(tmp_path):
@@ -201,7 +203,8 @@ def test_names_stay_text(tmp_path):
     parser.handle_starttag = lambda tag, attributes: tags.update([tag, *dict(attributes)])
     parser.handle_data = texts.append
     parser.feed((tmp_path / "page.html").read_text())
-    assert "svg" in tags and not tags & {"script", "link", "src", "href"}
+    assert "svg" in tags and not tags & {"script", "link", "src"}
+    assert not re.search('href="[^#]', (tmp_path / "page.html").read_text())
     assert name.replace("\x1b", "?") in texts
     assert report(folder)["kernels_by_type"][0]["type"] == name and snapshot(folder) == before
 

@@ -134,7 +134,7 @@ def test_diff_pairs_roles_and_its_gate_sees_each(tmp_path):
         each["run"] in each[side]["path"] for each in answer["runs"] for side in ("before", "after")
     )
     assert answer["notes"] == ["Before: critic is not compared, as the other side has no such run"]
-    assert "rollout: step time rose" in npuprof("diff", *sides, "--fail-above", 5, status=1).stderr
+    assert "(rank 0, rollout)" in npuprof("diff", *sides, "--fail-above", 5, status=1).stderr
     npuprof("diff", *sides, "--fail-above", 5, "--run", "actor")
 
 

@@ -169,7 +169,8 @@ def test_every_kind_of_track_is_there(tmp_path):
 
 
 def test_clocks_are_aligned_by_the_planted_skew(viewer):
-    first, second = viewer.ask("cluster")["ranks"]
+    viewer.outline(1)
+    first, second = viewer.ask("clocks", inputs="0,1")
     assert (first["input"], second["input"]) == (0, 1)
     assert second["ahead"] - first["ahead"] == pytest.approx(5_000_000, abs=20_000)
 
@@ -329,6 +330,19 @@ def test_the_rank_used_longest_ago_makes_room(tmp_path):
         viewer.ask("outline", input=1, status=409)
     assert [each["state"] for each in states] == ["open", "closed", "open"]
     assert states[0]["used"] <= states[0]["budget"]
+
+
+def test_parts_are_charged_by_their_length_and_clocks_evict_nothing(tmp_path):
+    npuprof("simulate", tmp_path, "--steps", 20, "--layers", 1)
+    with viewing(tmp_path) as viewer:
+        size = viewer.open()["needs"]
+    with viewing(tmp_path, "--memory", size // 2) as viewer:
+        viewer.outline(0, "steps:2-4")
+        viewer.outline(1, "time:0.01-0.08")
+        assert len(viewer.ask("clocks", inputs="0,1")) == 2
+        states = [viewer.ask("status", input=at) for at in range(2)]
+        assert [each["state"] for each in states] == ["open", "open"]
+        assert viewer.open(0, "steps:1-20")["needs"] > size // 2
 
 
 def test_a_rank_beyond_the_budget_opens_in_parts(shared):

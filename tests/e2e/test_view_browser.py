@@ -1,8 +1,6 @@
-"""The viewer's page in Chromium. The steps are in web/tests/scenarios.mjs."""
+"""The viewer's page in Chromium. The steps are in web/tests/tours.mjs."""
 
-import json
 import sqlite3
-import subprocess
 from collections import Counter, defaultdict
 from contextlib import closing
 from decimal import Decimal
@@ -10,22 +8,9 @@ from decimal import Decimal
 import pytest
 from helpers.asking import ask
 from helpers.capture_builder import Capture
-from helpers.harness import PROJECT, TIMEOUT_SECONDS, Export, nanoseconds, npuprof
+from helpers.harness import Export, nanoseconds, npuprof
 from helpers.scenarios import CAPTURE_NAME
-from helpers.viewer import viewing
-
-
-def play(scenario, viewer, *arguments):
-    command = ["node", PROJECT / "web/tests/scenarios.mjs", scenario, viewer.url, *arguments]
-    result = subprocess.run(
-        command, capture_output=True, encoding="utf-8", timeout=TIMEOUT_SECONDS, check=False
-    )
-    assert result.returncode == 0, result.stderr
-    return json.loads(result.stdout)
-
-
-def number(text):
-    return Decimal(text.split()[0].replace(",", ""))
+from helpers.viewer import number, play, viewing
 
 
 def test_kernel_leads_to_its_launch_and_a_range_sums_as_op_summary(shared):
@@ -52,7 +37,7 @@ def test_kernel_leads_to_its_launch_and_a_range_sums_as_op_summary(shared):
     start, end = (origin + time for time in seen["range"])
     durations = defaultdict(list)
     for row in rows:
-        if start <= nanoseconds(row["Task Start Time(us)"]) <= end:
+        if start <= nanoseconds(row["Task Start Time(us)"]) < end:
             durations[row["Op Name"]].append(Decimal(row["Task Duration(us)"]))
     runs = sum(map(len, durations.values()))
     assert 500 < runs < len(rows)

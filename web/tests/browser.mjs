@@ -34,9 +34,11 @@ export async function withPage(act) {
   }
 }
 
-/** Waits until the timeline shows the server's answer for the present view. */
+/** Waits until the page shows the server's answers for the present view. */
 export async function drawn(page) {
-  await page.waitForFunction(
-    () => document.querySelector(".of-track") && !document.querySelector('[aria-busy="true"]'),
-  );
+  await page.waitForFunction(() => {
+    const busy = [...document.querySelectorAll('[aria-busy="true"]')];
+    const hasRows = document.querySelector(".of-track, main:has(.stand-in[hidden]) .timeline[hidden]");
+    return hasRows && !busy.some((each) => each.checkVisibility());
+  });
 }

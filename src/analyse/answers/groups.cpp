@@ -160,7 +160,8 @@ AnswerTable peer_table() {
            for_programs("group_hash"), field("", "Peer"), for_programs("peer_place", Unit::kCount),
            for_programs("peer_rank", Unit::kCount), field("count", "Runs", Unit::kCount),
            field("total_us", "Time", Unit::kTime), field("waited_us", "Waiting", Unit::kTime),
-           field("transfer_us", "Transfer", Unit::kTime), field("bytes", "Data", Unit::kBytes)}};
+           field("transfer_us", "Transfer", Unit::kTime),
+           field("unsplit_us", "Either", Unit::kTime), field("bytes", "Data", Unit::kBytes)}};
 }
 
 void add_peer_rows(uint32_t rank, std::span<const GroupTime> groups, AnswerTable& table) {
@@ -179,6 +180,7 @@ void add_peer_rows(uint32_t rank, std::span<const GroupTime> groups, AnswerTable
               group.total_ns,
               if_split(group.waited_ns),
               if_split(transfer_ns),
+              group.split_ns < group.total_ns ? Value(group.total_ns - group.split_ns) : Value(),
               {}})
         .bar = {bar(transfer_ns), bar(group.waited_ns), bar(group.total_ns - group.split_ns)};
     for (const PeerSum& peer : group.peers) {
@@ -193,6 +195,7 @@ void add_peer_rows(uint32_t rank, std::span<const GroupTime> groups, AnswerTable
                                   {},
                                   peer.waited_ns,
                                   peer.transfer_ns,
+                                  {},
                                   peer.bytes});
       row.bar = {std::min(1 - bar(peer.waited_ns), bar(peer.transfer_ns)), bar(peer.waited_ns)};
       row.spot = {rank, peer.worst, peer_rank};

@@ -101,6 +101,7 @@ Document report_document(std::span<const RankReport> ranks, Room room, const Con
                                       "`npuprof whatif` tries your own changes.")}});
     return document;
   }
+  if (!leading.details) return document;
   if (ranks.size() > 1)
     document.caveats.push_back(say("The sections below are of {}.", title_of(leading, ranks)));
   if (const Phrase left_out = describe_left_out(ranks); !left_out.empty())

@@ -49,6 +49,9 @@ void run_view(const ViewArguments& arguments) {
   for (const std::filesystem::path& path : arguments.paths) {
     Inputs found = find_inputs(archives.open(path));
     tell_left_out(found);
+    for (Run& run : found.runs) {
+      if (arguments.paths.size() > 1) run.name = run.name == "." ? path : path / run.name;
+    }
     std::ranges::move(found.runs, std::back_inserter(jobs));
   }
   ThreadPool pool(usable_cores(), server::kConnectionThreads + 1);

@@ -107,7 +107,7 @@ std::string Comparisons::runs_json(Language language) {
   for (const Run& job : cache_.jobs()) {
     try {
       Measured measured = measure(input);
-      measured.summary.run = job.name.empty() ? job.inputs.front().path.string() : job.name;
+      measured.summary.run = job.name;
       rows.push_back(std::move(measured.summary));
       context.damage.insert(context.damage.end(), measured.damage.begin(), measured.damage.end());
     } catch (const InputError& error) {
@@ -116,8 +116,10 @@ std::string Comparisons::runs_json(Language language) {
     input += job.inputs.size();
   }
   if (rows.empty()) throw InputError(context.damage.front().english());
-  return json_object(
-      {{"html", html_member(report_document(rows, Room::kPage, context), language)}});
+  Document document = report_document(rows, Room::kPage, context);
+  document.verdict = say("The first rank of each of {}.", how_many(rows.size(), "{} runs"));
+  document.caveats.clear();
+  return json_object({{"html", html_member(document, language)}});
 }
 
 }  // namespace npuprof::inline app::server

@@ -60,8 +60,9 @@ Layer host_layer(const Trace& trace, std::string name, std::initializer_list<Spa
     std::ranges::inplace_merge(*spans, spans->begin() + earlier, {}, &OperatorSpan::start_ns);
   }
   const auto emit = [&trace, spans](const OperatorSpan* op, EventSink& sink) {
-    std::array<Argument, 3> arguments;
+    std::array<Argument, 4> arguments;
     size_t count = 0;
+    if (op->sequence != kNoPlace) arguments[count++] = {"Sequence number", op->sequence};
     for (const auto& [key, text] : {std::pair(Text("Input Dims"), op->shapes),
                                     {Text("Input type"), op->data_types},
                                     {Text("Call stack"), op->stack}}) {

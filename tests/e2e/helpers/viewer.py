@@ -6,9 +6,10 @@ import re
 import subprocess
 import time
 from contextlib import closing, contextmanager
+from decimal import Decimal
 from urllib.parse import parse_qs, urlencode, urlsplit
 
-from helpers.harness import TIMEOUT_SECONDS, binary
+from helpers.harness import PROJECT, TIMEOUT_SECONDS, binary
 
 
 class Viewer:
@@ -68,3 +69,16 @@ def viewing(*arguments, prefix=()):
             errors = process.stderr.read()
             assert not re.search("Sanitizer|runtime error:", errors), errors
     assert process.returncode == 0, errors
+
+
+def play(scenario, viewer, *arguments):
+    command = ["node", PROJECT / "web/tests/scenarios.mjs", scenario, viewer.url, *arguments]
+    result = subprocess.run(
+        command, capture_output=True, encoding="utf-8", timeout=TIMEOUT_SECONDS, check=False
+    )
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+def number(text):
+    return Decimal(text.split()[0].replace(",", ""))
