@@ -43,9 +43,9 @@ install_packages() {
   "${apt[@]}" install -y --no-install-recommends "${missing[@]}"
 }
 
-libraries=(libabsl-dev libarchive-dev libcli11-dev libcpp-httplib-dev libcsv-dev libfmt-dev
-  libprotozero-dev libsimdjson-dev libsqlite3-dev libtbb-dev libutfcpp-dev libxlsxwriter-dev nlohmann-json3-dev
-  rapidjson-dev zlib1g-dev)
+libraries=(libabsl-dev libarchive-dev libcli11-dev libcpp-httplib-dev libfmt-dev libprotozero-dev
+  libsimdjson-dev libsqlite3-dev libtbb-dev libutfcpp-dev libxlsxwriter-dev nlohmann-json3-dev
+  zlib1g-dev)
 
 # What npuprof needs, and any more packages given.
 install_for_build() {

@@ -52,8 +52,7 @@ embed_catalogue("${PROJECT_SOURCE_DIR}/po/zh.po" "${PROJECT_BINARY_DIR}/catalogu
 target_include_directories(npuprof_base PRIVATE "${PROJECT_BINARY_DIR}/catalogues")
 npuprof_library(layout USES base)
 npuprof_library(model USES layout)
-npuprof_library(read USES model PUBLIC LibArchive::LibArchive SQLite::SQLite3 ZLIB::ZLIB
-                ${CSV_LIBRARY})
+npuprof_library(read USES model PUBLIC LibArchive::LibArchive SQLite::SQLite3 ZLIB::ZLIB)
 npuprof_library(analyse USES model)
 npuprof_library(write USES model PUBLIC ZLIB::ZLIB ${XLSX_LIBRARY})
 npuprof_library(export USES read analyse write)

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/timings.h"
 #include "export/communication_database.h"
 #include "export/communication_documents.h"
 #include "export/tables/database.h"
@@ -37,6 +38,7 @@ class ExportPlanner {
         contents_(options.entries.size()) {}
 
   void plan() {
+    const TimedPass pass("prepare the tables");
     tbb::parallel_for(size_t{0}, contents_.size(),
                       [&](size_t index) { contents_[index] = prepare(options_.entries[index]); });
     // Files appear in this order. A framework takes the first CSV as the sign that all is there.

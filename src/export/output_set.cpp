@@ -14,6 +14,7 @@
 
 #include "base/error.h"
 #include "base/strings.h"
+#include "base/timings.h"
 #include "export/leftovers.h"
 #include "read/capture/folders.h"
 #include "write/database.h"
@@ -162,6 +163,7 @@ std::string OutputSet::unused_stamp() const {
 }
 
 void OutputSet::write_files() {
+  const TimedPass pass("write the files");
   const std::string stamp = unused_stamp();
   for (Planned& planned : planned_) {
     const fs::path path = planned.kind.folder / planned.kind.name(stamp, planned.slice);

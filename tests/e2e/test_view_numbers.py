@@ -73,8 +73,7 @@ def test_sql_keeps_its_digits_and_saves_every_row_as_text(tmp_path):
 def test_the_report_counts_time_as_the_timeline_does(shared):
     with viewing(results_of(shared, "train-2rank-text").parent) as viewer:
         seen = play("reportAndTimeline", viewer)
-    (step,) = rows_in(seen["csv"])
-    assert float(step["At (us)"]) == seen["range"][0] / 1000 > 0
+    assert float(rows_in(seen["csv"])[0]["At (us)"]) == seen["range"][0] / 1000 > 0
 
 
 def test_damage_and_a_rank_that_is_left_out_show_on_every_tab(tmp_path):

@@ -62,10 +62,9 @@ export default {
   async reportAndTimeline(page) {
     await drawn(page);
     await openTab(page, "Report", ".jump");
-    const steps = page.locator("section", { has: page.locator('h2:text-is("Steps")') });
-    await steps.locator("summary").click();
-    const csv = await saved(page, 'section:has(h2:text-is("Steps"))');
-    await steps.locator("tr.jump").first().press("Enter");
+    const gaps = 'section:has(h2:text-is("Largest idle gaps"))';
+    const csv = await saved(page, gaps);
+    await page.locator(`${gaps} tr.jump`).first().press("Enter");
     return { csv, range: await spanInAddress(page, "range") };
   },
 

@@ -10,6 +10,7 @@
 #include "analyse/answers/model_tables.h"
 #include "base/amounts.h"
 #include "base/statistics.h"
+#include "base/timings.h"
 #include "model/trace/coverage.h"
 #include "model/trace/steps.h"
 
@@ -325,6 +326,7 @@ RankReport report_rank(const Trace& trace, std::string path, bool with_details, 
                     trace.part,
                     trace.lacks,
                     caveats_of(trace)};
+  const TimedPass pass("work out the answers");
   if (with_details) report.details = details_of(trace, given);
   return report;
 }

@@ -7,9 +7,11 @@
 #include <algorithm>
 #include <numeric>
 
+#include "app/answers/memory_budget.h"
 #include "app/answers/packing.h"
 #include "base/error.h"
 #include "base/strings.h"
+#include "base/timings.h"
 #include "export/cluster/stored_analysis.h"
 #include "export/input_forms.h"
 #include "read/capture/byte_source.h"
@@ -20,9 +22,6 @@ namespace npuprof::inline app {
 namespace {
 
 namespace fs = std::filesystem;
-
-// Inputs are read side by side only as far as their estimated total size fits this budget.
-constexpr uint64_t kBudgetBytes = uint64_t{512} << 20;
 
 struct Outcome {
   InputSummary summary;
@@ -71,9 +70,7 @@ Outcome reduce(const Input& input, const GatherOptions& options, Spill& spill) {
 
 std::vector<Outcome> reduce_all(std::span<const Input> inputs, const GatherOptions& options,
                                 Spill& spill, Progress& progress) {
-  const size_t at_once =
-      std::clamp<size_t>(kBudgetBytes / (fingerprint_of(inputs.front()).bytes + 1), 1,
-                         static_cast<size_t>(tbb::this_task_arena::max_concurrency()));
+  const TimedPass pass("the ranks, side by side");
   std::vector<Outcome> outcomes(inputs.size());
   size_t next = 0;
   progress.expect(inputs.size());
@@ -86,7 +83,7 @@ std::vector<Outcome> reduce_all(std::span<const Input> inputs, const GatherOptio
     tbb::this_task_arena::isolate([&] { outcomes[index] = reduce(inputs[index], options, spill); });
     progress.advance(1);
   };
-  tbb::parallel_pipeline(at_once,
+  tbb::parallel_pipeline(inputs_at_once(inputs.front()),
                          tbb::make_filter<void, size_t>(tbb::filter_mode::serial_in_order, take) &
                              tbb::make_filter<size_t, void>(tbb::filter_mode::parallel, work));
   return outcomes;

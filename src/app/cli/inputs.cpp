@@ -1,13 +1,17 @@
 #include "app/cli/inputs.h"
 
 #include <fmt/format.h>
+#include <tbb/parallel_pipeline.h>
+#include <tbb/task_arena.h>
 
 #include <algorithm>
 
 #include "app/answers/forms.h"
+#include "app/answers/memory_budget.h"
 #include "app/cli/captures.h"
 #include "app/cli/terminal.h"
 #include "base/error.h"
+#include "base/timings.h"
 
 namespace npuprof::inline app {
 
@@ -26,6 +30,93 @@ void keep_chosen_runs(const std::string& name, std::vector<Run>& runs) {
   throw UsageError(fmt::format("--run: there is no run \"{}\"; there are {:.1000}", name,
                                fmt::to_string(fmt::join(names, ", "))));
 }
+
+class InputVisitor {
+ public:
+  InputVisitor(const LoadOptions& options, std::span<const Run* const> runs, Context& context)
+      : options_(options), context_(context) {
+    for (const Run* run : runs) {
+      for (const Input& input : run->inputs) all_.emplace_back(run, &input);
+    }
+  }
+
+  bool has_loss() const { return has_loss_; }
+
+  void visit_in_turn(const VisitInput& visit) {
+    for (bool wants_more = true; wants_more && next_ < all_.size(); ++next_) {
+      try {
+        std::optional<OpenInput> input;
+        {
+          ProgressBar bar(fmt::format("Reading {}/{}", next_ + 1, all_.size()));
+          input.emplace(*all_[next_].second, options_, bar.progress());
+        }
+        wants_more = visit(*all_[next_].first, *input);
+        note_findings(*input);
+      } catch (const InputError& error) {
+        note_failure(error.what());
+      }
+    }
+  }
+
+  void summarise_the_rest(const SummariseInput& summarise) {
+    if (next_ == all_.size()) return;
+    const TimedPass pass("the other ranks, side by side");
+    ProgressBar bar("Reading");
+    bar.progress().expect(all_.size() - next_);
+    using Outcome = std::function<void()>;
+    const auto choose = [&](tbb::flow_control& control) {
+      if (next_ == all_.size()) control.stop();
+      return next_++;
+    };
+    // A thread that waits inside one input must not begin another.
+    const auto work = [&](size_t index) {
+      return tbb::this_task_arena::isolate([&] { return outcome_of(index, summarise); });
+    };
+    const auto take = [&](const Outcome& outcome) {
+      outcome();
+      bar.progress().advance(1);
+    };
+    using enum tbb::filter_mode;
+    tbb::parallel_pipeline(inputs_at_once(*all_[next_].second),
+                           tbb::make_filter<void, size_t>(serial_in_order, choose) &
+                               tbb::make_filter<size_t, Outcome>(parallel, work) &
+                               tbb::make_filter<Outcome, void>(serial_in_order, take));
+  }
+
+ private:
+  std::function<void()> outcome_of(size_t index, const SummariseInput& summarise) {
+    try {
+      Progress uncounted;
+      const auto input = std::make_shared<OpenInput>(*all_[index].second, options_, uncounted);
+      return [this, input, take = summarise(*all_[index].first, *input)] {
+        take();
+        note_findings(*input);
+      };
+    } catch (const InputError& error) {
+      return [this, cause = std::string(error.what())] { note_failure(cause); };
+    }
+  }
+
+  void note_findings(const OpenInput& input) {
+    tell_findings(input);
+    for (const Finding& finding : input.health().findings)
+      note_damage(input.path_of(finding), finding, context_);
+    has_loss_ |= input.health().has_loss();
+  }
+
+  void note_failure(const std::string& cause) {
+    if (++failures_ == all_.size()) throw InputError(cause);
+    has_loss_ = true;
+    tell("error", cause);
+    context_.damage.push_back(say("{}; that rank is left out", cause));
+  }
+
+  const LoadOptions& options_;
+  Context& context_;
+  std::vector<std::pair<const Run*, const Input*>> all_;
+  size_t next_ = 0, failures_ = 0;
+  bool has_loss_ = false;
+};
 
 }  // namespace
 
@@ -73,42 +164,21 @@ ChosenInputs choose_inputs(const std::filesystem::path& path, const SelectionArg
   return chosen;
 }
 
-ExitStatus visit_inputs(const ChosenInputs& inputs, Context& context, const VisitInput& visit) {
-  return visit_inputs(inputs, inputs.all_runs(), context, visit);
+ExitStatus visit_inputs(const ChosenInputs& inputs, Context& context, const VisitInput& visit,
+                        const SummariseInput& summarise) {
+  return visit_inputs(inputs, inputs.all_runs(), context, visit, summarise);
 }
 
 ExitStatus visit_inputs(const ChosenInputs& inputs, std::span<const Run* const> runs,
-                        Context& context, const VisitInput& visit) {
-  std::vector<std::pair<const Run*, const Input*>> all;
-  for (const Run* run : runs) {
-    for (const Input& input : run->inputs) all.emplace_back(run, &input);
-  }
-  bool has_loss = !inputs.damage.empty();
+                        Context& context, const VisitInput& visit,
+                        const SummariseInput& summarise) {
   for (const Phrase& folder : inputs.damage) {
     if (std::ranges::count(context.damage, folder) == 0) context.damage.push_back(folder);
   }
-  size_t failures = 0;
-  for (size_t index = 0; index < all.size(); ++index) {
-    try {
-      std::optional<OpenInput> input;
-      {
-        ProgressBar bar(fmt::format("Reading {}/{}", index + 1, all.size()));
-        input.emplace(*all[index].second, inputs.options, bar.progress());
-      }
-      const bool wants_more = visit(*all[index].first, *input);
-      tell_findings(*input);
-      for (const Finding& finding : input->health().findings)
-        note_damage(input->path_of(finding), finding, context);
-      has_loss |= input->health().has_loss();
-      if (!wants_more) break;
-    } catch (const InputError& error) {
-      if (++failures == all.size()) throw;
-      has_loss = true;
-      tell("error", error.what());
-      context.damage.push_back(say("{}; that rank is left out", error.what()));
-    }
-  }
-  return has_loss ? ExitStatus::kLostData : ExitStatus::kDone;
+  InputVisitor visitor(inputs.options, runs, context);
+  visitor.visit_in_turn(visit);
+  if (summarise) visitor.summarise_the_rest(summarise);
+  return visitor.has_loss() || !inputs.damage.empty() ? ExitStatus::kLostData : ExitStatus::kDone;
 }
 
 }  // namespace npuprof::inline app

@@ -28,11 +28,16 @@ void tell_left_out(const Inputs& found);
 
 using VisitInput = std::function<bool(const Run&, OpenInput&)>;
 
-// Opens them one at a time, until `visit` returns false. One that cannot be read does not stop the
-// others. Their damage goes to standard error and into the context. Throws an InputError if none
-// can be read.
-ExitStatus visit_inputs(const ChosenInputs& inputs, Context& context, const VisitInput& visit);
+// It runs side by side with itself. What it returns is called in the order of the inputs.
+using SummariseInput = std::function<std::function<void()>(const Run&, OpenInput&)>;
+
+// Opens them one at a time, until `visit` returns false; the others then go to `summarise`, if
+// there is one. One that cannot be read does not stop the others. Their damage goes to standard
+// error and into the context. Throws an InputError if none can be read.
+ExitStatus visit_inputs(const ChosenInputs& inputs, Context& context, const VisitInput& visit,
+                        const SummariseInput& summarise = {});
 ExitStatus visit_inputs(const ChosenInputs& inputs, std::span<const Run* const> runs,
-                        Context& context, const VisitInput& visit);
+                        Context& context, const VisitInput& visit,
+                        const SummariseInput& summarise = {});
 
 }  // namespace npuprof::inline app

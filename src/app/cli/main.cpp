@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <malloc.h>
 
 #include <CLI/CLI.hpp>
@@ -16,6 +17,7 @@
 #include "base/cpu_quota.h"
 #include "base/error.h"
 #include "base/threads.h"
+#include "base/timings.h"
 
 namespace npuprof::inline app {
 namespace {
@@ -24,6 +26,7 @@ constexpr int kMaxThreads = 1024;
 
 struct ThreadArguments {
   int jobs = 0;
+  bool prints_timings = false;
   int sharing_tasks = 1;  // How many of Dask's tasks run on this machine at once.
 
   int count() const { return jobs > 0 ? jobs : std::max(1, usable_cores() / sharing_tasks); }
@@ -35,6 +38,8 @@ void add_threads_option(CLI::App& command, ThreadArguments& threads) {
                   "Threads to use (default: all cores, within the CPU quota)")
       ->check(CLI::Range(1, kMaxThreads).description(""))
       ->type_name("N");
+  command.add_flag("--timings", threads.prints_timings,
+                   "Print each pass's wall and processor time to standard error");
   command.add_option("--sharing-tasks", threads.sharing_tasks)
       ->check(CLI::PositiveNumber)
       ->group("");
@@ -94,7 +99,8 @@ ExitStatus run(int argc, char** argv) {
   }
   keep_freed_memory();
   GivenArchives archives;
-  return archives.final_status(ThreadPool(threads.count()).run([&] {
+  if (threads.prints_timings) start_timings();
+  const ExitStatus status = ThreadPool(threads.count()).run([&] {
     if (exporting->parsed()) return run_export(arguments);
     if (checking->parsed()) {
       return run_check(archives.open(arguments.path), arguments.captures_only, as_json);
@@ -107,7 +113,9 @@ ExitStatus run(int argc, char** argv) {
       if (command.options->parsed()) return command.run(question);
     }
     throw UsageError("give a command, such as export or report; see --help");
-  }));
+  });
+  if (threads.prints_timings) fmt::print(stderr, "{}", describe_timings());
+  return archives.final_status(status);
 }
 
 ExitStatus run_and_report(int argc, char** argv) {

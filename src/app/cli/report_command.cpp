@@ -28,20 +28,33 @@ ExitStatus run_report(const AnswerArguments& arguments) {
   Context context = context_of(arguments);
   std::vector<RankReport> ranks;
   std::string folded;
+  const auto report_on = [&](const Run& run, OpenInput& input, const Trace& trace,
+                             bool with_details) {
+    RankReport report = report_rank(trace, input.input().path, with_details,
+                                    {arguments.peak_teraflops, arguments.peak_gigabytes_per_s});
+    if (inputs.runs.size() > 1) report.run = run.name;
+    return report;
+  };
   // A process without a device, such as a server's front end, does not use up the details.
   size_t in_detail = 0;
-  const ExitStatus status = visit_inputs(inputs, context, [&](const Run& run, OpenInput& input) {
-    for (const Trace& trace :
-         input.traces(in_detail < most_in_detail ? Detail::kAnswers : Detail::kDevice)) {
+  const auto visit = [&](const Run& run, OpenInput& input) {
+    for (const Trace& trace : input.traces(Detail::kAnswers)) {
       if (!inputs.ranks.takes(trace.rank_or_device())) continue;
-      ranks.push_back(report_rank(trace, input.input().path, in_detail < most_in_detail,
-                                  {arguments.peak_teraflops, arguments.peak_gigabytes_per_s}));
-      if (inputs.runs.size() > 1) ranks.back().run = run.name;
+      ranks.push_back(report_on(run, input, trace, in_detail < most_in_detail));
       if (folded.empty() && !arguments.folded.empty()) folded = folded_stacks(trace);
       in_detail += trace.steps.empty() ? 0 : 1;
     }
-    return true;
-  });
+    return in_detail < most_in_detail;
+  };
+  const auto summarise = [&](const Run& run, OpenInput& input) -> std::function<void()> {
+    std::vector<RankReport> own;
+    for (const Trace& trace : input.traces(Detail::kDevice)) {
+      if (inputs.ranks.takes(trace.rank_or_device()))
+        own.push_back(report_on(run, input, trace, false));
+    }
+    return [&ranks, own = std::move(own)] { ranks.insert(ranks.end(), own.begin(), own.end()); };
+  };
+  const ExitStatus status = visit_inputs(inputs, context, visit, summarise);
   if (ranks.empty()) throw UsageError("--ranks: " + arguments.path.string() + " has none of them");
   for (auto first = ranks.begin(); first != ranks.end();) {
     const auto end = std::find_if(first, ranks.end(),

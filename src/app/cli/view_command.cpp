@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <thread>
 
+#include "app/answers/memory_budget.h"
 #include "app/cli/archives.h"
 #include "app/cli/inputs.h"
 #include "app/cli/terminal.h"
@@ -23,7 +24,7 @@ namespace {
 struct ViewArguments {
   std::vector<std::filesystem::path> paths;
   uint16_t port = 0;
-  uint64_t budget_bytes = server::default_budget_bytes();
+  uint64_t budget_bytes = default_budget_bytes();
   bool has_no_browser = false;
   std::string language;
 };

@@ -3,12 +3,11 @@
 #include <absl/cleanup/cleanup.h>
 #include <fmt/core.h>
 #include <malloc.h>
-#include <unistd.h>
 
 #include <array>
 #include <cmath>
-#include <fstream>
 
+#include "app/answers/memory_budget.h"
 #include "base/error.h"
 #include "base/strings.h"
 #include "write/json_text.h"
@@ -28,13 +27,8 @@ std::vector<std::string_view> parts_of(const Input& input) {
   return {"steps", "time"};
 }
 
-// At their peak, profile, trace and index take up to this much for each byte of the input.
-uint64_t memory_for(const Input& input, uint64_t bytes) {
-  return input.raw ? bytes * 5 / 2 : bytes * 3 / 2;
-}
-
 // A part takes memory by its share of the recording's time.
-uint64_t memory_for(const Input& input, uint64_t bytes, int64_t part_ns) {
+uint64_t memory_for_part(const Input& input, uint64_t bytes, int64_t part_ns) {
   constexpr double kLeastShare = 0.02;
   const double share = length_ns(input) > 0
                            ? static_cast<double>(part_ns) / static_cast<double>(length_ns(input))
@@ -95,7 +89,7 @@ void RankCache::open(size_t input, const std::string& part) {
       time != nullptr ? std::min(time->to_ns, length_ns(source)) - time->from_ns : 0;
   const bool is_whole = part.empty() || part == "all";
   const uint64_t needed_bytes =
-      is_whole ? memory_for(source, raw_bytes) : memory_for(source, raw_bytes, part_ns);
+      is_whole ? memory_for(source, raw_bytes) : memory_for_part(source, raw_bytes, part_ns);
   std::unique_lock lock(mutex_);
   Slot& slot = slots_[input];
   const bool is_under_way = slot.state == State::kOpen || slot.state == State::kLoading;
@@ -191,7 +185,7 @@ void RankCache::load(size_t input, std::unique_lock<std::mutex>& lock) {
   if (slot.version != result.version) return;
   if (result.rank && result.part.starts_with("steps")) {
     const Interval focus = result.rank->index.focus;
-    result.needed_bytes = memory_for(source, result.raw_bytes, focus.end_ns - focus.start_ns);
+    result.needed_bytes = memory_for_part(source, result.raw_bytes, focus.end_ns - focus.start_ns);
     // Others make room now that the size is known.
     reserve(result.needed_bytes);
     reserved_bytes_ -= result.needed_bytes;
@@ -215,16 +209,6 @@ uint64_t RankCache::used_bytes() const {
   uint64_t bytes = 0;
   for (const Slot& slot : slots_) bytes += slot.rank ? slot.needed_bytes : 0;
   return bytes;
-}
-
-uint64_t default_budget_bytes() {
-  auto bytes = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-  for (const char* file : {"memory.max", "memory/memory.limit_in_bytes"}) {
-    if (uint64_t limit = 0; std::ifstream(std::string("/sys/fs/cgroup/") + file) >> limit) {
-      bytes = std::min(bytes, limit);
-    }
-  }
-  return bytes / 2;
 }
 
 }  // namespace npuprof::inline app::server

@@ -81,7 +81,4 @@ class RankCache {
   std::thread worker_;  // If it could not be started, `open` loads the input itself.
 };
 
-// Half of the machine's memory, or of its control group's limit.
-uint64_t default_budget_bytes();
-
 }  // namespace npuprof::inline app::server

@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "base/sort.h"
+#include "base/timings.h"
 #include "model/trace/coverage.h"
 #include "model/trace/names.h"
 #include "model/trace/steps.h"
@@ -33,6 +34,38 @@ bool TraceBuilder::takes_device(uint32_t device) {
   if (!start_.device) start_.device = device;
   if (device != *start_.device) other_devices_.insert(device);
   return device == *start_.device;
+}
+
+std::vector<StringId> TraceBuilder::words_of(const StringPool& other) {
+  std::vector<StringId> words(other.size());
+  for (size_t id = 0; id < words.size(); ++id)
+    words[id] = word(other.view(static_cast<StringId>(id)));
+  return words;
+}
+
+void TraceBuilder::absorb(const TraceBuilder& part) {
+  const bool is_wanted = !part.start_.device || takes_device(*part.start_.device);
+  for (const uint32_t device : part.other_devices_) takes_device(device);
+  if (!is_wanted) return;
+  const std::vector<StringId> words = words_of(part.trace.strings);
+  const auto own = [&](StringId id) { return words[static_cast<size_t>(id)]; };
+  const auto tensors = [&](const TensorList& list) {
+    return TensorList{own(list.shapes), own(list.data_types), own(list.formats)};
+  };
+  std::vector<Row> kinds;
+  for (const KernelKind& kind : part.kinds_.values())
+    kinds.push_back(kind_row({own(kind.name), own(kind.type), own(kind.core), tensors(kind.inputs),
+                              tensors(kind.outputs), kind.blocks}));
+  for (Work kernel : part.trace.kernels) {
+    kernel.kind = kinds[kernel.kind];
+    trace.kernels.push_back(kernel);
+  }
+  for (const Work& task : part.trace.other_tasks)
+    add_other_task(task, own(static_cast<StringId>(task.kind)), task.op);
+  for (const CollectiveRun& run : part.trace.collectives)
+    add_collective(run, part.trace.name_of(run));
+  for (const auto& [id, span] : part.device_steps_) mark_device_step(id, span);
+  trace.cube_mhz = std::max(trace.cube_mhz, part.trace.cube_mhz);
 }
 
 Row TraceBuilder::kind_row(KernelKind kind) {
@@ -160,9 +193,15 @@ Work* TraceBuilder::target_of(const Arrow& arrow) {
   const int64_t start_ns = arrow.work_ns;
   Work* nearest = nullptr;
   int64_t least_ns = kSameTimeNs;
-  const auto search = [&](auto& items) {
-    const auto later = std::partition_point(
-        items.begin(), items.end(), [&](const Work& each) { return each.start_ns < start_ns; });
+  const auto search = [&](auto& items, size_t& hint) {
+    const auto starts_before = [&](const Work& each) { return each.start_ns < start_ns; };
+    // Arrows mostly come in order, so the last place or the one after it is likely right.
+    auto later = items.begin() + static_cast<ptrdiff_t>(std::min(hint, items.size()));
+    if (later != items.end() && starts_before(*later)) ++later;
+    if ((later != items.end() && starts_before(*later)) ||
+        (later != items.begin() && !starts_before(later[-1])))
+      later = std::partition_point(items.begin(), items.end(), starts_before);
+    hint = static_cast<size_t>(later - items.begin());
     for (auto at = later - (later == items.begin() ? 0 : 1); at != items.end() && at <= later;
          ++at) {
       if (std::abs(at->start_ns - start_ns) >= least_ns) continue;
@@ -170,9 +209,9 @@ Work* TraceBuilder::target_of(const Arrow& arrow) {
       nearest = &*at;
     }
   };
-  if (arrow.target != Arrow::kCollective) search(trace.kernels);
-  if (arrow.target != Arrow::kTask) search(trace.collectives);
-  if (arrow.target != Arrow::kCollective) search(trace.other_tasks);
+  if (arrow.target != Arrow::kCollective) search(trace.kernels, hints_[0]);
+  if (arrow.target != Arrow::kTask) search(trace.collectives, hints_[1]);
+  if (arrow.target != Arrow::kCollective) search(trace.other_tasks, hints_[2]);
   return nearest;
 }
 
@@ -246,6 +285,7 @@ std::vector<TraceStep> TraceBuilder::steps_from_host() const {
 }
 
 Trace TraceBuilder::finish(Impossible& impossible) {
+  TimedPass pass("sort and link the trace");
   trace.device = start_.device.value_or(trace.device);
   trace.is_for_answers = start_.interpretation != nullptr;
   split_collectives(std::move(transfers_), trace);
@@ -281,6 +321,7 @@ Trace TraceBuilder::finish(Impossible& impossible) {
     align_host_clock(trace);
   }
   if (!wants(Detail::kContext)) release(trace.other_tasks);
+  pass.next("find steps and layers");
   complete_steps(trace);
   return std::move(trace);
 }

@@ -44,6 +44,11 @@ class TraceBuilder {
   const std::set<uint32_t>& other_devices() const { return other_devices_; }
 
   StringId word(std::string_view text) { return trace.strings.intern(text); }
+  // The word for each of another pool's strings, by its id there.
+  std::vector<StringId> words_of(const StringPool& other);
+  // Takes the kernels, collectives and device steps that a builder of the same start has gathered
+  // from a later part of the same table.
+  void absorb(const TraceBuilder& part);
   Row kind_row(KernelKind kind);
   // Returns the row of the same kind on that core, if the kind names no core itself.
   Row kind_on_core(Row kind, StringId core);
@@ -109,6 +114,7 @@ class TraceBuilder {
   Column<std::pair<int64_t, StringId>> cores_;
   Column<CollectiveTask> transfers_;
   Marks host_steps_, device_steps_;
+  std::array<size_t, 3> hints_{};  // Where `target_of` last was in each column of work.
 };
 
 }  // namespace npuprof::inline model

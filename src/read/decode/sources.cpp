@@ -9,6 +9,7 @@
 #include <deque>
 
 #include "base/strings.h"
+#include "base/timings.h"
 
 namespace npuprof::inline read {
 namespace {
@@ -295,6 +296,7 @@ std::span<const Source<Sampling>> host_sample_sources() { return kHostSamples; }
 std::span<const Source<Sampling>> device_sample_sources() { return kDeviceSamples; }
 
 DecodedCapture decode_capture(const Capture& capture, Health& health, Progress& progress) {
+  const TimedPass pass("decode the raw files");
   DecodedCapture decoded;
   decoded.devices.resize(capture.devices.size());
   decoded.device_samples.resize(capture.devices.size());

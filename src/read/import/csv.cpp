@@ -1,15 +1,14 @@
 #include "read/import/csv.h"
 
-#include <csv.h>
 #include <simdjson.h>
 
 #include <algorithm>
-#include <array>
 
-#include "base/column.h"
 #include "base/error.h"
 #include "base/strings.h"
+#include "read/import/csv_row.h"
 #include "read/import/file_reader.h"
+#include "read/import/text_chunks.h"
 
 namespace npuprof::inline read {
 namespace {
@@ -71,155 +70,177 @@ std::pair<size_t, char> find_headings(std::string_view text) {
   throw InputError("has no row of headings; it should be CSV in UTF-8");
 }
 
-// Reads one file, a block at a time.
-class CsvFile {
+// Finds each column's decimal mark from its first rows. A spreadsheet leaves some columns as text,
+// so they may differ. One that does not tell has the mark of the others, if those agree.
+std::vector<DecimalMark> find_decimal_marks(std::string_view text, char separator, size_t columns) {
+  constexpr size_t kMaxRows = 100;
+  std::vector<int> leads(columns);  // How far points outnumber commas.
+  CsvRow row(separator);
+  for (size_t count = 0; count < kMaxRows && row.take_from(text, true); ++count) {
+    for (size_t column = 0; column < std::min(columns, row.size()); ++column) {
+      const DecimalMark mark = mark_shown_by(row[column]);
+      if (mark != DecimalMark::kUnknown) leads[column] += mark == DecimalMark::kPoint ? 1 : -1;
+    }
+  }
+  const auto [least, most] = std::ranges::minmax(leads);
+  const int of_others = least < 0 && most > 0 ? 0 : least + most;
+  std::vector<DecimalMark> marks;
+  for (const int own : leads) {
+    const int lead = own == 0 ? of_others : own;
+    marks.push_back(lead > 0   ? DecimalMark::kPoint
+                    : lead < 0 ? DecimalMark::kComma
+                               : DecimalMark::kUnknown);
+  }
+  return marks;
+}
+
+void require_short(std::string_view rest_of_row) {
+  if (rest_of_row.size() > kLongestRow)
+    throw InputError("has a row that is over the limit of 16 MiB; a quote may be left open");
+}
+
+// The whole rows of some text of one file.
+class TextRows : public Rows {
  public:
-  explicit CsvFile(const std::filesystem::path& path) : source_(open_unzipped(path)) {
-    std::string_view text = without_byte_order_mark(read_block());
-    // UTF-16 has a zero byte in every letter of the headings.
-    if (text.substr(0, 4).find('\0') != std::string_view::npos) throw InputError(kNotUtf8);
-    const auto [start, separator] = find_headings(text);
-    csv_init(&parser_, 0);
-    csv_set_delim(&parser_, static_cast<unsigned char>(separator));
-    csv_set_blk_size(&parser_, kCsvBlockBytes);
-    parse(text.substr(start));
-  }
-  CsvFile(const CsvFile&) = delete;
-  CsvFile& operator=(const CsvFile&) = delete;
-  ~CsvFile() { csv_free(&parser_); }
-
-  bool next() {
-    for (++row_; row_ + 1 >= row_starts_.size(); parse(read_block())) {
-      is_utf8_ =
-          is_utf8_ && simdjson::validate_utf8(text_.data(), field_starts_[row_starts_.back()]);
-      if (is_at_end_ && !is_utf8_) throw InputError(kNotUtf8);
-      if (is_at_end_) return false;
-      drop_whole_rows();
-    }
-    if (width_ == 0) width_ = size();
-    // An editor may leave out the last line break, and a spreadsheet a row's last empty cells. Only
-    // a cut does both.
-    if (is_at_end_ && row_ + 2 == row_starts_.size() && !ends_in_line_break_ && size() < width_) {
-      throw InputError("is cut short in the middle of a row");
-    }
-    return true;
-  }
-  size_t size() const { return row_starts_[row_ + 1] - row_starts_[row_]; }
-  std::string_view field(size_t column) const { return field_at(row_starts_[row_] + column); }
-
-  // Finds each column's decimal mark from its first rows. A spreadsheet leaves some columns as
-  // text, so they may differ. One that does not tell has the mark of the others, if those agree.
-  std::vector<DecimalMark> decimal_marks() const {
-    constexpr size_t kMaxRows = 100;
-    std::vector<int> leads(size());  // How far points outnumber commas.
-    for (size_t row = row_ + 1; row + 1 < std::min(row_starts_.size(), kMaxRows); ++row) {
-      const size_t fields = std::min(size(), row_starts_[row + 1] - row_starts_[row]);
-      for (size_t column = 0; column < fields; ++column) {
-        const DecimalMark mark = mark_shown_by(trim(field_at(row_starts_[row] + column)));
-        if (mark != DecimalMark::kUnknown) leads[column] += mark == DecimalMark::kPoint ? 1 : -1;
-      }
-    }
-    const auto [least, most] = std::ranges::minmax(leads);
-    const int of_others = least < 0 && most > 0 ? 0 : least + most;
-    std::vector<DecimalMark> marks;
-    for (const int own : leads) {
-      const int lead = own == 0 ? of_others : own;
-      marks.push_back(lead > 0   ? DecimalMark::kPoint
-                      : lead < 0 ? DecimalMark::kComma
-                                 : DecimalMark::kUnknown);
-    }
-    return marks;
-  }
-
- private:
-  std::string_view field_at(size_t at) const {
-    return std::string_view(text_).substr(field_starts_[at],
-                                          field_starts_[at + 1] - field_starts_[at]);
-  }
-
-  std::string_view read_block() {
-    return {block_.data(), source_(std::as_writable_bytes(std::span(block_)))};
-  }
-
-  void parse(std::string_view text) {
-    is_at_end_ = text.empty();
-    if (!is_at_end_) ends_in_line_break_ = text.back() == '\n' || text.back() == '\r';
-    if (is_at_end_) csv_fini(&parser_, add_field, end_row, this);
-    csv_parse(&parser_, text.data(), text.size(), add_field, end_row, this);
-    if (std::max({csv_get_buffer_size(&parser_), text_.size(), field_starts_.size()}) >
-        kLongestRow) {
-      throw InputError("has a row that is over the limit of 16 MiB; a quote may be left open");
-    }
-  }
-
-  void drop_whole_rows() {
-    field_starts_.erase(field_starts_.begin(),
-                        field_starts_.begin() + static_cast<ptrdiff_t>(row_starts_.back()));
-    const size_t dropped = field_starts_.front();
-    text_.erase(0, dropped);
-    for (size_t& start : field_starts_) start -= dropped;
-    row_starts_ = {0};
-    row_ = 0;
-  }
-
-  static void add_field(void* data, size_t size, void* self) {
-    auto& file = *static_cast<CsvFile*>(self);
-    if (size > 0) file.text_.append(static_cast<const char*>(data), size);
-    file.field_starts_.push_back(file.text_.size());
-  }
-
-  static void end_row(int /*terminator*/, void* self) {
-    auto& file = *static_cast<CsvFile*>(self);
-    const size_t first = file.row_starts_.back();
-    if (file.field_starts_[first] == file.text_.size()) return file.field_starts_.resize(first + 1);
-    file.row_starts_.push_back(file.field_starts_.size() - 1);
-  }
-
-  ByteSource source_;
-  std::array<char, kCsvBlockBytes> block_{};
-  csv_parser parser_{};
-  std::string text_;
-  std::vector<size_t> field_starts_ = {0}, row_starts_ = {0};
-  size_t row_ = SIZE_MAX;
-  size_t width_ = 0;  // The number of headings.
-  bool is_at_end_ = false, ends_in_line_break_ = false, is_utf8_ = true;
-};
-
-class CsvRows final : public Rows {
- public:
-  explicit CsvRows(ExportFiles::Paths slices) : slices_(std::move(slices)) {
-    open_next();
-    for (size_t column = 0; column < file_->size(); ++column) {
-      headings_.push_back(valid_utf8(trim(file_->field(column))));
-    }
+  TextRows() = default;
+  TextRows(const TextRows& whole, std::string_view text, bool is_last)
+      : rest_(text), is_last_(is_last), row_(whole.row_.separator()) {
+    headings_ = whole.headings_;
+    marks_ = whole.marks_;
   }
 
   bool next() override {
-    while (!file_->next()) {
+    const char* start = rest_.data();
+    if (!row_.take_from(rest_, is_last_)) return false;
+    is_utf8_ =
+        is_utf8_ && simdjson::validate_utf8(start, static_cast<size_t>(rest_.data() - start));
+    // An editor may leave out the last line break, and a spreadsheet a row's last empty cells. Only
+    // a cut does both.
+    if (!row_.has_line_break() && row_.size() < marks_.size())
+      throw InputError("is cut short in the middle of a row");
+    return true;
+  }
+
+  std::string_view text(size_t column) const final {
+    if (column >= row_.size()) return {};
+    const std::string_view text = row_[column];
+    // This removes the apostrophe that our own exports put before text that looks like a formula.
+    return text.starts_with('\'') && Text::looks_like_formula(text.substr(1)) ? text.substr(1)
+                                                                              : text;
+  }
+  Cell cell(size_t column) const final {
+    if (column >= row_.size()) return {};
+    const std::string_view own = text(column);
+    return Text(own.data(), static_cast<uint32_t>(own.size()), false);
+  }
+  std::optional<double> number(size_t column) const final {
+    const std::string_view own = text(column);
+    return own.empty() || own == "N/A" ? std::nullopt : Rows::number(column);
+  }
+
+  std::string_view rest() const { return rest_; }
+  bool is_utf8() const { return is_utf8_; }
+
+ protected:
+  std::string_view rest_;
+  bool is_last_ = false, is_utf8_ = true;
+  CsvRow row_{','};
+};
+
+class CsvParser final : public ChunkParser {
+ public:
+  CsvParser(const TextRows& whole, const Rows::ReadPart& read) : whole_(whole), read_(read) {}
+
+  size_t find_cut(std::string_view text) const override { return text.rfind('\n') + 1; }
+  Guess guess(std::string_view text) const override { return parse(text, false); }
+  bool is_between_records() const override { return true; }
+  size_t read_on(std::string_view text, bool is_last) override {
+    const Guess parsed = parse(text, is_last);
+    parsed.hand_over();
+    require_short(text.substr(parsed.used));
+    return parsed.used;
+  }
+
+  bool is_utf8() const { return is_utf8_; }
+
+ private:
+  Guess parse(std::string_view text, bool is_last) const {
+    TextRows rows(whole_, text, is_last);
+    std::function<void()> hand_over = read_(rows);
+    return {text.size() - rows.rest().size(),
+            [this, hand_over = std::move(hand_over), is_utf8 = rows.is_utf8()] {
+              hand_over();
+              is_utf8_ = is_utf8_ && is_utf8;
+            }};
+  }
+
+  const TextRows& whole_;
+  const Rows::ReadPart& read_;
+  mutable bool is_utf8_ = true;  // A guess changes it when it is handed over.
+};
+
+// The slices of one table, each read a block at a time.
+class CsvRows final : public TextRows {
+ public:
+  explicit CsvRows(ExportFiles::Paths slices) : slices_(std::move(slices)) { open_next(); }
+
+  bool next() override {
+    while (!next_in_file()) {
+      if (!is_utf8_) throw InputError(kNotUtf8);
       if (opened_ == slices_.size()) return false;
       open_next();
     }
     return true;
   }
 
-  Cell cell(size_t column) const override {
-    if (column >= file_->size()) return {};
-    std::string_view text = trim(file_->field(column));
-    // This removes the apostrophe that our own exports put before text that looks like a formula.
-    if (text.starts_with('\'') && Text::looks_like_formula(text.substr(1))) text.remove_prefix(1);
-    return Text(text.data(), static_cast<uint32_t>(text.size()), false);
+  void read_in_parts(const ReadPart& read) override {
+    for (;; open_next()) {
+      CsvParser parser(*this, read);
+      // What the first rows settle, such as the device, is then known to all other parts.
+      drop_used_text();
+      text_.drop_first(parser.read_on(text_.view(), false));
+      read_in_chunks(source_, std::exchange(text_, {}), parser);
+      if (!is_utf8_ || !parser.is_utf8()) throw InputError(kNotUtf8);
+      if (opened_ == slices_.size()) return;
+    }
   }
 
  private:
+  void drop_used_text() { text_.drop_first(text_.view().size() - rest_.size()); }
+
+  bool next_in_file() {
+    while (!TextRows::next()) {
+      if (is_last_) return false;
+      require_short(rest_);
+      drop_used_text();
+      // A long row is scanned anew after each block, so the blocks grow with it.
+      is_last_ = !text_.read_from(source_, std::max(kCsvBlockBytes, rest_.size()));
+      rest_ = text_.view();
+    }
+    return true;
+  }
+
   void open_next() {
-    file_ = std::make_unique<CsvFile>(slices_[opened_++]);
-    if (!file_->next()) throw InputError("is empty");
-    marks_ = file_->decimal_marks();
+    source_ = open_unzipped(slices_[opened_++]);
+    text_ = {};
+    is_last_ = !text_.read_from(source_, kCsvBlockBytes);
+    const std::string_view text = without_byte_order_mark(text_.view());
+    // UTF-16 has a zero byte in every letter of the headings.
+    if (text.substr(0, 4).find('\0') != std::string_view::npos) throw InputError(kNotUtf8);
+    const auto [start, separator] = find_headings(text);
+    rest_ = text.substr(start);
+    row_ = CsvRow(separator);
+    marks_.clear();
+    if (!next_in_file()) throw InputError("is empty");
+    for (size_t column = 0; opened_ == 1 && column < row_.size(); ++column)
+      headings_.push_back(valid_utf8(row_[column]));
+    marks_ = find_decimal_marks(rest_, separator, row_.size());
   }
 
   ExportFiles::Paths slices_;
   size_t opened_ = 0;
-  std::unique_ptr<CsvFile> file_;
+  ByteSource source_;
+  PaddedText text_;
 };
 
 }  // namespace

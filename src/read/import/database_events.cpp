@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/split.h"
 #include "base/strings.h"
+#include "base/timings.h"
 #include "base/vendor_hash.h"
 #include "model/trace/names.h"
 #include "read/import/id_map.h"
@@ -64,6 +65,22 @@ class DatabaseReader {
     for (TableScan rows(database_, table, names); rows.next();) visit(rows);
   }
 
+  // Room made in advance spares a column from growing, and costs nothing while it is unused. The
+  // vendor's row ids count up from 1; the limit is for those that do not.
+  size_t expected_rows(std::string_view table) const {
+    constexpr int64_t kMostRowsOnAPage = 50;
+    if (!database_.has(table)) return 0;
+    Query pages(database_, "PRAGMA file.page_count");
+    try {
+      Query last(database_, fmt::format("SELECT max(rowid) FROM {}", table));
+      return pages.next() && last.next()
+                 ? std::clamp<int64_t>(last.integer(0), 0, pages.integer(0) * kMostRowsOnAPage)
+                 : 0;
+    } catch (const InputError&) {
+      return 0;
+    }
+  }
+
   std::string if_present(std::string_view table, std::string_view column) const {
     return database_.has(table, column) ? fmt::format(", {}", column) : "";
   }
@@ -118,6 +135,8 @@ class DatabaseReader {
 
   void read_calls() {
     if (!needs_calls()) return;
+    calls_.reserve(expected_rows("CANN_API"));
+    if (builder_.wants(Detail::kAnswers)) trace_.calls.reserve(expected_rows("CANN_API"));
     scan("CANN_API", "startNs, endNs, globalTid, name, connectionId", [&](TableScan& row) {
       const HostSpan call = span_of(row);
       calls_[row.integer(4)] = {call.start_ns, call.thread};
@@ -202,6 +221,8 @@ class DatabaseReader {
   }
 
   void read_kinds() {
+    kernels_.reserve(expected_rows("COMPUTE_TASK_INFO"));
+    trace_.kernels.reserve(expected_rows("COMPUTE_TASK_INFO"));
     const bool wants_all = builder_.wants(Detail::kContext);
     const auto add = [&](TableScan& row) {
       KernelKind kind{word(row, 1), word(row, 2)};
@@ -365,6 +386,7 @@ class DatabaseReader {
 }  // namespace
 
 void read_database(const Database& database, const RankAnalysis& analysis, TraceBuilder& builder) {
+  const TimedPass pass("read the database");
   DatabaseReader(database, analysis, builder).read();
 }
 

@@ -28,6 +28,11 @@ class IdMap {
     return values_.emplace_back();
   }
 
+  void reserve(size_t count) {
+    values_.reserve(count);
+    counted_.reserve(2 * count);
+  }
+
   // Returns null for an unknown id. The pointer is valid until another id is added.
   T* find(int64_t id) {
     const auto at = static_cast<uint64_t>(id);
@@ -41,8 +46,8 @@ class IdMap {
     return found == scattered_.end() ? nullptr : &values_[found->second];
   }
 
-  std::vector<T> values_;
-  std::vector<Row> counted_;
+  Column<T> values_;
+  Column<Row> counted_;
   absl::flat_hash_map<int64_t, Row> scattered_;
 };
 

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/strings.h"
+#include "base/timings.h"
 #include "model/profile.h"
 #include "model/trace/names.h"
 #include "read/import/readers.h"
@@ -20,6 +21,16 @@ std::string_view without_launch_range(std::string_view name) {
   const std::string_view both = name.substr(name.find("::", event) + 2);
   const std::string_view half = both.substr(both.size() / 2 + 1);
   return both.starts_with(half) && both[half.size()] == '/' ? half : name.substr(slash + 1);
+}
+
+template <class Act>
+std::string fault_of(Act act) {
+  try {
+    act();
+    return "";
+  } catch (const InputError& error) {
+    return error.what();
+  }
 }
 
 class KernelReader {
@@ -72,7 +83,8 @@ class KernelReader {
             rows_.find({side + " Formats"})};
   }
   StringId word(size_t column) {
-    return rows_.text(column).empty() ? StringId::kNotAvailable : builder_.word(rows_.text(column));
+    const std::string_view text = rows_.text(column);
+    return text.empty() || text == "N/A" ? StringId::kNotAvailable : builder_.word(text);
   }
   TensorList tensors(const TensorColumns& columns) {
     return {word(columns[0]), word(columns[1]), word(columns[2])};
@@ -143,10 +155,33 @@ void read_iterations(Rows& rows, TraceBuilder& builder) {
 }
 
 void read_kernel_summary(Rows& rows, TraceBuilder& builder) {
-  KernelReader reader(rows, builder);
+  const TimedPass pass("read the kernel summary");
+  struct Part {
+    TraceBuilder builder;
+    uint64_t timeless = 0;
+    std::string fault, unreadable;  // Only the first of the two ends the table.
+  };
+  TraceBuilder::Start start = builder.start();
   uint64_t timeless = 0;
-  while (rows.next()) timeless += reader.read_row() ? 0 : 1;
-  rows.require_readable();
+  std::string unreadable;
+  bool is_first = true;
+  rows.read_in_parts([&](Rows& some) -> std::function<void()> {
+    const auto part = std::make_shared<Part>(Part{TraceBuilder(start)});
+    part->fault = fault_of([&] {
+      KernelReader reader(some, part->builder);
+      while (some.next()) part->timeless += reader.read_row() ? 0 : 1;
+    });
+    part->unreadable = fault_of([&] { some.require_readable(); });
+    return [&, part] {
+      builder.absorb(part->builder);
+      // No other part is under way yet.
+      if (std::exchange(is_first, false)) start = builder.start();
+      if (!part->fault.empty()) throw InputError(part->fault);
+      timeless += part->timeless;
+      if (unreadable.empty()) unreadable = part->unreadable;
+    };
+  });
+  if (!unreadable.empty()) throw InputError(unreadable);
   if (timeless > 0) {
     throw InputError("has " + counted(timeless, "row") + " without a readable start or duration");
   }

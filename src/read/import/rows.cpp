@@ -20,6 +20,7 @@ std::string simplified(std::string_view heading) {
     if (letter != ' ' && letter != '_') letters += absl::ascii_tolower(letter);
   }
   // A Chinese keyboard types full-width parentheses.
+  if (letters.find('\xEF') == std::string::npos) return letters;
   return absl::StrReplaceAll(letters, {{"\uFF08", "("}, {"\uFF09", ")"}});
 }
 
@@ -54,7 +55,8 @@ class TableRows final : public Rows {
 
 size_t Rows::find(std::initializer_list<std::string_view> names) const {
   for (const std::string_view name : names) {
-    const auto found = std::ranges::find(headings_, simplified(name), simplified);
+    const std::string wanted = simplified(name);
+    const auto found = std::ranges::find(headings_, wanted, simplified);
     if (found != headings_.end()) return static_cast<size_t>(found - headings_.begin());
   }
   return kNoColumn;
@@ -139,22 +141,22 @@ std::optional<int64_t> microseconds_to_ns(double microseconds) {
 
 std::optional<int64_t> microseconds_to_ns(std::string_view text) {
   text = trim(text);
-  const auto mark =
-      static_cast<size_t>(std::ranges::find_if_not(text, absl::ascii_isdigit) - text.begin());
-  const std::string_view decimals = text.substr(std::min(mark + 1, text.size()));
-  const bool is_plain = (mark == text.size() || text[mark] == '.' || text[mark] == ',') &&
-                        std::ranges::all_of(decimals, absl::ascii_isdigit);
-  if (!is_plain) {
-    const std::optional<double> microseconds = parse_real(text);
-    return microseconds ? microseconds_to_ns(*microseconds) : std::nullopt;
+  const auto is_digit_at = [&](size_t at) {
+    return at < text.size() && text[at] >= '0' && text[at] <= '9';
+  };
+  size_t at = 0;
+  int64_t whole = 0, tenths = 0;
+  for (; is_digit_at(at); ++at) {
+    whole = whole * 10 + (text[at] - '0');
+    if (whole >= kLatestNs / 1000) return std::nullopt;
   }
-  const auto whole = parse_number<int64_t>(text.substr(0, mark));
-  if (!whole || *whole >= kLatestNs / 1000) return std::nullopt;
-  int64_t tenths = 0;
-  for (size_t digit = 0; digit < 4; ++digit) {
-    tenths = tenths * 10 + (digit < decimals.size() ? decimals[digit] - '0' : 0);
-  }
-  return *whole * 1000 + (tenths + 5) / 10;
+  const bool has_whole = at > 0;
+  if (at < text.size() && (text[at] == '.' || text[at] == ',')) ++at;
+  for (int64_t worth = 1000; is_digit_at(at); ++at, worth /= 10) tenths += worth * (text[at] - '0');
+  if (at == text.size())
+    return has_whole ? std::optional(whole * 1000 + (tenths + 5) / 10) : std::nullopt;
+  const std::optional<double> microseconds = parse_real(text);
+  return microseconds ? microseconds_to_ns(*microseconds) : std::nullopt;
 }
 
 }  // namespace npuprof::inline read

@@ -27,6 +27,12 @@ class Rows {
 
   // Throws an InputError with the cause if the rest cannot be read.
   virtual bool next() = 0;
+  // `read` gets some of the remaining rows, and must go through all of them. It may run side by
+  // side with itself and on rows that prove to be none, so it must change nothing and throw
+  // nothing. It returns a function that takes its result, and those are called in the order of the
+  // rows.
+  using ReadPart = std::function<std::function<void()>(Rows& part)>;
+  virtual void read_in_parts(const ReadPart& read) { read (*this)(); }
   // The cell is valid until `next`. A column that does not exist gives a missing cell.
   virtual Cell cell(size_t column) const = 0;
 

@@ -1,14 +1,14 @@
-// What a slice is depends on the name of its process, which may come later in the file. So slices
-// and arrows are kept, in short, until the end.
+// Tells what each slice of a timeline is, and gives it to the trace.
 #include <absl/strings/ascii.h>
 
 #include <algorithm>
 
 #include "base/error.h"
 #include "base/strings.h"
+#include "base/timings.h"
 #include "model/trace/names.h"
 #include "read/import/readers.h"
-#include "read/import/timeline_processes.h"
+#include "read/import/timeline_events.h"
 
 namespace npuprof::inline read {
 namespace {
@@ -47,8 +47,10 @@ std::optional<SpanKind> kind_on_host(std::string_view process, std::string_view 
 
 class TimelineReader {
  public:
-  TimelineReader(TraceBuilder& builder, bool has_capture)
-      : builder_(builder),
+  TimelineReader(KeptTimeline timeline, TraceBuilder& builder, bool has_capture)
+      : metadata_(std::move(timeline.metadata)),
+        chunks_(std::move(timeline.chunks)),
+        builder_(builder),
         trace_(builder.trace),
         has_work_(!trace_.kernels.empty() || !trace_.collectives.empty()),
         has_capture_(has_capture) {
@@ -57,116 +59,111 @@ class TimelineReader {
     }
   }
 
-  void add(const TraceEvent& event) {
-    if (event.phase == "M") return metadata_.add(event);
-    const std::optional<int64_t> time_ns = microseconds_to_ns(event.time);
-    if (!time_ns) return;
-    if (event.phase == "X") add_slice(event, *time_ns);
-    if (event.phase == "C" && event.name == "AI Core Freq") add_frequency(event, *time_ns);
-    if (event.phase == "s" || event.phase == "f") add_arrow_end(event, *time_ns);
-  }
-
-  void finish() {
-    const int64_t base_ns = metadata_.base_ns;
+  void place_all() {
     if (metadata_.rank) trace_.rank = metadata_.rank;
-    for (KeptSlice& slice : slices_) {
-      slice.start_ns += base_ns;
-      slice.end_ns += base_ns;
-      if (slice.number != kNoPlace && is_gpu_call(trace_.strings.view(slice.category)))
-        gpu_calls_[slice.number] = &slice;
+    survey();
+    for (KeptEvents& chunk : chunks_) {
+      const std::vector<Meaning> meanings = meanings_of(chunk);
+      for (const KeptSlice& slice : chunk.slices)
+        place(slice, chunk.sorts[slice.sort], meanings[slice.sort]);
+      release(chunk.slices);
     }
-    for (const KeptSlice& slice : slices_) place(slice);
-    place_transfers();
-    for (const auto& [process, reading] : frequencies_) {
-      if (!has_capture_ && takes(process)) trace_.core_mhz.push_back(reading);
-    }
-    for (const ArrowHead& head : heads_) {
-      const auto tail = tails_.find(head.arrow);
-      if (tail == tails_.end() || !takes(head.process)) continue;
-      TraceBuilder::Arrow arrow{head.time_ns + base_ns, tail->second.first + base_ns,
-                                tail->second.second};
-      if (!trace_.is_gpu) {
-        const bool is_collective = is_collective_layer(metadata_.processes[head.process].name);
-        arrow.target =
-            is_collective ? TraceBuilder::Arrow::kCollective : TraceBuilder::Arrow::kTask;
+    for (auto& entry : group_tracks_) std::ranges::sort(entry.second);
+    for (KeptEvents& chunk : chunks_) {
+      for (auto& [process, task] : chunk.transfers) place_transfer(process, task);
+      for (const auto& [process, reading] : chunk.frequencies) {
+        if (!has_capture_ && takes(process)) trace_.core_mhz.push_back(reading);
       }
-      if (trace_.is_gpu && !gpu_calls_.empty()) continue;
-      if (head.is_launch && !has_capture_) builder_.note_launch(arrow);
-      if (!head.is_launch || trace_.is_gpu) builder_.note_origin(arrow);
     }
+    if (!trace_.is_gpu || gpu_calls_.empty()) place_arrows();
   }
 
  private:
-  struct KeptSlice : HostSpan {
-    uint64_t process;
-    StringId category;
-    StringId detail;  // A task's type, or an operator's shapes.
-    StringId data_types, stack;
-    uint64_t bytes;
-    // A task's id, an operator's sequence number, or what links a GPU's call with its kernels.
-    uint32_t number;
+  enum class Role : uint8_t {
+    kNone,
+    kOnHost,
+    kGpuKernel,
+    kGpuCopy,
+    kGpuCall,
+    kCall,
+    kCallIfNamedSo,
+    kOnNpu,
+    kCollective,
+    kOverlap
   };
-  struct ArrowHead {
-    uint64_t arrow, process;
-    int64_t time_ns;
-    bool is_launch;
+  struct Meaning {
+    Role role;
+    SpanKind kind = {};
   };
 
-  void add_slice(const TraceEvent& event, int64_t start_ns) {
-    const std::optional<int64_t> duration_ns = microseconds_to_ns(event.duration);
-    if (!duration_ns) return;
-    const auto number = [&](std::string_view key) {
-      return parse_number<uint32_t>(event.argument(key)).value_or(kNoPlace);
-    };
-    if (number("src rank") != kNoPlace) {
-      transfers_.push_back(
-          {id_number(event.process),
-           {.span = {start_ns, start_ns + *duration_ns},
-            .plane = static_cast<uint32_t>(id_number(event.thread)),
-            .own_place = number("src rank"),
-            .peer_place = number("dst rank"),
-            .bytes = parse_number<uint64_t>(event.argument("size(Byte)")).value_or(0),
-            .kind = kind_of_collective_task(event.name)}});
-      return;
-    }
-    const auto text = [&](std::string_view key) {
-      return builder_.wants(Detail::kContext) ? builder_.word(event.argument(key))
-                                              : StringId::kEmpty;
-    };
-    const std::string_view task_type = event.argument("Task Type");
-    // The layer of marks is named after the job's process, so only this argument tells them.
-    const bool is_mark = !event.argument("event_type").empty();
-    const double bytes = parse_number<uint32_t>(event.argument("count")).value_or(0) *
-                         bytes_per_element(event.argument("data_type"));
-    slices_.push_back({{start_ns, start_ns + *duration_ns, builder_.word(event.name),
-                        static_cast<uint32_t>(id_number(event.thread))},
-                       id_number(event.process),
-                       builder_.word(is_mark ? "mark" : event.category),
-                       task_type.empty() ? text("Input Dims") : builder_.word(task_type),
-                       text("Input type"),
-                       text("Call stack"),
-                       static_cast<uint64_t>(bytes),
-                       !task_type.empty()
-                           ? number("Task Id")
-                           : std::min(number("correlation"), number("Sequence number"))});
+  Meaning meaning_of(const SliceSort& sort) {
+    const std::string_view category = trace_.strings.view(sort.category);
+    const std::string& process = metadata_.processes[sort.process].name;
+    if (const auto kind = kind_on_host(process, category))
+      return {has_capture_ && kind == SpanKind::kMark ? Role::kNone : Role::kOnHost, *kind};
+    if (has_capture_) return {Role::kNone};
+    if (is_any(category, {"kernel", "Kernel"})) return {Role::kGpuKernel};
+    if (is_any(category, {"gpu_memcpy", "gpu_memset", "Memcpy", "Memset"})) return {Role::kGpuCopy};
+    if (is_gpu_call(category)) return {Role::kGpuCall};
+    if (process == "CANN") return {Role::kCall};
+    if (process.empty() && category.empty()) return {Role::kCallIfNamedSo};
+    if (process == "Ascend Hardware") return {Role::kOnNpu};
+    if (is_collective_layer(process)) return {Role::kCollective};
+    return {process == "Overlap Analysis" ? Role::kOverlap : Role::kNone};
   }
 
-  void add_frequency(const TraceEvent& event, int64_t time_ns) {
-    for (const auto& [key, text] : std::span(event.arguments).first(event.argument_count)) {
-      const auto value = parse_number<double>(text);
-      if (!value || !(std::abs(*value) < Rows::kLargestNumber)) continue;
-      frequencies_.push_back({id_number(event.process), {time_ns, *value}});
-    }
+  std::vector<Meaning> meanings_of(const KeptEvents& chunk) {
+    std::vector<Meaning> meanings;
+    meanings.reserve(chunk.sorts.size());
+    for (const SliceSort& sort : chunk.sorts) meanings.push_back(meaning_of(sort));
+    return meanings;
   }
 
-  void add_arrow_end(const TraceEvent& event, int64_t time_ns) {
-    const bool is_launch = is_any(event.category, {"HostToDevice", "ac2g", "async_gpu", "async"});
-    if (!is_launch && event.category != "async_npu") return;
-    const uint64_t arrow = id_number(event.id) * 2 + (is_launch ? 1 : 0);
-    if (event.phase == "s") {
-      tails_[arrow] = {time_ns, static_cast<uint32_t>(id_number(event.thread))};
-    } else {
-      heads_.push_back({arrow, id_number(event.process), time_ns, is_launch});
+  // A GPU's kernel may precede its call in the file. Room made in advance spares the columns from
+  // growing, which would need twice their size.
+  void survey() {
+    size_t calls = 0, operators = 0, tasks = 0;
+    for (KeptEvents& chunk : chunks_) {
+      const std::vector<Meaning> meanings = meanings_of(chunk);
+      for (KeptSlice& slice : chunk.slices) {
+        slice.start_ns += metadata_.base_ns;
+        slice.end_ns += metadata_.base_ns;
+        const Role role = meanings[slice.sort].role;
+        if (role == Role::kGpuCall && slice.number != kNoPlace) gpu_calls_[slice.number] = slice;
+        calls += role == Role::kCall || role == Role::kGpuCall ? 1 : 0;
+        operators += role == Role::kOnHost ? 1 : 0;
+        tasks += role == Role::kOnNpu || role == Role::kGpuKernel ? 1 : 0;
+      }
+    }
+    trace_.calls.reserve(trace_.calls.size() + calls);
+    if (builder_.wants(Detail::kContext))
+      trace_.operators.reserve(trace_.operators.size() + operators);
+    if (!has_work_) trace_.kernels.reserve(tasks);
+  }
+
+  void place_arrows() {
+    size_t count = 0;
+    for (const KeptEvents& chunk : chunks_) count += chunk.tails.size();
+    absl::flat_hash_map<uint64_t, const ArrowTail*> tails(count);
+    for (const KeptEvents& chunk : chunks_) {
+      for (const ArrowTail& tail : chunk.tails) tails[tail.arrow] = &tail;
+    }
+    const int64_t base_ns = metadata_.base_ns;
+    for (KeptEvents& chunk : chunks_) {
+      for (const ArrowHead& head : chunk.heads) {
+        const auto tail = tails.find(head.arrow);
+        if (tail == tails.end() || !takes(head.process)) continue;
+        TraceBuilder::Arrow arrow{head.time_ns + base_ns, tail->second->time_ns + base_ns,
+                                  tail->second->thread};
+        if (!trace_.is_gpu) {
+          const bool is_collective = is_collective_layer(metadata_.processes[head.process].name);
+          arrow.target =
+              is_collective ? TraceBuilder::Arrow::kCollective : TraceBuilder::Arrow::kTask;
+        }
+        if (head.is_launch() && !has_capture_) builder_.note_launch(arrow);
+        if (!head.is_launch() || trace_.is_gpu) builder_.note_origin(arrow);
+      }
+      release(chunk.heads);
     }
   }
 
@@ -176,41 +173,57 @@ class TimelineReader {
     return !device->second || builder_.takes_device(*device->second);
   }
 
-  void place(const KeptSlice& slice) {
-    const std::string_view category = trace_.strings.view(slice.category);
-    const std::string_view name = trace_.strings.view(slice.name);
-    const TimelineProcess& process = metadata_.processes[slice.process];
+  void place(const KeptSlice& slice, const SliceSort& sort, Meaning meaning) {
     const Work work{.start_ns = slice.start_ns, .end_ns = slice.end_ns, .stream = slice.thread};
-    if (const auto kind = kind_on_host(process.name, category)) {
-      if (has_capture_ && kind == SpanKind::kMark) return;
-      OperatorSpan op{slice, *kind, slice.detail, slice.data_types, slice.stack};
-      op.sequence = slice.number;
-      if (kind == SpanKind::kCollection) op.name = builder_.word(kCollectionName);
-      return builder_.add_operator(op);
+    const std::string_view name = trace_.strings.view(slice.name);
+    switch (meaning.role) {
+      case Role::kNone:
+        break;
+      case Role::kOnHost: {
+        OperatorSpan op{slice, meaning.kind, sort.detail, sort.data_types, sort.stack};
+        op.sequence = slice.number;
+        if (meaning.kind == SpanKind::kCollection) op.name = builder_.word(kCollectionName);
+        return builder_.add_operator(op);
+      }
+      case Role::kGpuKernel:
+      case Role::kGpuCopy:
+        trace_.is_gpu = true;
+        if (takes(sort.process)) place_on_gpu(slice, work, meaning.role == Role::kGpuCopy);
+        break;
+      case Role::kGpuCall:
+        return trace_.calls.push_back(slice);
+      case Role::kCall:
+      case Role::kCallIfNamedSo:
+        if (meaning.role == Role::kCall || mentions(name, "@")) place_call(slice);
+        break;
+      case Role::kOnNpu:
+        if (takes(sort.process)) place_on_npu(slice, sort, work);
+        break;
+      case Role::kCollective:
+        if (takes(sort.process)) place_collective(slice, sort, work);
+        break;
+      case Role::kOverlap:
+        if (name == "Computing" && takes(sort.process))
+          builder_.note_stated_computing({work.start_ns, work.end_ns});
+        break;
     }
-    if (has_capture_) return;
-    if (is_any(category, {"kernel", "Kernel", "gpu_memcpy", "gpu_memset", "Memcpy", "Memset"})) {
-      trace_.is_gpu = true;
-      if (takes(slice.process)) place_on_gpu(slice, work, !mentions(category, "kernel"));
-    } else if (is_gpu_call(category)) {
-      trace_.calls.push_back(slice);
-    } else if (process.name == "CANN" ||
-               (process.name.empty() && category.empty() && mentions(name, "@"))) {
-      trace_.calls.push_back(slice);
-      trace_.calls.back().name = builder_.word(name.substr(name.find('@') + 1));
-    } else if (process.name == "Ascend Hardware" && takes(slice.process)) {
-      place_on_npu(slice, work);
-    } else if (is_collective_layer(process.name) && takes(slice.process)) {
-      place_collective(slice, work, process);
-    } else if (process.name == "Overlap Analysis" && name == "Computing" && takes(slice.process)) {
-      builder_.note_stated_computing({work.start_ns, work.end_ns});
+  }
+
+  // The timeline puts a call's level and an "@" before its name.
+  void place_call(HostSpan call) {
+    const auto [name, is_new] = call_names_.try_emplace(call.name);
+    if (is_new) {
+      const std::string_view whole = trace_.strings.view(call.name);
+      name->second = builder_.word(whole.substr(whole.find('@') + 1));
     }
+    call.name = name->second;
+    trace_.calls.push_back(call);
   }
 
   void place_on_gpu(const KeptSlice& slice, Work work, bool is_copy) {
     const std::string_view name = trace_.strings.view(slice.name);
     if (const auto found = gpu_calls_.find(slice.number); found != gpu_calls_.end()) {
-      const KeptSlice& call = *found->second;
+      const HostSpan& call = found->second;
       work.launch_ns = call.start_ns;
       work.launch_thread = call.thread;
       work.is_replayed = mentions(trace_.strings.view(call.name), "GraphLaunch");
@@ -225,22 +238,25 @@ class TimelineReader {
     builder_.add_kernel(work);
   }
 
-  void place_on_npu(const KeptSlice& slice, Work work) {
+  void place_on_npu(const KeptSlice& slice, const SliceSort& sort, Work work) {
     const std::string_view name = trace_.strings.view(slice.name);
-    if (trace_.strings.view(slice.category) == "Iteration Time") {
+    if (trace_.strings.view(sort.category) == "Iteration Time") {
       return builder_.mark_device_step(name.substr(name.rfind(' ') + 1),
                                        {work.start_ns, work.end_ns});
     }
-    if (slice.detail == StringId::kEmpty) return;
-    if (!is_kernel(name, trace_.strings.view(slice.detail)))
-      return builder_.add_other_task(work, slice.name, slice.number);
-    if (has_work_) return builder_.note_core(work.start_ns, slice.detail);
-    work.kind = builder_.kind_row({.name = slice.name, .core = slice.detail});
+    if (sort.detail == StringId::kEmpty) return;
+    const auto [kind, is_new] = kinds_.try_emplace({slice.name, sort.detail}, kNoRow);
+    if (is_new && is_kernel(name, trace_.strings.view(sort.detail)))
+      kind->second = has_work_ ? 0 : builder_.kind_row({.name = slice.name, .core = sort.detail});
+    if (kind->second == kNoRow) return builder_.add_other_task(work, slice.name, slice.number);
+    if (has_work_) return builder_.note_core(work.start_ns, sort.detail);
+    work.kind = kind->second;
     builder_.add_kernel(work);
   }
 
   // The layer also has each collective's tasks, on tracks named "Plane N".
-  void place_collective(const KeptSlice& slice, const Work& work, const TimelineProcess& process) {
+  void place_collective(const KeptSlice& slice, const SliceSort& sort, const Work& work) {
+    const TimelineProcess& process = metadata_.processes[sort.process];
     const std::string_view name = trace_.strings.view(slice.name);
     const auto track = process.thread_names.find(slice.thread);
     const bool is_on_own_track =
@@ -254,49 +270,46 @@ class TimelineReader {
     } else {
       return;
     }
-    trace_.collectives[row].bytes = slice.bytes;
-    group_tracks_[{slice.process, slice.thread}].emplace_back(work.start_ns, row);
+    trace_.collectives[row].bytes = sort.bytes;
+    group_tracks_[{sort.process, slice.thread}].emplace_back(work.start_ns, row);
   }
 
   // A group's planes follow the track of its collectives.
-  void place_transfers() {
-    for (auto& entry : group_tracks_) std::ranges::sort(entry.second);
-    for (auto& [process, task] : transfers_) {
-      const auto later_track = group_tracks_.upper_bound({process, task.plane});
-      if (later_track == group_tracks_.begin()) continue;
-      const auto& [track, runs] = *std::prev(later_track);
-      const auto later =
-          std::ranges::upper_bound(runs, std::pair(task.span.start_ns + kSameTimeNs / 2, kNoRow));
-      if (track.first != process || later == runs.begin()) continue;
-      task.collective = later[-1].second;
-      builder_.add_transfer(task);
-    }
+  void place_transfer(uint64_t process, CollectiveTask task) {
+    const auto later_track = group_tracks_.upper_bound({process, task.plane});
+    if (later_track == group_tracks_.begin()) return;
+    const auto& [track, runs] = *std::prev(later_track);
+    const auto later =
+        std::ranges::upper_bound(runs, std::pair(task.span.start_ns + kSameTimeNs / 2, kNoRow));
+    if (track.first != process || later == runs.begin()) return;
+    task.collective = later[-1].second;
+    builder_.add_transfer(task);
   }
 
+  TimelineMetadata metadata_;
+  std::vector<KeptEvents> chunks_;
   TraceBuilder& builder_;
   Trace& trace_;
   bool has_work_;
   bool has_capture_;  // A database has given all but the framework's events.
-  TimelineMetadata metadata_;
   absl::flat_hash_map<uint64_t, std::optional<uint32_t>> devices_;  // By process.
   absl::flat_hash_map<StringId, Row> collectives_;
-  Column<KeptSlice> slices_;
-  absl::flat_hash_map<uint32_t, const KeptSlice*> gpu_calls_;
-  Column<std::pair<uint64_t, CollectiveTask>> transfers_;  // Each has its process.
+  absl::flat_hash_map<StringId, StringId> call_names_;
+  // By a task's name and type. It is kNoRow for a task that is no kernel.
+  absl::flat_hash_map<std::pair<StringId, StringId>, Row> kinds_;
+  absl::flat_hash_map<uint32_t, HostSpan> gpu_calls_;
   // By process and track, each collective's start and row.
   std::map<std::pair<uint64_t, uint32_t>, std::vector<std::pair<int64_t, Row>>> group_tracks_;
-  std::vector<std::pair<uint64_t, Reading>> frequencies_;
-  absl::flat_hash_map<uint64_t, std::pair<int64_t, uint32_t>> tails_;
-  Column<ArrowHead> heads_;
 };
 
 }  // namespace
 
 void read_timeline(const ExportFiles::Paths& slices, TraceBuilder& builder, TimelineEvents wanted) {
-  TimelineReader reader(builder, wanted == TimelineEvents::kOfFramework);
-  const std::string fault =
-      visit_timeline(slices, [&](const TraceEvent& each) { reader.add(each); });
-  reader.finish();
+  TimedPass pass("parse the timeline");
+  KeptTimeline timeline = keep_timeline(slices, builder);
+  const std::string fault = timeline.fault;
+  pass.next("place its events");
+  TimelineReader(std::move(timeline), builder, wanted == TimelineEvents::kOfFramework).place_all();
   if (!fault.empty()) throw InputError(fault);
 }
 

@@ -15,7 +15,7 @@ uint64_t id_number(std::string_view id) {
 }
 
 void TimelineMetadata::add(const TraceEvent& event) {
-  const std::string& name = event.name;
+  const std::string_view name = event.name;
   if (name == "distributedInfo") {
     rank = parse_number<uint32_t>(event.argument("rank"));
     world_size = parse_number<uint32_t>(event.argument("world_size")).value_or(0);
@@ -60,10 +60,16 @@ std::optional<uint32_t> TimelineMetadata::device_of(uint64_t process) const {
 
 std::string visit_timeline(const ExportFiles::Paths& slices,
                            const std::function<void(const TraceEvent&)>& visit) {
+  return read_each_slice(slices,
+                         [&](const ByteSource& source) { visit_trace_events(source, visit); });
+}
+
+std::string read_each_slice(const ExportFiles::Paths& slices,
+                            const std::function<void(const ByteSource&)>& read) {
   std::string fault;
   for (const std::filesystem::path& path : slices) {
     try {
-      visit_trace_events(open_unzipped(path), visit);
+      read(open_unzipped(path));
     } catch (const InputError& error) {
       if (!fault.empty()) continue;
       fault = error.what();

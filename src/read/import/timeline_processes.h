@@ -34,7 +34,9 @@ struct TimelineMetadata {
 // An id that is a text gets a number of its own.
 uint64_t id_number(std::string_view id);
 
-// Visits the events of all slices. A damaged slice does not stop the others; its fault is returned.
+// In these two, a damaged slice does not stop the others; its fault is returned.
+std::string read_each_slice(const ExportFiles::Paths& slices,
+                            const std::function<void(const ByteSource&)>& read);
 std::string visit_timeline(const ExportFiles::Paths& slices,
                            const std::function<void(const TraceEvent&)>& visit);
 

@@ -1,227 +1,202 @@
-// A trace may be larger than memory, so it is parsed as a stream with RapidJSON's SAX interface,
-// and only the current event is kept. The depth of nesting tells the handler where an event begins
-// and ends. A JSON parser cannot go on after an error. So after damage the stream skips to the next
-// likely border between two events, and a new parse starts as if the list began there.
+// After damage, reading goes on at the next likely border between two events.
 #include "read/import/trace_events.h"
 
 #include <fmt/core.h>
 
-// RapidJSON 1.1 adds to a null pointer to learn that it has no stack yet.
-#ifdef __clang__
-#pragma clang attribute push(__attribute__((no_sanitize("pointer-overflow"))), apply_to = function)
-#endif
-#include <rapidjson/error/en.h>
-#include <rapidjson/reader.h>
-#ifdef __clang__
-#pragma clang attribute pop
-#endif
-
-#include <array>
-
 #include "base/error.h"
 #include "base/strings.h"
+#include "read/import/event_scanner.h"
+#include "read/import/text_chunks.h"
 
 namespace npuprof::inline read {
 namespace {
 
-constexpr int kDeepestNesting = 256;
-constexpr size_t kMaxArguments = 64;
 constexpr size_t kLongestValue = size_t{64} << 20;
-constexpr size_t kRoomToPutBack = 32;
+// A fault this near the end of a text may be only a word or an escape that the cut has split.
+constexpr size_t kLongestWord = 16;
 
-// NOLINTBEGIN(readability-identifier-naming): RapidJSON's names.
-class Stream {
+// Returns the place of the brace that opens the second event, if the text has `}, {"` there.
+std::optional<size_t> border_at(std::string_view text, size_t closing_brace) {
+  EventScanner scanner(text);
+  scanner.move_to(closing_brace + 1);
+  if (!scanner.take(',') || scanner.peek() != '{') return std::nullopt;
+  const size_t place = scanner.place();
+  scanner.move_to(place + 1);
+  return scanner.peek() == '"' ? std::optional(place) : std::nullopt;
+}
+
+class TraceParser final : public ChunkParser {
  public:
-  using Ch = char;
+  explicit TraceParser(const NewBatch& new_batch) : new_batch_(new_batch) {}
 
-  explicit Stream(const ByteSource& source) : source_(source), block_(size_t{1} << 18) {
-    refill();
-    next_ = without_byte_order_mark({next_, end_}).data();
+  size_t find_cut(std::string_view text) const override {
+    for (size_t at = text.size();
+         at > 0 && (at = text.rfind('}', at - 1)) != std::string_view::npos;) {
+      if (const auto border = border_at(text, at)) return *border;
+    }
+    return text.size();
   }
 
-  char Peek() const { return *next_; }
-  char Take() {
-    const char letter = *next_;
-    if (++next_ >= end_) refill();
-    return letter;
-  }
-  size_t Tell() const {
-    return before_ + static_cast<size_t>(next_ - block_.data()) - kRoomToPutBack;
-  }
-  char* PutBegin() { return nullptr; }
-  void Put(char /*letter*/) {}
-  size_t PutEnd(char* /*begin*/) { return 0; }
-
-  void note_value() { last_value_ = before_; }
-  bool is_at_end() const { return size_ == 0; }
-
-  // Skips past the next `}, {"`, which most likely lies between two events. False at the end.
-  bool skip_to_next_event() {
-    constexpr std::string_view kBetween = R"(},{")";
-    for (size_t matched = 0; !is_at_end();) {
-      note_value();
-      const char letter = Take();
-      if (letter == kBetween[matched] && ++matched == kBetween.size()) return true;
-      if (matched > 0 && letter != kBetween[matched - 1] &&
-          static_cast<unsigned char>(letter) > ' ') {
-        matched = letter == kBetween.front() ? 1 : 0;
+  Guess guess(std::string_view text) const override {
+    const auto scanner = std::make_shared<EventScanner>(text);
+    const std::shared_ptr<EventBatch> batch = new_batch_();
+    size_t used = 0;
+    try {
+      for (TraceEvent event;
+           scanner->peek() == '{' && scanner->scan_event(event) && scanner->take(',');) {
+        batch->add(event);
+        scanner->peek();
+        used = scanner->place();
       }
+    } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): `read_on` meets it in its turn.
+    }
+    return {used, [this, scanner, batch, used] {
+              batch->hand_over();
+              bytes_before_ += used;
+            }};
+  }
+
+  bool is_between_records() const override { return place_ == Place::kInList; }
+
+  size_t read_on(std::string_view text, bool is_last) override {
+    EventScanner scanner(text);
+    const std::unique_ptr<EventBatch> batch = new_batch_();
+    size_t used = bytes_before_ == 0 ? text.size() - without_byte_order_mark(text).size() : 0;
+    try {
+      used = read_from(used, text, is_last, scanner, *batch);
+    } catch (const InputError&) {
+      batch->hand_over();
+      throw;
+    }
+    batch->hand_over();
+    bytes_before_ += used;
+    if (text.size() - used > kLongestValue)
+      throw InputError("has a value over the limit of 64 MiB");
+    if (is_last && damaged_ > 0)
+      throw InputError(fmt::format("is not valid JSON in {}, first at {}",
+                                   counted(damaged_, "event"), first_fault_));
+    return used;
+  }
+
+ private:
+  enum class Place : uint8_t { kAtStart, kInObject, kInList, kInDamage, kAtEnd };
+
+  size_t read_from(size_t used, std::string_view text, bool is_last, EventScanner& scanner,
+                   EventBatch& batch) {
+    for (;; used = scanner.place()) {
+      scanner.move_to(used);
+      if (place_ == Place::kInDamage && !skip_damage(text, scanner)) {
+        if (is_last) throw InputError(last_fault_);
+        return std::max(used, std::min(text.rfind('}'), text.size()));
+      }
+      scanner.peek();
+      used = scanner.place();
+      const bool may_end = place_ == Place::kAtEnd || (place_ == Place::kInList && is_bare_);
+      if (used == text.size() && (may_end || !is_last)) return used;
+      if (read_next(scanner, batch, is_last)) continue;
+      if (!is_last && scanner.place() + kLongestWord > text.size()) return used;
+      const size_t byte = bytes_before_ + scanner.place();
+      last_fault_ = fmt::format("is not valid JSON from byte {} on ({})", byte, scanner.fault());
+      if (place_ != Place::kInList) throw InputError(last_fault_);
+      if (damaged_++ == 0) first_fault_ = fmt::format("byte {} ({})", byte, scanner.fault());
+      place_ = Place::kInDamage;
+    }
+  }
+
+  bool skip_damage(std::string_view text, EventScanner& scanner) {
+    for (size_t at = scanner.place(); (at = text.find('}', at)) != std::string_view::npos; ++at) {
+      const std::optional<size_t> border = border_at(text, at);
+      if (!border) continue;
+      scanner.move_to(*border);
+      place_ = Place::kInList;
+      return true;
     }
     return false;
   }
 
-  // The text is read next, in place of bytes that have been read.
-  void put_back(std::string_view text) {
-    next_ -= text.size();
-    text.copy(block_.data() + (next_ - block_.data()), text.size());
+  // Reads a bracket, an event or a member of the outer object. It changes nothing if it fails.
+  bool read_next(EventScanner& scanner, EventBatch& batch, bool is_last) {
+    if (place_ == Place::kAtEnd) return scanner.fail("more follows the trace");
+    if (place_ == Place::kInObject) return read_member(scanner, batch);
+    if (place_ == Place::kAtStart) {
+      is_bare_ = scanner.take('[');
+      if (!is_bare_ && !scanner.take('{')) return scanner.fail("it starts with no list or object");
+      place_ = is_bare_ ? Place::kInList : Place::kInObject;
+      return true;
+    }
+    if (scanner.take(']')) {
+      place_ = is_bare_ ? Place::kAtEnd : Place::kInObject;
+      return true;
+    }
+    if (scanner.take(',')) return true;
+    const bool is_object = scanner.peek() == '{';
+    if (!scanner.scan_event(event_)) return false;
+    // Only what follows shows that a number is whole, or that a brace has really closed the event.
+    const char next = scanner.peek();
+    if (next != ',' && next != ']' && !(is_last && next == '\0'))
+      return scanner.fail("a comma is missing after an event");
+    if (is_object) batch.add(event_);
+    return true;
   }
 
- private:
-  void refill() {
-    before_ += size_;
-    if (before_ - last_value_ > kLongestValue)
-      throw InputError("has a value over the limit of 64 MiB");
-    const std::span room = std::span(block_).first(block_.size() - 1).subspan(kRoomToPutBack);
-    size_ = source_(std::as_writable_bytes(room));
-    next_ = room.data();
-    end_ = next_ + size_;
-    block_[kRoomToPutBack + size_] = '\0';
+  bool read_member(EventScanner& scanner, EventBatch& batch) {
+    if (scanner.take(',')) return true;
+    if (scanner.take('}')) {
+      place_ = Place::kAtEnd;
+      return true;
+    }
+    std::string_view key, value;
+    if (!scanner.scan_key(key)) return false;
+    if (key == "traceEvents" && scanner.take('[')) {
+      place_ = Place::kInList;
+      return true;
+    }
+    TraceEvent event{.phase = "M", .name = key};
+    const bool is_info = key == "distributedInfo" && scanner.peek() == '{';
+    if (is_info ? !scanner.scan_arguments(event) : !scanner.scan_value(value)) return false;
+    if (scanner.peek() != ',' && scanner.peek() != '}')
+      return scanner.fail("a comma or a closing brace is missing");
+    if (!is_info) event.arguments[event.argument_count++] = {"value", value};
+    if (is_info || key == "baseTimeNanoseconds") batch.add(event);
+    return true;
   }
 
-  const ByteSource& source_;
-  std::vector<char> block_;
-  const char* next_ = nullptr;
-  const char* end_ = nullptr;
-  size_t size_ = 0, before_ = 0, last_value_ = 0;
+  const NewBatch& new_batch_;
+  Place place_ = Place::kAtStart;
+  bool is_bare_ = false;  // The list is the whole file, and no member of an object.
+  TraceEvent event_;
+  mutable size_t bytes_before_ = 0;  // A guess adds to it when it is handed over.
+  size_t damaged_ = 0;
+  std::string first_fault_, last_fault_;
 };
 
-class Handler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Handler> {
+class VisitingBatch final : public EventBatch {
  public:
-  Handler(Stream& stream, const std::function<void(const TraceEvent&)>& visit)
-      : stream_(stream), visit_(visit) {}
-
-  bool StartArray() {
-    if (depth_ == 0 || (depth_ == 1 && key_ == "traceEvents")) event_depth_ = depth_ + 2;
-    return enter();
-  }
-  bool EndArray(size_t /*count*/) {
-    if (--depth_ + 2 == event_depth_) event_depth_ = kNowhere;
-    return true;
-  }
-  bool StartObject() {
-    if (depth_ + 1 == event_depth_) {
-      clear();
-    } else if (depth_ == event_depth_ && key_ == "args") {
-      argument_depth_ = depth_ + 1;
-    } else if (depth_ == 1 && key_ == "distributedInfo") {
-      clear();
-      event_.phase = "M";
-      event_.name = key_;
-      argument_depth_ = 2;
-    }
-    return enter();
-  }
-  bool EndObject(size_t /*count*/) {
-    const bool is_info = depth_ == argument_depth_ && event_depth_ == kNowhere;
-    if (depth_ == event_depth_ || is_info) visit_(event_);
-    if (depth_-- == argument_depth_) argument_depth_ = kNowhere;
-    return true;
-  }
-  bool Key(const char* text, size_t size, bool /*copy*/) {
-    key_.assign(text, size);
-    return true;
-  }
-  // Numbers arrive here too, as text.
-  bool String(const char* text, size_t size, bool /*copy*/) {
-    stream_.note_value();
-    const bool is_base_time = depth_ == 1 && key_ == "baseTimeNanoseconds";
-    if (is_base_time) {
-      visit_({.phase = "M",
-              .name = key_,
-              .arguments = {{"value", std::string(text, size)}},
-              .argument_count = 1});
-    } else if (std::string* field = field_for_key()) {
-      field->assign(text, size);
-    }
-    return true;
-  }
-  // NOLINTEND(readability-identifier-naming)
-
-  bool is_in_list() const { return event_depth_ != kNowhere; }
-  bool is_in_bare_list() const { return event_depth_ == 2; }
-  bool is_between_events() const { return depth_ + 1 == event_depth_; }
+  explicit VisitingBatch(const std::function<void(const TraceEvent&)>& visit) : visit_(visit) {}
+  void add(const TraceEvent& event) override { visit_(event); }
+  void hand_over() override {}
 
  private:
-  static constexpr int kNowhere = -2;
-  static constexpr auto kFields =
-      std::to_array<std::pair<std::string_view, std::string TraceEvent::*>>(
-          {{"name", &TraceEvent::name},
-           {"pid", &TraceEvent::process},
-           {"tid", &TraceEvent::thread},
-           {"ts", &TraceEvent::time},
-           {"ph", &TraceEvent::phase},
-           {"dur", &TraceEvent::duration},
-           {"cat", &TraceEvent::category},
-           {"id", &TraceEvent::id}});
-
-  bool enter() {
-    if (++depth_ > kDeepestNesting) throw InputError("is nested deeper than the limit of 256");
-    return true;
-  }
-
-  void clear() {
-    for (const auto& field : kFields) (event_.*field.second).clear();
-    event_.argument_count = 0;
-  }
-
-  std::string* field_for_key() {
-    if (depth_ == argument_depth_ && event_.argument_count < kMaxArguments) {
-      if (event_.arguments.size() == event_.argument_count) event_.arguments.emplace_back();
-      auto& [key, value] = event_.arguments[event_.argument_count++];
-      key = key_;
-      return &value;
-    }
-    if (depth_ != event_depth_) return nullptr;
-    for (const auto& [key, field] : kFields) {
-      if (key == key_) return &(event_.*field);
-    }
-    return nullptr;
-  }
-
-  Stream& stream_;
   const std::function<void(const TraceEvent&)>& visit_;
-  TraceEvent event_;
-  std::string key_;
-  int depth_ = 0, event_depth_ = kNowhere, argument_depth_ = kNowhere;
 };
 
 }  // namespace
 
 void visit_trace_events(const ByteSource& source,
                         const std::function<void(const TraceEvent&)>& visit) {
-  constexpr unsigned kFlags = rapidjson::kParseNumbersAsStringsFlag |
-                              rapidjson::kParseNanAndInfFlag | rapidjson::kParseTrailingCommasFlag;
-  Stream stream(source);
-  std::string first_fault;
-  size_t damaged = 0;
-  // After a damaged event, parsing starts anew as if the list began with the next one.
-  while (true) {
-    Handler handler(stream, visit);
-    const rapidjson::ParseResult result = rapidjson::Reader().Parse<kFlags>(stream, handler);
-    if (!result.IsError()) break;
-    if (stream.is_at_end() && handler.is_in_bare_list() && handler.is_between_events()) break;
-    std::string_view cause = rapidjson::GetParseError_En(result.Code());
-    cause.remove_suffix(1);  // This drops the message's full stop.
-    if (!handler.is_in_list() || !stream.skip_to_next_event() || stream.is_at_end()) {
-      throw InputError(
-          fmt::format("is not valid JSON from byte {} on ({})", result.Offset(), cause));
-    }
-    if (damaged++ == 0) first_fault = fmt::format("byte {} ({})", result.Offset(), cause);
-    stream.put_back(handler.is_in_bare_list() ? R"([{")" : R"({"traceEvents":[{")");
-  }
-  if (damaged == 0) return;
-  throw InputError(
-      fmt::format("is not valid JSON in {}, first at {}", counted(damaged, "event"), first_fault));
+  constexpr size_t kBlockBytes = size_t{1} << 16;
+  const NewBatch new_batch = [&] { return std::make_unique<VisitingBatch>(visit); };
+  TraceParser parser(new_batch);
+  PaddedText text;
+  // A long value is scanned anew after each block, so the blocks grow with it.
+  while (text.read_from(source, std::max(kBlockBytes, text.view().size() / 2)))
+    text.drop_first(parser.read_on(text.view(), false));
+  parser.read_on(text.view(), true);
+}
+
+void read_trace_events(const ByteSource& source, const NewBatch& new_batch) {
+  TraceParser parser(new_batch);
+  read_in_chunks(source, {}, parser);
 }
 
 }  // namespace npuprof::inline read

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/timings.h"
 #include "layout/names.h"
 #include "model/flows.h"
 #include "model/frequency.h"
@@ -235,6 +236,7 @@ void read_operators(const mindspore::Recorded& recorded, TraceBuilder& builder) 
 }  // namespace
 
 void read_recording(const Recording& recording, TraceBuilder& builder) {
+  const TimedPass pass("gather the trace");
   if (const Profile* profile = recording.profile()) ProfileReader(*profile, builder).read();
   const std::optional<FrameworkFolder>& folder = recording.found().framework;
   if (folder && folder->rank) builder.trace.rank = folder->rank;

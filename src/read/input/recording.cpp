@@ -6,6 +6,7 @@
 #include <new>
 
 #include "base/error.h"
+#include "base/timings.h"
 #include "read/link/load.h"
 
 namespace npuprof::inline read {
@@ -95,6 +96,7 @@ void Recording::load_framework(const LoadOptions& options, Progress& progress) {
     input.window = window_of(*time, *profile_);
     narrow(*profile_, *time);
   }
+  const TimedPass pass("read the framework's data");
   if (folder.framework == Framework::kTorch) {
     of_torch_ = torch::read_folder(input, progress);
   } else {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/timings.h"
 #include "read/capture/capture.h"
 #include "read/decode/sources.h"
 #include "read/link/ai_cpu.h"
@@ -42,8 +43,10 @@ class Linker {
         runs_(capture.devices.size()) {}
 
   Shortfall link() {
+    TimedPass pass("join the host's records, and pair the device's");
     copy_metadata();
     tbb::parallel_invoke([&] { link_host(); }, [&] { pair_device_logs(); });
+    pass.next("join tasks with their launches");
     link_samples();
     Row next_global_id = static_cast<Row>(profile_.launches.size());
     for (size_t device = 0; device < runs_.size(); ++device) link_device(device, next_global_id);

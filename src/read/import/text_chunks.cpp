@@ -1,0 +1,88 @@
+#include "read/import/text_chunks.h"
+
+#include <tbb/parallel_pipeline.h>
+#include <tbb/task_arena.h>
+
+#include <algorithm>
+#include <exception>
+#include <memory>
+
+#include "base/error.h"
+
+namespace npuprof::inline read {
+namespace {
+
+// A chunk stays in a core's cache from reading to parsing. Its size never depends on the number of
+// threads, so neither does any result.
+constexpr size_t kChunkBytes = size_t{1} << 19;
+constexpr int kMaxChunksAtOnce = 64;
+
+struct Chunk {
+  PaddedText text;
+  ChunkParser::Guess guess;
+};
+
+}  // namespace
+
+bool PaddedText::read_from(const ByteSource& source, size_t most) {
+  const size_t before = view().size();
+  bytes_.resize(bytes_.size() + most);
+  size_t count = 0;
+  try {
+    count = source(std::as_writable_bytes(std::span(bytes_).subspan(before, most)));
+  } catch (const InputError&) {
+    keep_first(before);
+    throw;
+  }
+  keep_first(before + count);
+  return count > 0;
+}
+
+void read_in_chunks(const ByteSource& source, PaddedText pending, ChunkParser& parser) {
+  using Token = std::shared_ptr<Chunk>;
+  std::string carried;
+  std::exception_ptr fault;
+  const auto cut = [&](tbb::flow_control& control) {
+    auto chunk = std::make_shared<Chunk>();
+    chunk->text.append(carried);
+    bool has_more = false;
+    try {
+      has_more = chunk->text.read_from(source, kChunkBytes);
+    } catch (const InputError&) {
+      fault = std::current_exception();
+    }
+    if (!has_more) {
+      control.stop();
+      return chunk;
+    }
+    const std::string_view text = chunk->text.view();
+    const size_t place = parser.find_cut(text);
+    carried = text.substr(place == 0 ? text.size() : place);
+    chunk->text.keep_first(text.size() - carried.size());
+    return chunk;
+  };
+  const auto guess = [&](Token chunk) {
+    chunk->guess = parser.guess(chunk->text.view());
+    return chunk;
+  };
+  const auto take = [&](const Token& chunk) {
+    std::string_view rest = chunk->text.view();
+    if (pending.view().empty() && parser.is_between_records()) {
+      chunk->guess.hand_over();
+      rest.remove_prefix(chunk->guess.used);
+    }
+    pending.append(rest);
+    if (!rest.empty()) pending.drop_first(parser.read_on(pending.view(), false));
+  };
+  using enum tbb::filter_mode;
+  tbb::parallel_pipeline(
+      static_cast<size_t>(std::min(2 * tbb::this_task_arena::max_concurrency(), kMaxChunksAtOnce)),
+      tbb::make_filter<void, Token>(serial_in_order, cut) &
+          tbb::make_filter<Token, Token>(parallel, guess) &
+          tbb::make_filter<Token, void>(serial_in_order, take));
+  pending.append(carried);
+  parser.read_on(pending.view(), !fault);
+  if (fault) std::rethrow_exception(fault);
+}
+
+}  // namespace npuprof::inline read
