@@ -190,7 +190,7 @@ class ClusterWriter {
       for (const GroupTime& group :
            first_of(rank.groups, std::max<size_t>(1, kMaxLanes / ranks_.size()))) {
         if (chart.lanes.size() == kMaxLanes) break;
-        chart.lanes.emplace_back(fmt::format("{}: {:.7}", rank.rank, label_of(group)));
+        chart.lanes.emplace_back(say("Rank {}, {:.7}", rank.rank, label_of(group)));
         double until_ns = 0;
         const auto add = [&](int64_t ns, size_t series, std::string label,
                              std::optional<Spot> spot = {}) {

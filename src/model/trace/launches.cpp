@@ -46,11 +46,14 @@ int64_t find_host_lead_ns(const Trace& trace) {
   for (const Work& kernel : trace.kernels) {
     if (kernel.launch_ns > kernel.start_ns) leads_ns.push_back(kernel.launch_ns - kernel.start_ns);
   }
-  std::ranges::sort(leads_ns, std::greater());
+  // Only the largest few matter.
+  const auto end = leads_ns.begin() + static_cast<ptrdiff_t>(std::min(kSureLeads, leads_ns.size()));
+  std::ranges::partial_sort(leads_ns, end, std::greater());
   const int64_t sure_ns = leads_ns.size() < kSureLeads ? 0 : leads_ns[kSureLeads - 1];
-  const auto largest = std::ranges::find_if(
-      leads_ns, [&](int64_t lead_ns) { return lead_ns <= sure_ns + kMaxLeadSpreadNs; });
-  return largest == leads_ns.end() ? 0 : *largest;
+  const auto largest = std::find_if(leads_ns.begin(), end, [&](int64_t lead_ns) {
+    return lead_ns <= sure_ns + kMaxLeadSpreadNs;
+  });
+  return largest == end ? 0 : *largest;
 }
 
 }  // namespace

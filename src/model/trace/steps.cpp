@@ -6,6 +6,8 @@
 
 #include <fmt/core.h>
 
+#include <tbb/parallel_invoke.h>
+
 #include <algorithm>
 #include <bit>
 
@@ -208,11 +210,16 @@ void complete_steps(Trace& trace) {
   if (was_loop) trace.steps = std::exchange(trace.repetitions, {});
   trace.layers.clear();
   trace.places.assign(trace.kernels.size(), {});
-  Coverage busy;
-  for_each_work(trace, [&](const Work& work) { busy.add(work.start_ns, work.end_ns); });
+  Coverage busy, computing;
+  std::optional<KernelSequence> found;
+  tbb::parallel_invoke(
+      [&] {
+        for_each_work(trace, [&](const Work& work) { busy.add(work.start_ns, work.end_ns); });
+      },
+      [&] { computing = coverage_of(trace.kernels); }, [&] { found.emplace(trace); });
   if (busy.parts().empty()) return trace.steps.clear();
   trace.span = {busy.parts().front().start_ns, busy.parts().back().end_ns};
-  const KernelSequence sequence(trace);
+  const KernelSequence& sequence = found.value();
   const StepFinder finder(trace, sequence);
   trace.step_origin = StepOrigin::kMarked;
   snap_to_work(trace);
@@ -225,7 +232,6 @@ void complete_steps(Trace& trace) {
   for (size_t index = 1; index < trace.steps.size(); ++index)
     trace.steps[index - 1].span.end_ns = trace.steps[index].span.start_ns;
 
-  const Coverage computing = coverage_of(trace.kernels);
   const Coverage communication = coverage_of(trace.collectives);
   const auto split = [&](Interval span) -> TimeSplit {
     return {computing.within(span), busy.within(span) - computing.within(span),

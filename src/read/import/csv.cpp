@@ -135,7 +135,10 @@ class TextRows : public Rows {
   }
   std::optional<double> number(size_t column) const final {
     const std::string_view own = text(column);
-    return own.empty() || own == "N/A" ? std::nullopt : Rows::number(column);
+    if (own.empty() || own == "N/A") return std::nullopt;
+    // Most numbers are small and whole, and those are spelled alike in every locale.
+    const std::optional<uint32_t> whole = parse_number<uint32_t>(own);
+    return whole ? *whole : Rows::number(column);
   }
 
   std::string_view rest() const { return rest_; }

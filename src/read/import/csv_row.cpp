@@ -25,6 +25,11 @@ std::string_view CsvRow::operator[](size_t column) const {
 }
 
 const char* CsvRow::scan_plain(const char* at, const char* end) {
+  // Most of the vendor's cells are like this.
+  if (std::string_view(at, 3) == "N/A" && at[3] == separator_) {
+    fields_.push_back({static_cast<uint32_t>(at - start_), 3, false});
+    return at + 3;
+  }
   const auto may_end = [separator = static_cast<uint8_t>(separator_)](auto bytes) {
     return (bytes == separator) | (bytes <= '\r');
   };

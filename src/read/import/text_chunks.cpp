@@ -1,11 +1,14 @@
 #include "read/import/text_chunks.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <tbb/parallel_pipeline.h>
 #include <tbb/task_arena.h>
 
 #include <algorithm>
 #include <exception>
 #include <memory>
+#include <string>
+#include <utility>
 
 #include "base/error.h"
 
@@ -24,17 +27,37 @@ struct Chunk {
 
 }  // namespace
 
-bool PaddedText::read_from(const ByteSource& source, size_t most) {
-  const size_t before = view().size();
-  bytes_.resize(bytes_.size() + most);
-  size_t count = 0;
-  try {
-    count = source(std::as_writable_bytes(std::span(bytes_).subspan(before, most)));
-  } catch (const InputError&) {
-    keep_first(before);
-    throw;
+char* PaddedText::make_room(size_t more) {
+  if (start_ + size_ + more + kPadding > capacity_) {
+    const std::string_view text = view();
+    const size_t needed = size_ + more + kPadding;
+    decltype(room_) earlier;
+    if (needed > capacity_) {
+      capacity_ = needed + size_;
+      earlier = std::exchange(room_, std::make_unique_for_overwrite<char[]>(
+                                         capacity_));  // NOLINT(modernize-avoid-c-arrays)
+    }
+    std::memmove(room_.get(), text.data(), size_ + kPadding);
+    start_ = 0;
   }
-  keep_first(before + count);
+  return room_.get() + start_ + size_;
+}
+
+void PaddedText::keep_first(size_t count) {
+  size_ = count;
+  std::memset(make_room(0), 0, kPadding);
+}
+
+void PaddedText::append(std::string_view more) {
+  std::ranges::copy(more, make_room(more.size()));
+  keep_first(size_ + more.size());
+}
+
+bool PaddedText::read_from(const ByteSource& source, size_t most) {
+  size_t count = 0;
+  // A source that fails may have written over the padding.
+  const absl::Cleanup pad = [&] { keep_first(size_ + count); };
+  count = source(std::as_writable_bytes(std::span(make_room(most), most)));
   return count > 0;
 }
 

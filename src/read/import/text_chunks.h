@@ -11,7 +11,7 @@
 #include <cstdint>
 #include <cstring>
 #include <functional>
-#include <string>
+#include <memory>
 #include <string_view>
 
 #include "read/capture/byte_source.h"
@@ -21,16 +21,27 @@ namespace npuprof::inline read {
 // Zero bytes follow its text, so a parser may read a whole vector at any place within it.
 class PaddedText {
  public:
-  std::string_view view() const { return {bytes_.data(), bytes_.size() - kPadding}; }
-  void append(std::string_view more) { bytes_.insert(bytes_.size() - kPadding, more); }
+  std::string_view view() const {
+    return {room_ == nullptr ? kEmpty.data() : room_.get() + start_, size_};
+  }
+  void append(std::string_view more);
   // Returns false at the end of the source.
   bool read_from(const ByteSource& source, size_t most);
-  void drop_first(size_t count) { bytes_.erase(0, count); }
-  void keep_first(size_t count) { bytes_.erase(count, view().size() - count); }
+  void drop_first(size_t count) {
+    start_ += count;
+    size_ -= count;
+  }
+  void keep_first(size_t count);
 
  private:
   static constexpr size_t kPadding = 16;
-  std::string bytes_ = std::string(kPadding, '\0');
+  static constexpr std::array<char, kPadding> kEmpty{};
+
+  // Returns the end of the text.
+  char* make_room(size_t more);
+
+  std::unique_ptr<char[]> room_;  // NOLINT(modernize-avoid-c-arrays): a vector would clear it.
+  size_t capacity_ = 0, start_ = 0, size_ = 0;
 };
 
 // Finds the first byte of a PaddedText for which `is_wanted` holds, as it must for a zero. It is

@@ -13,7 +13,7 @@ namespace npuprof::inline write {
 namespace {
 
 // These are in the units of a chart's view box.
-constexpr double kLeft = 70, kTop = 10, kWidth = 820, kHeight = 150, kBelow = 25;
+constexpr double kLeft = 100, kTop = 10, kWidth = 790, kHeight = 150, kBelow = 25;
 
 std::string figure(const std::vector<Phrase>& series, Language language, double height,
                    const std::string& marks) {
