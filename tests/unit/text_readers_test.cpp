@@ -31,8 +31,8 @@ TEST(TraceEvents, EscapesAndOddNumbersAreRead) {
 }
 
 TEST(TraceEvents, ADamagedEventCostsOnlyItself) {
-  EXPECT_EQ(events_in(R"([{"name": "a"}, {"name": "b"c"}, {"name": "d"}])"),
-            (EventTexts{"|a||", "|d||",
+  EXPECT_EQ(events_in(R"([{"name": "a"}, {"name": "b"c"}, {"x": 1}, {"name": "d", "ph": "X"}])"),
+            (EventTexts{"|a||", "X|d||",
                         "is not valid JSON in 1 event, first at byte 28 (a comma or a closing "
                         "brace is missing)"}));
 }

@@ -79,7 +79,7 @@ class TraceParser final : public ChunkParser {
   }
 
  private:
-  enum class Place : uint8_t { kAtStart, kInObject, kInList, kInDamage, kAtEnd };
+  enum class Place : uint8_t { kAtStart, kInObject, kInList, kInDamage, kAfterDamage, kAtEnd };
 
   size_t read_from(size_t used, std::string_view text, bool is_last, EventScanner& scanner,
                    EventBatch& batch) {
@@ -97,7 +97,7 @@ class TraceParser final : public ChunkParser {
       if (!is_last && scanner.place() + kLongestWord > text.size()) return used;
       const size_t byte = bytes_before_ + scanner.place();
       last_fault_ = fmt::format("is not valid JSON from byte {} on ({})", byte, scanner.fault());
-      if (place_ != Place::kInList) throw InputError(last_fault_);
+      if (place_ != Place::kInList && place_ != Place::kAfterDamage) throw InputError(last_fault_);
       if (damaged_++ == 0) first_fault_ = fmt::format("byte {} ({})", byte, scanner.fault());
       place_ = Place::kInDamage;
     }
@@ -108,7 +108,7 @@ class TraceParser final : public ChunkParser {
       const std::optional<size_t> border = border_at(text, at);
       if (!border) continue;
       scanner.move_to(*border);
-      place_ = Place::kInList;
+      place_ = Place::kAfterDamage;
       return true;
     }
     return false;
@@ -131,11 +131,18 @@ class TraceParser final : public ChunkParser {
     if (scanner.take(',')) return true;
     const bool is_object = scanner.peek() == '{';
     if (!scanner.scan_event(event_)) return false;
+    // The border may have been one between two objects in the damaged event's arguments.
+    if (place_ == Place::kAfterDamage && event_.phase.empty()) {
+      scanner.move_to(scanner.place() - 1);
+      place_ = Place::kInDamage;
+      return true;
+    }
     // Only what follows shows that a number is whole, or that a brace has really closed the event.
     const char next = scanner.peek();
     if (next != ',' && next != ']' && !(is_last && next == '\0'))
       return scanner.fail("a comma is missing after an event");
     if (is_object) batch.add(event_);
+    place_ = Place::kInList;
     return true;
   }
 
