@@ -4,11 +4,11 @@ import re
 import sys
 from collections.abc import Iterator
 
-import polib
+import polib  # type: ignore[import]
 
 
 def placeholders(text: str) -> set[tuple[int, str]]:
-    """Each argument's place, with its format. A translation may number them to change their order."""
+    """Each argument's place, with its format. A translation may number and reorder them."""
     found = re.findall(r"\{(\d*)(:[^}]*)?\}", text)
     if len({bool(number) for number, _ in found}) > 1:
         return {(-1, text)}
@@ -23,7 +23,9 @@ def find_faults(template: str, catalogue: str) -> Iterator[str]:
             yield f"has no translation of {english!r}"
         elif placeholders(english) != placeholders(translations[english]):
             yield f"changes the placeholders of {english!r}"
-    yield from (f"translates {each!r}, which is not used" for each in translations.keys() - set(wanted))
+    yield from (
+        f"translates {each!r}, which is not used" for each in translations.keys() - set(wanted)
+    )
 
 
 if __name__ == "__main__":

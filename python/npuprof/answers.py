@@ -99,7 +99,12 @@ def _flags(options: Mapping[str, Any]) -> Iterator[str]:
 def _ask(command: str, arguments: list[Path], options: Mapping[str, Any]) -> Any:
     words: list[Path] = [PROGRAM, command, "--json", *_flags(options), "--", *arguments]
     done = subprocess.run(
-        words, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", errors="replace", check=False
+        words,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        check=False,
     )
     messages = [line.partition(": ")[2] for line in done.stderr.splitlines()]
     try:

@@ -38,7 +38,11 @@ def table_from_rows(name: str, rows: list[Row]) -> Table:
         validity = bytearray((len(rows) + 7) // 8)
         for row, value in enumerate(values):
             validity[row // 8] |= (value is not None) << row % 8
-        sizes = {"value_bytes": len(numbers), "validity_bytes": len(validity), "text_bytes": len(text)}
+        sizes = {
+            "value_bytes": len(numbers),
+            "validity_bytes": len(validity),
+            "text_bytes": len(text),
+        }
         columns.append({"name": key, "format": kind, "nulls": values.count(None), **sizes})
         parts += [numbers, bytes(validity), text]
     line = json.dumps({"rows": len(rows), "columns": columns}).encode() + b"\n"

@@ -24,7 +24,7 @@ void Phrase::append(const Phrase& more, const Phrase& separator) {
 }
 
 Phrase how_many(uint64_t count, std::string_view english) {
-  const Phrase plural = say(english, count);
+  Phrase plural = say(english, count);
   if (count != 1) return plural;
   return {plural.english().substr(0, plural.english().size() - 1), plural.in(Language::kChinese)};
 }

@@ -13,7 +13,9 @@ def write_all(folder, command, *arguments, status=0):
     files = {flag: folder / f"answer.{flag}" for flag in ("html", "markdown", "xlsx")}
     flags = [f"--{flag}={path}" for flag, path in files.items()]
     answer = ask(command, *arguments, *flags, status=status)
-    sheets = {sheet.title: list(sheet.iter_rows()) for sheet in openpyxl.load_workbook(files["xlsx"])}
+    sheets = {
+        sheet.title: list(sheet.iter_rows()) for sheet in openpyxl.load_workbook(files["xlsx"])
+    }
     return answer, files["html"].read_text(), files["markdown"].read_text(), sheets
 
 
@@ -26,7 +28,12 @@ def test_each_form_leads_with_the_verdict_and_names_damage(command, tmp_path):
     answer, page, markdown, sheets = write_all(tmp_path, command, *paths, status=3)
     summary = "\n".join(row[0].value or "" for row in sheets["1 Summary"])
     assert "stars_soc.data" in answer["damage"][0] and answer["verdict"] in summary
-    for text in (page, markdown.replace("\\", ""), summary, npuprof(command, *paths, status=3).stdout):
+    for text in (
+        page,
+        markdown.replace("\\", ""),
+        summary,
+        npuprof(command, *paths, status=3).stdout,
+    ):
         assert "Damaged: " in text and "stars_soc.data" in text
         assert text.index(answer["verdict"][:8]) < text.index("Damaged: ")
 

@@ -22,7 +22,11 @@ def test_qwens_second_pass_has_its_unfused_operators(shared):
     found = fusions(rank)
     assert rank["computing_us"] == pytest.approx(15_000, rel=0.005)
     assert {name: each["kernels_per_step"] for name, each in found.items()} == {
-        "rms_norm": 392, "rotary": 480, "attention_mask": 48, "repeat_kv": 48, "swiglu": 48,
+        "rms_norm": 392,
+        "rotary": 480,
+        "attention_mask": 48,
+        "repeat_kv": 48,
+        "swiglu": 48,
     }
     assert found["rms_norm"]["kernel_us_per_step"] == pytest.approx(3270, rel=0.005)
     assert found["rotary"]["kernel_us_per_step"] == pytest.approx(3900, rel=0.01)
@@ -36,7 +40,9 @@ def test_qwens_layers_and_the_rest_add_up_to_the_vendors_rows(shared):
     counts = ask("sql", path, "SELECT layer, count(*) AS n FROM kernels GROUP BY layer")
     rows = Export(shared.expected("910b-qwen")).rows("op_summary")
     outside = len(rows) - 3 * 24 * 54
-    assert {row["layer"]: row["n"] for row in counts} == {None: outside} | dict.fromkeys(range(24), 3 * 54)
+    assert {row["layer"]: row["n"] for row in counts} == {None: outside} | dict.fromkeys(
+        range(24), 3 * 54
+    )
     assert rank["outside_layers"][0]["type"] == "MatMulV2"
 
 

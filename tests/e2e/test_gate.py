@@ -26,7 +26,11 @@ def write_steps(folder, lengths):
         ("", "--stall-rank 0 --stall-us 1000000", "inconclusive"),
         ("--steps 8", "--stall-rank 0 --stall-every 1", "failed"),
         ("--ranks 2 --tensor-parallel 1 --job serve --steps 8", "--slow-rank 1", "failed"),
-        ("--job serve --steps 20", "--slow-rank 0 --slow-rank-percent 300 --slow-steps 1,1", "failed"),
+        (
+            "--job serve --steps 20",
+            "--slow-rank 0 --slow-rank-percent 300 --slow-steps 1,1",
+            "failed",
+        ),
     ],
 )
 def test_a_rise_in_any_rank_or_phase_never_passes(job, change, result, tmp_path):
@@ -37,12 +41,17 @@ def test_a_rise_in_any_rank_or_phase_never_passes(job, change, result, tmp_path)
 
 def test_warm_up_is_left_out(tmp_path):
     for side, first_us in (("a", 500), ("b", 900)):
-        rows = [(1, "Add", -first_us, 10), *in_a_row([[("Add", 10), ("Mul", 100 + n % 2)] for n in range(6)])[1:]]
+        rows = [
+            (1, "Add", -first_us, 10),
+            *in_a_row([[("Add", 10), ("Mul", 100 + n % 2)] for n in range(6)])[1:],
+        ]
         write_kernels(tmp_path / side, rows)
     check_gate("passed", tmp_path)
 
 
-@pytest.mark.parametrize(("after", "result"), [((95, 105, 115), "inconclusive"), ((199, 200, 201), "failed")])
+@pytest.mark.parametrize(
+    ("after", "result"), [((95, 105, 115), "inconclusive"), ((199, 200, 201), "failed")]
+)
 def test_repeated_runs_are_the_measure_of_noise(after, result, tmp_path):
     for side, lengths in (("a", (90, 100, 110)), ("b", after)):
         for run, length in enumerate(lengths):

@@ -12,7 +12,7 @@ from helpers.harness import export, npuprof
 from helpers.simulated_scenarios import simulate
 
 # A chunk may be cut inside any of these, which look like the end of a row or of an event.
-NAMES = ["plain", "two\nlines,\nor three", 'ends in }, {', 'a "quote', "核" * 40]
+NAMES = ["plain", "two\nlines,\nor three", "ends in }, {", 'a "quote', "核" * 40]
 
 
 def names_in(path, status=0):
@@ -33,7 +33,16 @@ def test_a_long_table_has_the_rows_that_pythons_reader_finds(tmp_path):
 def test_damage_in_a_long_timeline_costs_only_its_events(damaged, tmp_path):
     arguments = {"list": [{"a": 1}, {"b": 2}]}
     events = [
-        {"ph": "X", "cat": "kernel", "name": name, "pid": 0, "tid": 7, "ts": 10 * at, "dur": 5, "args": arguments}
+        {
+            "ph": "X",
+            "cat": "kernel",
+            "name": name,
+            "pid": 0,
+            "tid": 7,
+            "ts": 10 * at,
+            "dur": 5,
+            "args": arguments,
+        }
         for at, name in enumerate(NAMES * 5000)
     ]
     events[::500] = [event | {"name": "marked"} for event in events[::500]]
@@ -54,7 +63,9 @@ def test_ranks_side_by_side_give_the_same_report(tmp_path):
 def test_timings_add_up(tmp_path):
     simulate(tmp_path, "--ranks 1")
     table = npuprof("export", tmp_path, "--timings").stderr
-    rows = {name: float(wall) for wall, name in re.findall(r"([\d.]+) +[\d.]+ +[\d.]+  (.*)", table)}
+    rows = {
+        name: float(wall) for wall, name in re.findall(r"([\d.]+) +[\d.]+ +[\d.]+  (.*)", table)
+    }
     whole = rows.pop("in all")
     assert {"decode the raw files", "write the files"} < rows.keys()
     assert sum(rows.values()) == pytest.approx(whole, abs=0.5)

@@ -125,11 +125,20 @@ def test_reports_agree(pair):
     for rank in raw if "memory" in lacks else ():
         rank["findings"] = [each for each in rank["findings"] if each["bytes"] is None]
     for rank in raw + exported if "steps" in lacks else ():
-        rank["steps"] = without({"inferred", "host_duration_us", "before_first_kernel_us"}, rank["steps"])
+        rank["steps"] = without(
+            {"inferred", "host_duration_us", "before_first_kernel_us"}, rank["steps"]
+        )
     # Only operators tell when the host began the first step, and the replay starts there.
     for rank in raw + exported if "operators" in lacks else ():
         rank["findings"] = [each["kind"] for each in rank["findings"]]
-        for key in ("recorded_step_us", "replayed_step_us", "before_first_kernel_us_by_cause", "plan", "gaps", "modules"):
+        for key in (
+            "recorded_step_us",
+            "replayed_step_us",
+            "before_first_kernel_us_by_cause",
+            "plan",
+            "gaps",
+            "modules",
+        ):
             del rank[key]
     assert_agree(raw, exported)
 

@@ -103,7 +103,10 @@ def test_waiting_is_the_notify_wait_of_the_vendors_database(shared):
 def test_alexnets_step_has_what_precedes_its_first_kernel(shared):
     rank = report(results_of(shared, "train-2rank-db").parent)
     (step,) = rank["steps"]
-    assert [round(step[key], -2) for key in ("host_duration_us", "duration_us")] == [143_700, 124_200]
+    assert [round(step[key], -2) for key in ("host_duration_us", "duration_us")] == [
+        143_700,
+        124_200,
+    ]
     assert step["before_first_kernel_us"] > 17_000 and step["phase"] is None
     assert rank["layers"] == []
     assert round(by_kind(rank)["compilation"]["host_us"], -2) == 14_600

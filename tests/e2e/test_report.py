@@ -156,7 +156,14 @@ def test_gaps_have_their_causes_and_findings_their_stakes(tmp_path):
     stakes = {kind: each["at_stake_us"] for kind, each in findings.items()}
     # The host's gap is split between the allocation and the launch that followed it.
     assert (stakes.pop("allocation"), stakes.pop("launch_bound")) == (2400, 300)
-    assert stakes == {"synchronisation": 800, "block_count": 560, "device_wait": 500, "ai_cpu": 300, "lowered_clock": 200, "conversion": 100}
+    assert stakes == {
+        "synchronisation": 800,
+        "block_count": 560,
+        "device_wait": 500,
+        "ai_cpu": 300,
+        "lowered_clock": 200,
+        "conversion": 100,
+    }
     assert findings["ai_cpu"]["events"][0]["name"] == "fallback"
 
 

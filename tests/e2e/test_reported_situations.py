@@ -52,7 +52,9 @@ def test_waiting_inside_dispatch_names_the_late_rank(case):
 
 
 def test_a_simulated_server_with_experts_has_its_slow_rank(tmp_path):
-    simulate(tmp_path, "--job serve --experts --ranks 4 --tensor-parallel 1 --steps 6 --slow-rank 2")
+    simulate(
+        tmp_path, "--job serve --experts --ranks 4 --tensor-parallel 1 --steps 6 --slow-rank 2"
+    )
     assert first_fault(tmp_path)[:2] == ("slow_rank", [2])
 
 

@@ -27,7 +27,9 @@ def test_back_returns_from_a_jump_and_no_tooltip_outlives_it(qwen):
 def test_search_has_durations_keys_and_the_longest(qwen, shared):
     seen = play("searchByKeys", qwen, "AiCore_Mul")
     rows = Export(shared.expected("910b-qwen")).rows("op_summary")
-    durations = [Decimal(row["Task Duration(us)"]) for row in rows if row["Op Name"] == seen["name"]]
+    durations = [
+        Decimal(row["Task Duration(us)"]) for row in rows if row["Op Name"] == seen["name"]
+    ]
     assert number(seen["longest"]) == max(durations)
     assert f"{len(durations)} in " in seen["line"] and "at most" in seen["line"]
 

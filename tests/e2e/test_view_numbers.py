@@ -87,7 +87,9 @@ def test_damage_and_a_rank_that_is_left_out_show_on_every_tab(tmp_path):
         assert any(last.name in line for line in play("damageOnEveryTab", viewer))
 
 
-@pytest.mark.parametrize(("text", "column"), [("32,9216", "Input Shapes"), ("MIX_AIV", "Accelerator Core")])
+@pytest.mark.parametrize(
+    ("text", "column"), [("32,9216", "Input Shapes"), ("MIX_AIV", "Accelerator Core")]
+)
 def test_the_filter_matches_shapes_and_cores(text, column, shared):
     results = results_of(shared, "train-2rank-text")
     with viewing(results.parent) as viewer:

@@ -22,7 +22,12 @@ def predict(path, *changes):
         ("--ranks 1", "--unfused", "", "--fuse"),
         ("--ranks 1 --job serve", "--unfused", "", "--fuse"),
         ("--ranks 2", "--slow-rank 1", "", "--on-time"),
-        ("--ranks 1 --framework pt", "--stall-rank 0 --stall-every 1 --stall-cause gc", "", "--fix gc"),
+        (
+            "--ranks 1 --framework pt",
+            "--stall-rank 0 --stall-every 1 --stall-cause gc",
+            "",
+            "--fix gc",
+        ),
     ],
 )
 def test_the_prediction_is_near_the_changed_job(job, before, after, change, tmp_path):
@@ -41,7 +46,9 @@ def test_faster_kernels_gain_nothing_while_the_host_is_the_limit(shared):
         for changes in ("--scale MatMulV2=0.5", "--graph", "--graph --scale matmulv2=0.5")
     )
     rows = Export(shared.expected("910b-qwen")).rows("op_summary")
-    products_us = sum(float(row["Task Duration(us)"]) for row in rows if "MatMulV2" in row["Op Name"])
+    products_us = sum(
+        float(row["Task Duration(us)"]) for row in rows if "MatMulV2" in row["Op Name"]
+    )
     assert both - graph == pytest.approx(products_us / 3 / 2, rel=0.02)
     assert alone < (both - graph) / 3
     assert predict(path, "--host-speed", 100)["gain_us_per_step"] == pytest.approx(graph, rel=0.05)
@@ -66,4 +73,6 @@ def test_one_table_has_the_kernels_of_many_captures(shared, tmp_path):
         theirs = Export(shared.expected(name)).rows("op_summary")[10:]
         durations = sorted(float(each["Task Duration(us)"]) for each in theirs)
         assert int(row["count"]) == len(durations)
-        assert float(row["p50_us"]) == pytest.approx(durations[(len(durations) - 1) // 2], abs=0.002)
+        assert float(row["p50_us"]) == pytest.approx(
+            durations[(len(durations) - 1) // 2], abs=0.002
+        )

@@ -5,8 +5,9 @@
 #include "read/import/text_chunks.h"
 #include "tests/support/event_texts.h"
 
+namespace npuprof {
+
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  using namespace npuprof;
   constexpr size_t kMaxChunks = 4;
   const std::string_view text(reinterpret_cast<const char*>(data), size);
   if (read_event_texts(text, size / kMaxChunks + 1, true) !=
@@ -23,3 +24,5 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   if (!rest.empty() || letters > size) std::abort();
   return 0;
 }
+
+}  // namespace npuprof

@@ -38,7 +38,9 @@ export async function withPage(act) {
 export async function drawn(page) {
   await page.waitForFunction(() => {
     const busy = [...document.querySelectorAll('[aria-busy="true"]')];
-    const hasRows = document.querySelector(".of-track, main:has(.stand-in[hidden]) .timeline[hidden]");
+    const hasRows = document.querySelector(
+      ".of-track, main:has(.stand-in[hidden]) .timeline[hidden]",
+    );
     return hasRows && !busy.some((each) => each.checkVisibility());
   });
 }

@@ -75,7 +75,10 @@ export default {
 
   async tallTrackKeepsItsName(page) {
     await drawn(page);
-    await page.getByText(/^\d\d deep$/).first().click();
+    await page
+      .getByText(/^\d\d deep$/)
+      .first()
+      .click();
     await drawn(page);
     const rows = await page
       .locator(".of-track")

@@ -156,7 +156,10 @@ class GraphBuilder {
       return std::pair(each.time_ns, each.returns_from == nullptr);
     };
     std::ranges::stable_sort(events_, {}, order);
-    events_.erase(std::ranges::unique(events_, {}, order).begin(), events_.end());
+    const auto is_same = [&](const RecordedEvent& a, const RecordedEvent& b) {
+      return order(a) == order(b);
+    };
+    events_.erase(std::unique(events_.begin(), events_.end(), is_same), events_.end());
   }
 
   void finish_until(int64_t time_ns) {
