@@ -3,7 +3,7 @@ install(FILES npuprof.1 DESTINATION share/man/man1)
 install(FILES completion.bash DESTINATION share/bash-completion/completions RENAME npuprof)
 install(FILES completion.zsh DESTINATION share/zsh/site-functions RENAME _npuprof)
 install(DIRECTORY ../docs DESTINATION share/doc/npuprof)
-install(FILES ../README.md ../README.zh.md DESTINATION share/doc/npuprof)
+install(FILES ../README.md DESTINATION share/doc/npuprof)
 install(FILES ../LICENSE DESTINATION share/doc/npuprof RENAME copyright)
 
 include(self_contained.cmake)

@@ -109,6 +109,12 @@ export default {
     await page.locator(".banner").waitFor({ state: "hidden" });
   },
 
+  async verdictOn(page, tab) {
+    await drawn(page);
+    await openTab(page, tab, ".verdict");
+    return page.locator(".verdict").textContent();
+  },
+
   async comparesTwoRuns(page) {
     await drawn(page);
     const texts = [];
