@@ -19,7 +19,9 @@ GROWN = {
 }
 # About 100,000 kernels on each rank, with the framework's own data.
 FRAMEWORK_JOB = ["--layers", "32", "--steps", "111"]
-FRAMEWORK_OF = {"framework": "pt", "torch": "pt", "mindspore": "ms"}
+FRAMEWORK_OF = {"framework": "pt", "torch": "pt", "mindspore": "ms", "varied": "pt"}
+# Grown captures repeat a few dozen kernels, which flatters every cache.
+VARIETY = ["--variants", "30000", "--streams", "300", "--frames", "60"]
 # About 100 MiB, nearly all of it system samples.
 SAMPLED_JOB = ["--system", "--sample-us", "10", "--ranks", "1", "--layers", "2", "--steps", "7"]
 WORKLOADS = [*GROWN, "training", "samples", *FRAMEWORK_OF, "open"]
@@ -64,6 +66,7 @@ class Workloads:
             capture = capture_under(self._grown(name, *GROWN["model"], with_parent=True)).parent
         elif name in FRAMEWORK_OF:
             options = ["--framework", FRAMEWORK_OF[name], *FRAMEWORK_JOB]
+            options += VARIETY if name == "varied" else []
             capture = capture_under(self._simulated(name, options)).parent
         elif name == "samples":
             capture = capture_under(self._simulated(name, SAMPLED_JOB))

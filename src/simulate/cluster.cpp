@@ -190,10 +190,23 @@ void Cluster::run_work(uint32_t step) {
   mark_graphs(kModelEndTag, step);
 }
 
-void Cluster::run_stage(const Work& work, uint32_t stage, uint32_t step) {
+// A compiler makes a kernel for each shape that it meets. Every so often one runs on a side stream.
+void Cluster::diversify(Kernel& kernel) {
+  constexpr uint32_t kFirstSideStream = 16, kKernelsPerTurn = 16;
+  const uint32_t serial = kernels_so_far_++;
+  kernel.variant = serial % job_.variants;
+  kernel.inputs.front().shape.front() += kernel.variant % 256;
+  kernel.inputs.front().shape.back() += kernel.variant / 256;
+  if (job_.streams > 1 && serial % kKernelsPerTurn == 0)
+    kernel.stream =
+        static_cast<uint16_t>(kFirstSideStream + serial / kKernelsPerTurn % (job_.streams - 1));
+}
+
+void Cluster::run_stage(Work work, uint32_t stage, uint32_t step) {
   const uint32_t first = stage * job_.ranks_per_stage();
-  for (const auto& item : work) {
-    if (const auto* kernel = std::get_if<Kernel>(&item)) {
+  for (auto& item : work) {
+    if (auto* kernel = std::get_if<Kernel>(&item)) {
+      diversify(*kernel);
       if (kernel->meets_stage) {
         std::vector<Rank*> members;
         for (uint32_t id = first; id < first + job_.ranks_per_stage(); ++id)
@@ -202,7 +215,14 @@ void Cluster::run_stage(const Work& work, uint32_t stage, uint32_t step) {
         continue;
       }
       for (uint32_t id = first; id < first + job_.ranks_per_stage(); ++id) {
-        in_operator(*kernel, std::array{&ranks_[id]}, [&] { compute(*kernel, ranks_[id]); });
+        Rank& rank = ranks_[id];
+        in_operator(*kernel, std::array{&rank}, [&] {
+          if (kernel->stream != Rank::kComputeStream)
+            rank.order_streams(Rank::kComputeStream, kernel->stream);
+          compute(*kernel, rank);
+          if (kernel->stream != Rank::kComputeStream)
+            rank.order_streams(kernel->stream, Rank::kComputeStream);
+        });
       }
       continue;
     }

@@ -25,7 +25,8 @@ class Cluster {
   void execute_model(uint32_t step);
   void begin_pass(Pass pass, bool is_in_graph);
   void run_work(uint32_t step);
-  void run_stage(const Work& work, uint32_t stage, uint32_t step);
+  void diversify(Kernel& kernel);
+  void run_stage(Work work, uint32_t stage, uint32_t step);
   void run_collective(const Collective& collective, uint32_t stage);
   void pass_on(const Tensor& data, uint32_t from_stage, uint32_t to_stage);
   void mark_graph(uint16_t stream, uint16_t tag, uint32_t step, uint32_t stage);
@@ -34,6 +35,7 @@ class Cluster {
   uint32_t iteration_of(uint32_t step) const { return job_.serves ? step - 1 : step; }
 
   const Job& job_;
+  uint32_t kernels_so_far_ = 0;
   std::deque<Rank> ranks_;
   bool has_model_ = false;
   uint16_t next_reduce_tag_ = kFirstReduceTag;

@@ -52,6 +52,9 @@ struct Job {
   uint32_t ranks = 2, ranks_per_host = 8;
   uint32_t tensor_parallel = 0;  // 0 until it is chosen.
   uint32_t pipeline_parallel = 1;
+  // What makes real recordings costly: the variants of kernels, each with its own name and shapes,
+  // the streams that kernels take turns on, and the frames of Python stacks.
+  uint32_t variants = 1, streams = 1, frames = 5;
   uint64_t seed = 1;
   bool samples_system = false, samples_cores = false;
   bool records_everything = false;

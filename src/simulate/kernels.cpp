@@ -57,8 +57,10 @@ class KernelRun {
       name_ = recorder_.hash(kernel_.type);
       return launch_node();
     }
-    name_ = recorder_.hash(rank_.is_in_graph() ? kernel_.scope
-                                               : fmt::format("{}_{}", kernel_.api, kernel_.type));
+    std::string name =
+        rank_.is_in_graph() ? kernel_.scope : fmt::format("{}_{}", kernel_.api, kernel_.type);
+    if (kernel_.variant > 0) name += fmt::format("_{}", kernel_.variant);
+    name_ = recorder_.hash(name);
     if (!rank_.is_in_graph()) rank_.spend(kFrameworkNs);
     if (rank_.is_in_graph() && !rank_.runs() && !kernel_.fuses.empty()) report_fusion();
     if (rank_.is_in_graph()) report_memory();
@@ -230,7 +232,7 @@ class KernelRun {
 }  // namespace
 
 void compute(const Kernel& kernel, Rank& rank) {
-  KernelRun run(kernel, rank);
+  KernelRun run(kernel, rank, kernel.stream);
   const Ticket ticket = run.launch();
   if (!rank.runs()) return;
   const int64_t duration_ns = computing_ns(kernel, rank) + 2 * run.margin_ns();

@@ -23,6 +23,8 @@ void complete(Job& job) {
           "--ranks must be a multiple of --tensor-parallel times --pipeline-parallel");
   require(job.collectives == Collectives::kOnHost || job.execution == Execution::kEager,
           "--collectives: aicpu and fused need --execution eager");
+  require(job.variants + job.streams == 2 || job.execution == Execution::kEager,
+          "--variants and --streams: need --execution eager");
   require(job.collectives != Collectives::kOnAiCpu ||
               job.tensor_parallel * job.pipeline_parallel > 1 || (job.ranks > 1 && !job.serves),
           "--collectives aicpu: this job has no collectives");

@@ -172,8 +172,13 @@ class TorchWriter final : public FrameworkWriter {
       files_.call_python(name, tick());
     }
     python_depth_ = 3;
-    op.stack =
-        fmt::format("{};torch/nn/modules/module.py(1762): _call_impl;{}", frame, kProgramFrames);
+    op.stack = frame + ";torch/nn/modules/module.py(1762): _call_impl;";
+    // Beyond five frames come wrappers, whose lines tell where in the model the call is.
+    for (uint32_t depth = 5; depth < rank_.job().frames; ++depth) {
+      op.stack += fmt::format("site-packages/megatron/core/wrapper_{}.py({}): forward;", depth,
+                              depth == 5 ? module->second / 0x1000 % 10'000 : 7 * depth);
+    }
+    op.stack += kProgramFrames;
     op.modules = fmt::format("TOP(Transformer);{}({})", kernel.scope, kernel.type);
     if (rank_.job().serves || kernel.scope.starts_with("optimizer")) return;
     op.sequence = next_sequence_++;

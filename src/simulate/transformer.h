@@ -33,6 +33,9 @@ struct Kernel {
   bool meets_stage =
       false;  // It exchanges data with all ranks of its stage, and so waits for them.
 
+  uint32_t variant = 0;
+  uint16_t stream = 0;
+
   int64_t typical_ns() const;
   uint64_t input_bytes() const;
   uint64_t output_bytes() const;

@@ -54,10 +54,10 @@ class KernelFinder {
       if constexpr (std::is_same_v<decltype(work), const Work&>) share = share_of(work);
       if (share == 0) {
         // Other work that starts during a suspect hides the rest of it.
-        const int64_t hidden_ns =
-            std::min(work.end_ns, own_until_ns) - std::max(work.start_ns, others_until_ns);
-        if (work.start_ns < own_until_ns && hidden_ns > 0)
-          at_stake_ns -= own_share * static_cast<double>(hidden_ns);
+        const Interval hidden{std::max(work.start_ns, others_until_ns),
+                              std::min(work.end_ns, own_until_ns)};
+        if (hidden.start_ns < hidden.end_ns)
+          at_stake_ns -= own_share * static_cast<double>(hidden.end_ns - hidden.start_ns);
         others_until_ns = std::max(others_until_ns, work.end_ns);
         return;
       }

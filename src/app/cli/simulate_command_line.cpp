@@ -72,6 +72,11 @@ CLI::App* add_simulate(CLI::App& app, std::filesystem::path& folder, simulate::J
   add_number("--level", job.level, 0, 1, "Profiling level, 0 or 1 (default: 1)");
   add_number("--steps", job.steps, 1, 1'000'000, "Steps (default: 3)");
   add_number("--layers", job.layers, 1, 128, "Layers on each pipeline stage (default: 4)");
+  add_number("--variants", job.variants, 1, 1'000'000,
+             "Kernels take turns among this many names and shapes (default: 1)");
+  add_number("--streams", job.streams, 1, 2'000, "Streams that run kernels (default: 1)");
+  add_number("--frames", job.frames, 5, 1'000,
+             "With --framework pt: the depth of a module's Python stack (default: 5)");
   add_number("--ranks", job.ranks, 1, 4096, "Captures to write, one for each rank (default: 2)");
   add_number("--ranks-per-host", job.ranks_per_host, 1, 16, "(default: 8)");
   add_number("--tensor-parallel", job.tensor_parallel, 1, 16, "(default: 2 if that fits, or 1)");

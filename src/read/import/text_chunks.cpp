@@ -9,6 +9,7 @@
 #include <memory>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "base/error.h"
 
@@ -62,11 +63,15 @@ bool PaddedText::read_from(const ByteSource& source, size_t most) {
 }
 
 void read_in_chunks(const ByteSource& source, PaddedText pending, ChunkParser& parser) {
-  using Token = std::shared_ptr<Chunk>;
+  // Chunks leave the pipeline in order, so each of these is free again when its turn comes.
+  std::vector<Chunk> ring(
+      static_cast<size_t>(std::min(2 * tbb::this_task_arena::max_concurrency(), kMaxChunksAtOnce)));
+  size_t started = 0;
   std::string carried;
   std::exception_ptr fault;
   const auto cut = [&](tbb::flow_control& control) {
-    auto chunk = std::make_shared<Chunk>();
+    Chunk* chunk = &ring[started++ % ring.size()];
+    chunk->text.keep_first(0);
     chunk->text.append(carried);
     bool has_more = false;
     try {
@@ -84,25 +89,24 @@ void read_in_chunks(const ByteSource& source, PaddedText pending, ChunkParser& p
     chunk->text.keep_first(text.size() - carried.size());
     return chunk;
   };
-  const auto guess = [&](Token chunk) {
+  const auto guess = [&](Chunk* chunk) {
     chunk->guess = parser.guess(chunk->text.view());
     return chunk;
   };
-  const auto take = [&](const Token& chunk) {
+  const auto take = [&](Chunk* chunk) {
     std::string_view rest = chunk->text.view();
     if (pending.view().empty() && parser.is_between_records()) {
       chunk->guess.hand_over();
       rest.remove_prefix(chunk->guess.used);
     }
+    chunk->guess = {};
     pending.append(rest);
     if (!rest.empty()) pending.drop_first(parser.read_on(pending.view(), false));
   };
   using enum tbb::filter_mode;
-  tbb::parallel_pipeline(
-      static_cast<size_t>(std::min(2 * tbb::this_task_arena::max_concurrency(), kMaxChunksAtOnce)),
-      tbb::make_filter<void, Token>(serial_in_order, cut) &
-          tbb::make_filter<Token, Token>(parallel, guess) &
-          tbb::make_filter<Token, void>(serial_in_order, take));
+  tbb::parallel_pipeline(ring.size(), tbb::make_filter<void, Chunk*>(serial_in_order, cut) &
+                                          tbb::make_filter<Chunk*, Chunk*>(parallel, guess) &
+                                          tbb::make_filter<Chunk*, void>(serial_in_order, take));
   pending.append(carried);
   parser.read_on(pending.view(), !fault);
   if (fault) std::rethrow_exception(fault);
