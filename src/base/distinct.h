@@ -1,10 +1,12 @@
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/hash/hash.h>
 
 #include <vector>
 
 #include "base/column.h"
+#include "base/row_index.h"
 
 namespace npuprof::inline base {
 
@@ -13,16 +15,21 @@ template <class T>
 class Distinct {
  public:
   Row add(const T& value) {
-    const auto [found, is_new] = rows_.try_emplace(value, static_cast<Row>(values_.size()));
-    if (is_new) values_.push_back(value);
-    return found->second;
+    const auto hash = static_cast<uint32_t>(absl::Hash<T>()(value));
+    const Row found = index_.find(hash, [&](Row row) { return values_[row] == value; });
+    if (found != kNoRow) return found;
+    values_.push_back(value);
+    return index_.add(hash);
   }
   const T& operator[](Row row) const { return values_[row]; }
   const std::vector<T>& values() const { return values_; }
-  std::vector<T> take() && { return std::move(values_); }
+  std::vector<T> take() && {
+    index_ = {};
+    return std::move(values_);
+  }
 
  private:
-  absl::flat_hash_map<T, Row> rows_;
+  RowIndex index_;
   std::vector<T> values_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <fmt/core.h>
+#include <simdjson.h>
 #include <utf8cpp/utf8.h>
 
 namespace npuprof::inline base {
@@ -20,7 +21,9 @@ std::string_view without_byte_order_mark(std::string_view text) {
   return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text;
 }
 
-std::string valid_utf8(std::string_view bytes) { return utf8::replace_invalid(bytes); }
+std::string valid_utf8(std::string_view bytes) {
+  return simdjson::validate_utf8(bytes) ? std::string(bytes) : utf8::replace_invalid(bytes);
+}
 
 std::string printable(std::string_view text) {
   std::string shown(text);

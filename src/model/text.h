@@ -28,12 +28,12 @@ class Text {
 
  private:
   static constexpr bool check(std::string_view text) {
-    bool is_plain = !looks_like_formula(text);
     for (const char letter : text) {
-      is_plain &= static_cast<unsigned char>(letter) >= ' ' && letter != '"' && letter != '\\' &&
-                  letter != ',';
+      if (static_cast<unsigned char>(letter) < ' ' || letter == '"' || letter == '\\' ||
+          letter == ',')
+        return false;
     }
-    return is_plain;
+    return !looks_like_formula(text);
   }
 
   const char* data_ = "";

@@ -8,22 +8,47 @@
 #include <vector>
 
 #include "base/progress.h"
+#include "model/table.h"
 
 namespace npuprof::inline write {
+
+// An operator's Python stack can make an item a hundred times as long as usual. This returns how
+// many items go into a chunk so that it stays within a core's cache, going by a sample of them.
+template <class BytesOf>
+size_t items_per_chunk(size_t first, size_t last, size_t most, BytesOf bytes_of) {
+  constexpr size_t kChunkBytes = 320 << 10, kSamples = 48, kFewest = 8;
+  // A prime stride does not fall in step with the kernels of a layer.
+  constexpr size_t kStride = 1'000'003;
+  if (last - first <= kSamples) return most;
+  size_t bytes = 1;
+  for (size_t sample = 0; sample < kSamples; ++sample)
+    bytes += bytes_of(first + sample * kStride % (last - first));
+  return std::min(most, std::max(kFewest, kChunkBytes * kSamples / bytes));
+}
+
+inline size_t rows_per_chunk(const Table& table, size_t first, size_t last, size_t most_cells) {
+  std::vector<Cell> cells(table.columns.size());
+  return items_per_chunk(first, last, most_cells / cells.size() + 1, [&](size_t row) {
+    fill_row(table, row, cells.data());
+    size_t bytes = 0;
+    for (const Cell& cell : cells) bytes += cell.text_size();
+    return bytes;
+  });
+}
 
 // Formats items in chunks on all threads, and stores the chunks in order on one. Chunk bounds do
 // not depend on the thread count, so neither does the output. Only a few chunks exist at a time,
 // and each is used again: `format(begin, end, chunk)` gets it as `store(chunk)` left it.
 template <class Chunk, class Format, class Store>
-void write_in_chunks(size_t first, size_t last, size_t items_per_chunk, Progress& progress,
-                     Format format, Store store) {
+void write_in_chunks(size_t first, size_t last, size_t per_chunk, Progress& progress, Format format,
+                     Store store) {
   constexpr size_t kMaxChunks = 16;
-  const size_t count = (last - first + items_per_chunk - 1) / items_per_chunk;
+  const size_t count = (last - first + per_chunk - 1) / per_chunk;
   const auto threads = static_cast<size_t>(tbb::this_task_arena::max_concurrency());
   std::vector<Chunk> chunks(std::min({count, 2 * threads, kMaxChunks}));
   const auto format_chunk = [&](size_t number) {
-    const size_t begin = first + number * items_per_chunk;
-    const size_t end = std::min(last, begin + items_per_chunk);
+    const size_t begin = first + number * per_chunk;
+    const size_t end = std::min(last, begin + per_chunk);
     Chunk& chunk = chunks[number % chunks.size()];
     format(begin, end, chunk);
     progress.advance(end - begin);

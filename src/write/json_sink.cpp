@@ -98,20 +98,22 @@ class JsonSink final : public EventSink {
  private:
   // Its gaps are for the times, and then for each argument that is not shared.
   void cut_stencil(const Slice& slice, size_t shared_arguments, Stencil& stencil) {
-    char* const begin = make_room_for(slice, 0);
+    char* const begin = make_room_for(slice, Stencil::kBlock);
     char* out = print_unsigned(print(print_name(begin, slice), pid_), slice.track);
-    stencil.add_piece({begin, print(out, R"(,"ts":")")});
-    out = print(begin, R"(,"ph":"X","args":{)");
+    out = print(out, R"(,"ts":")");
+    stencil.end_piece(static_cast<size_t>(out - begin));
+    out = print(out, R"(,"ph":"X","args":{)");
     for (size_t index = 0; index < slice.arguments.size(); ++index) {
       if (index > 0) *out++ = ',';
       out = print(print_json_string(out, slice.arguments[index].name), ":");
       if (index < shared_arguments) {
         out = print_json_cell(out, slice.arguments[index].value);
       } else {
-        stencil.add_piece({begin, std::exchange(out, begin)});
+        stencil.end_piece(static_cast<size_t>(out - begin));
       }
     }
-    stencil.add_piece({begin, print(out, "}}")});
+    stencil.end_piece(static_cast<size_t>(print(out, "}}") - begin));
+    stencils_.keep(begin, stencil);
   }
 
   [[gnu::always_inline]] void print_flows(const Slice& slice) {

@@ -10,15 +10,15 @@
 namespace npuprof::inline write {
 namespace {
 
-// How many of the word's bytes come before the first control character, quote or backslash.
-size_t count_plain_json_bytes(uint64_t word) {
-  constexpr uint64_t kOnes = 0x0101010101010101;
-  const auto below = [](uint64_t bytes, uint64_t limit) {
-    return (bytes - kOnes * limit) & ~bytes;
-  };
-  const uint64_t found =
-      below(word, ' ') | below(word ^ kOnes * '"', 1) | below(word ^ kOnes * '\\', 1);
-  return static_cast<size_t>(std::countr_zero(found & kOnes * 0x80)) / 8;
+using Bytes = uint8_t __attribute__((vector_size(16)));
+
+// How many of the bytes come before the first control character, quote or backslash.
+size_t count_plain_json_bytes(Bytes bytes) {
+  const auto halves =
+      std::bit_cast<std::array<uint64_t, 2>>((bytes < ' ') | (bytes == '"') | (bytes == '\\'));
+  return static_cast<size_t>(halves[0] != 0 ? std::countr_zero(halves[0])
+                                            : 64 + std::countr_zero(halves[1])) /
+         8;
 }
 
 }  // namespace
@@ -77,14 +77,18 @@ char* print_rare_json_cell(char* out, const Cell& cell) {
 char* print_escaped_json(char* out, std::string_view text) {
   while (!text.empty()) {
     // Call stacks are long, and seldom need an escape.
-    if (text.size() >= sizeof(uint64_t)) {
-      uint64_t word = 0;
-      std::memcpy(&word, text.data(), sizeof word);
-      std::memcpy(out, &word, sizeof word);
-      const size_t plain = count_plain_json_bytes(word);
+    if (text.size() >= sizeof(Bytes)) {
+      Bytes bytes;
+      std::memcpy(&bytes, text.data(), sizeof bytes);
+      std::memcpy(out, &bytes, sizeof bytes);
+      const size_t plain = count_plain_json_bytes(bytes);
+      if (plain == sizeof bytes) {
+        out += sizeof bytes;
+        text.remove_prefix(sizeof bytes);
+        continue;
+      }
       out += plain;
       text.remove_prefix(plain);
-      if (plain == sizeof word) continue;
     }
     const char letter = text.front();
     text.remove_prefix(1);

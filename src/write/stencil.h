@@ -5,15 +5,15 @@
 // emptied when it is full, which bounds its memory.
 #pragma once
 
-#include <absl/container/node_hash_map.h>
-
 #include <array>
 #include <cstdint>
 #include <cstring>
 #include <string>
 #include <string_view>
 
+#include "base/distinct.h"
 #include "base/recent.h"
+#include "base/text_arena.h"
 #include "model/layer.h"
 
 namespace npuprof::inline write {
@@ -24,16 +24,13 @@ class Stencil {
   static constexpr size_t kBlock = 32;
   static constexpr size_t kMaxPieces = 12;
 
-  void add_piece(std::string_view piece) {
-    text_.resize(size());
-    text_.append(piece).append(kBlock, ' ');
-    starts_[++pieces_] = size_ += piece.size();
-  }
-  size_t size() const { return size_; }
+  // The text is given by Stencils::keep.
+  void end_piece(size_t end) { starts_[++pieces_] = static_cast<uint32_t>(end); }
+  size_t size() const { return starts_[pieces_]; }
 
   // It scribbles on up to kBlock bytes more.
   [[gnu::always_inline]] char* print(char* out, size_t piece) const {
-    const char* const from = text_.data() + starts_[piece];
+    const char* const from = text_ + starts_[piece];
     const size_t size = starts_[piece + 1] - starts_[piece];
     size_t done = 0;
     do {
@@ -43,9 +40,10 @@ class Stencil {
   }
 
  private:
-  size_t size_ = 0, pieces_ = 0;
-  std::string text_;
-  std::array<size_t, kMaxPieces + 1> starts_{};
+  friend class Stencils;
+  const char* text_ = nullptr;
+  uint32_t pieces_ = 0;
+  std::array<uint32_t, kMaxPieces + 1> starts_{};
 };
 
 // Of one source, for one thread at a time.
@@ -54,23 +52,29 @@ class Stencils {
   // It is empty when new, and valid until the next call.
   [[gnu::always_inline]] Stencil& of(const Likeness& likeness) {
     const Key key = likeness.key;
-    return *recent_.get(key, key.first + 31 * key.second, [&] { return &find_or_add(key); });
+    return all_[recent_.get(key, key.first + 31 * key.second, [&] { return find_or_add(key); })];
+  }
+
+  // `text` has the stencil's pieces, and then kBlock more bytes that may be read.
+  void keep(const char* text, Stencil& stencil) {
+    stencil.text_ = texts_.keep({text, stencil.size() + Stencil::kBlock}).data();
   }
 
  private:
   using Key = decltype(Likeness::key);
-  static constexpr size_t kMaxStencils = 2048;
+  static constexpr size_t kMaxStencils = 2048, kMaxBytes = 256 << 10;
 
-  [[gnu::noinline]] Stencil& find_or_add(Key key) {
-    if (all_.size() == kMaxStencils && !all_.contains(key)) {
-      all_.clear();
-      recent_.clear();
-    }
-    return all_[key];
+  [[gnu::noinline]] Row find_or_add(Key key) {
+    if (all_.size() == kMaxStencils || texts_.bytes() > kMaxBytes) *this = {};
+    const Row row = keys_.add(key);
+    if (row == all_.size()) all_.emplace_back();
+    return row;
   }
 
-  absl::node_hash_map<Key, Stencil> all_;
-  Recent<Key, Stencil*> recent_;
+  Distinct<Key> keys_;
+  std::vector<Stencil> all_;
+  TextArena texts_;
+  Recent<Key, Row> recent_;
 };
 
 }  // namespace npuprof::inline write

@@ -32,7 +32,7 @@ template <class PrintRow>
 void write_rows(const Table& table, size_t first, size_t last, OutputFile& file, Progress& progress,
                 PrintRow print_row) {
   write_in_chunks<Buffer>(
-      first, last, kCellsPerChunk / table.columns.size() + 1, progress,
+      first, last, rows_per_chunk(table, first, last, kCellsPerChunk), progress,
       [&](size_t begin, size_t end, Buffer& buffer) {
         buffer.clear();
         std::vector<Cell> cells(table.columns.size());

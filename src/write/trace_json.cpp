@@ -52,8 +52,14 @@ template <class Finish, class Append>
 void write_events(std::span<const Layer> layers, Progress& progress, Finish finish, Append append) {
   for (const Layer& layer : layers) {
     for (const EventSource& source : layer.sources) {
+      const size_t per_chunk = items_per_chunk(
+          0, source.items, kItemsPerChunk, [&, sample = EventChunk()](size_t item) mutable {
+            sample.text.clear();
+            print_json_events(layer, source, item, item + 1, sample.stencils, sample.text);
+            return sample.text.size();
+          });
       write_in_chunks<EventChunk>(
-          0, source.items, kItemsPerChunk, progress,
+          0, source.items, per_chunk, progress,
           [&](size_t begin, size_t end, EventChunk& chunk) {
             chunk.text.clear();
             print_json_events(layer, source, begin, end, chunk.stencils, chunk.text);

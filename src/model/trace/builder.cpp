@@ -1,7 +1,10 @@
 #include "model/trace/builder.h"
 
+#include <tbb/parallel_invoke.h>
+
 #include <algorithm>
 #include <cstdlib>
+#include <numeric>
 
 #include "base/sort.h"
 #include "base/timings.h"
@@ -34,13 +37,6 @@ bool TraceBuilder::takes_device(uint32_t device) {
   if (!start_.device) start_.device = device;
   if (device != *start_.device) other_devices_.insert(device);
   return device == *start_.device;
-}
-
-std::vector<StringId> TraceBuilder::words_of(const StringPool& other) {
-  std::vector<StringId> words(other.size());
-  for (size_t id = 0; id < words.size(); ++id)
-    words[id] = word(other.view(static_cast<StringId>(id)));
-  return words;
 }
 
 void TraceBuilder::absorb(const TraceBuilder& part) {
@@ -171,8 +167,12 @@ uint64_t TraceBuilder::drop_strays() {
     }
     return std::erase_if(items, is_stray);
   };
-  return clean(trace.kernels) + clean(trace.collectives) + clean(trace.other_tasks) +
-         std::erase_if(trace.calls, is_stray) + std::erase_if(trace.operators, is_stray);
+  std::array<size_t, 4> counts{};
+  tbb::parallel_invoke([&] { counts[0] = std::erase_if(trace.calls, is_stray); },
+                       [&] { counts[1] = clean(trace.kernels); },
+                       [&] { counts[2] = clean(trace.collectives) + clean(trace.other_tasks); },
+                       [&] { counts[3] = std::erase_if(trace.operators, is_stray); });
+  return std::reduce(counts.begin(), counts.end());
 }
 
 // Both lists are in order of start, and only a kernel's start tells it.
@@ -290,13 +290,10 @@ Trace TraceBuilder::finish(Impossible& impossible) {
   trace.is_for_answers = start_.interpretation != nullptr;
   split_collectives(std::move(transfers_), trace);
   impossible.strays = drop_strays();
-  sort_nearly_sorted(trace.kernels, kOuterFirst);
-  sort_nearly_sorted(trace.other_tasks, kOuterFirst);
-  sort_nearly_sorted(trace.collectives, kOuterFirst);
-  sort_nearly_sorted(trace.calls, kOuterFirst);
-  sort_nearly_sorted(trace.operators, kOuterFirst);
+  const auto sorter = [](auto& column) { return [&] { sort_nearly_sorted(column, kOuterFirst); }; };
+  tbb::parallel_invoke(sorter(trace.calls), sorter(trace.operators), sorter(trace.kernels),
+                       sorter(trace.other_tasks), sorter(trace.collectives), sorter(trace.queue));
   sort_nearly_sorted(trace.core_mhz, kByTime);
-  sort_nearly_sorted(trace.queue, kOuterFirst);
   apply_cores();
   trace.kinds = std::move(kinds_).take();
   for (const Arrow& launch : launches_) {

@@ -45,7 +45,9 @@ class TraceBuilder {
 
   StringId word(std::string_view text) { return trace.strings.intern(text); }
   // The word for each of another pool's strings, by its id there.
-  std::vector<StringId> words_of(const StringPool& other);
+  std::vector<StringId> words_of(const StringPool& other) {
+    return trace.strings.take_in(other, StringPool::kCopy);
+  }
   // Takes the kernels, collectives and device steps that a builder of the same start has gathered
   // from a later part of the same table.
   void absorb(const TraceBuilder& part);

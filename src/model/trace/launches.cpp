@@ -1,4 +1,6 @@
 // The passes of interpret.h that say when work was launched.
+#include <tbb/parallel_for.h>
+
 #include <algorithm>
 
 #include "model/trace/interpret.h"
@@ -89,10 +91,10 @@ void align_host_clock(Trace& trace) {
   if (ahead_ns == 0) return;
   trace.differs_from_vendor = true;
   const auto move_back = [&](auto& spans) {
-    for (HostSpan& span : spans) {
-      span.start_ns -= ahead_ns;
-      span.end_ns -= ahead_ns;
-    }
+    tbb::parallel_for(size_t{0}, spans.size(), [&](size_t row) {
+      spans[row].start_ns -= ahead_ns;
+      spans[row].end_ns -= ahead_ns;
+    });
   };
   move_back(trace.calls);
   move_back(trace.operators);

@@ -46,11 +46,16 @@ bool mentions_any(std::string_view text, std::initializer_list<std::string_view>
 }
 
 bool mentions(std::string_view text, std::string_view word) {
-  const auto is_same = [](char a, char b) {
-    return absl::ascii_tolower(a) == absl::ascii_tolower(b);
-  };
-  return word.empty() ||
-         std::search(text.begin(), text.end(), word.begin(), word.end(), is_same) != text.end();
+  if (word.size() > text.size()) return false;
+  if (word.empty()) return true;
+  constexpr char kCaseBit = 0x20;
+  const auto lower = [](char letter) { return absl::ascii_tolower(letter); };
+  for (size_t at = 0; at <= text.size() - word.size(); ++at) {
+    if ((text[at] | kCaseBit) == (word[0] | kCaseBit) &&
+        std::ranges::equal(text.substr(at, word.size()), word, {}, lower, lower))
+      return true;
+  }
+  return false;
 }
 
 std::string_view type_in_kernel_name(std::string_view name) {

@@ -1,4 +1,3 @@
-#include <absl/strings/str_replace.h>
 
 #include <algorithm>
 #include <memory>
@@ -142,8 +141,9 @@ constexpr auto kTables = std::to_array<TraceTable>({{"kernels", kernel_table},
 
 std::string tidy_list(const Trace& trace, StringId list) {
   if (list == StringId::kNotAvailable) return "";
-  std::string text =
-      absl::StrReplaceAll(std::string(trace.strings.view(list)), {{"\"", ""}, {"\r\n", ""}});
+  std::string text(trace.strings.view(list));
+  std::erase_if(text,
+                [](char letter) { return letter == '"' || letter == '\r' || letter == '\n'; });
   return text.erase(text.find_last_not_of(';') + 1);
 }
 

@@ -6,7 +6,7 @@ namespace npuprof::inline read {
 void decode_names(SourceReader& reader, HostData& host) {
   reader.for_each_entry([&](std::string_view key, std::string_view name) {
     const auto hash = parse_number<uint64_t>(key);
-    if (hash) host.names[*hash] = name;
+    if (hash) host.names.set(*hash, name);
     return hash.has_value();
   });
 }

@@ -14,6 +14,7 @@
 #include "layout/device_records.h"
 #include "layout/host_records.h"
 #include "read/decode/communication_data.h"
+#include "read/decode/dictionary.h"
 #include "read/decode/flip.h"
 #include "read/decode/graph_data.h"
 #include "read/decode/marks.h"
@@ -117,7 +118,7 @@ struct HostData {
   RawMarks marks;
   OffloadData offload;
 
-  absl::flat_hash_map<uint64_t, std::string> names;                            // By hash.
+  Dictionary names;
   absl::flat_hash_map<std::pair<uint16_t, uint64_t>, std::string> type_names;  // By level and type.
   std::optional<bool> has_expanded_streams;
 };

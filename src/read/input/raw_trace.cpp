@@ -15,23 +15,18 @@
 namespace npuprof::inline read {
 namespace {
 
-// A pool's words as the builder's, each looked up once.
+// A pool's words as the builder's.
 class Words {
  public:
   Words(const StringPool& pool, TraceBuilder& builder)
-      : pool_(pool), builder_(builder), words_(pool.size()) {}
+      : words_(builder.trace.strings.take_in(pool, StringPool::kShare)) {}
 
-  StringId operator()(StringId id) {
-    if (id == torch::kAbsent) return StringId::kEmpty;
-    std::optional<StringId>& own = words_[static_cast<size_t>(id)];
-    if (!own) own = builder_.word(pool_.view(id));
-    return *own;
+  StringId operator()(StringId id) const {
+    return id == torch::kAbsent ? StringId::kEmpty : words_[static_cast<size_t>(id)];
   }
 
  private:
-  const StringPool& pool_;
-  TraceBuilder& builder_;
-  std::vector<std::optional<StringId>> words_;
+  std::vector<StringId> words_;
 };
 
 class ProfileReader {
@@ -191,7 +186,7 @@ class ProfileReader {
 
 void read_operators(const torch::Recorded& recorded, TraceBuilder& builder) {
   const torch::HostTrace& host = recorded.trace;
-  Words word(host.words, builder), long_text(host.long_texts, builder);
+  const Words word(host.words, builder), long_text(host.long_texts, builder);
   for (const torch::OperatorCall& call : host.operators) {
     const torch::OperatorKind& kind = host.kinds[call.kind];
     OperatorSpan op{{call.start_ns, call.end_ns, word(kind.name), call.thread},
@@ -221,7 +216,7 @@ void read_operators(const torch::Recorded& recorded, TraceBuilder& builder) {
 
 void read_operators(const mindspore::Recorded& recorded, TraceBuilder& builder) {
   const mindspore::HostActivity& host = recorded.host;
-  Words word(host.strings, builder);
+  const Words word(host.strings, builder);
   for (const mindspore::Range& range : host.ranges) {
     if (!range.is_slice()) continue;
     builder.add_operator({{range.start_ns, range.end_ns, word(range.name), range.thread},

@@ -38,9 +38,7 @@ void link_host_marks(const Clock& clock, const HostData& host, Profile& profile)
   const Column<RawMark>& segments = host.marks.segments;
   const auto name_domain = [&](const RawMark& mark) {
     if (mark.is_stamp) return StringId::kEmpty;
-    const auto found = host.names.find(mark.domain);
-    return profile.strings.intern(found == host.names.end() ? std::string_view("invalid")
-                                                            : found->second);
+    return profile.strings.intern(host.names.name_or(mark.domain, "invalid"));
   };
   profile.marks.reserve(segments.size());
   std::string message;

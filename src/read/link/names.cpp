@@ -4,18 +4,22 @@
 
 namespace npuprof::inline read {
 
+StringId Names::of_row(Row row) {
+  std::optional<StringId>& id = ids_[row];
+  if (!id) id = strings_.intern(host_.names.name_at(row));
+  return *id;
+}
+
 StringId Names::of_item(uint64_t item) {
-  const auto found = item == 0 ? host_.names.end() : host_.names.find(item);
-  return strings_.intern(found == host_.names.end() ? std::to_string(item) : found->second);
+  const Row row = item == 0 ? kNoRow : host_.names.row_of(item);
+  return row == kNoRow ? strings_.intern(std::to_string(item)) : of_row(row);
 }
 
 StringId Names::of_hash(uint64_t hash) {
-  const auto [entry, is_new] = by_hash_.try_emplace(hash);
-  if (is_new) {
-    entry->second = of_item(hash);
-    if (hash != 0 && !host_.names.contains(hash)) ++unknown_hashes_;
-  }
-  return entry->second;
+  return recent_.get(hash, hash, [&] {
+    if (hash != 0 && !host_.names.contains(hash)) unknown_hashes_.insert(hash);
+    return of_item(hash);
+  });
 }
 
 StringId Names::of_type(uint16_t level, uint64_t type) {

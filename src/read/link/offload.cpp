@@ -157,13 +157,11 @@ DpuTask::Transfer describe_transfer(const DpuTransferInfo& info, const HostData&
     return strings.intern(names.name_or_number(number));
   };
   const uint64_t hash = info.group;
-  const auto group = host.names.find(hash);
   const double estimated_us = info.estimated_us;
   return {info.bytes,
           std::abs(estimated_us) < 1e15 ? estimated_us : 0,
           name(reduction_names(), info.reduction),
-          strings.intern(
-              fmt::format("{}({})", group == host.names.end() ? "N/A" : group->second, hash)),
+          strings.intern(fmt::format("{}({})", host.names.name_or(hash, "N/A"), hash)),
           strings.intern(std::to_string(info.notify_id)),
           name(transport_names(), info.transport),
           name(collective_data_type_names(), info.data_type),

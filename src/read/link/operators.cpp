@@ -1,5 +1,6 @@
 #include "read/link/operators.h"
 
+#include <absl/types/span.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -14,7 +15,7 @@ constexpr size_t kMaxRecordsAtOneTick = 4096;
 
 std::string format_name(uint32_t format) {
   if (format == UINT32_MAX) return tensor_format_names().name_or_number(format);
-  const std::string name = tensor_format_names().name_or_number(format & 0xFFU);
+  std::string name = tensor_format_names().name_or_number(format & 0xFFU);
   const uint32_t variant = format >> 8 & 0xFFFFU;
   return variant == 0 ? name : fmt::format("{}:{}", name, variant);
 }
@@ -81,39 +82,52 @@ const NodeDescriber::Tensors& NodeDescriber::describe_tensors(Row first_record) 
   const auto& records = host_.node_tensors;
   const auto& first = records[first_record];
   const size_t limit = std::min(records.size(), first_record + kMaxRecordsAtOneTick);
-  list_.clear();
+  const auto begin = static_cast<Row>(lists_.size());
   for (size_t row = first_record; row < limit && records[row].ticks == first.ticks; ++row) {
     if (records[row].thread != first.thread || records[row].op_name != first.op_name) continue;
     const auto lists = host_.tensor_lists.begin();
-    list_.insert(list_.end(), lists + records[row].detail.begin, lists + records[row].detail.end);
+    lists_.insert(lists_.end(), lists + records[row].detail.begin, lists + records[row].detail.end);
   }
-  const auto [entry, is_new] = tensors_by_list_.try_emplace(list_);
-  if (is_new) {
-    std::vector<TensorLayout> tensors;
-    tensors.reserve(list_.size());
-    for (const Row row : list_) tensors.push_back(host_.tensors[row]);
-    entry->second = {spell(tensors, TensorLayout::kInput), spell(tensors, TensorLayout::kOutput)};
+  const auto rows_in = [&](ListRange list) {
+    return absl::Span<const Row>(lists_.data() + list.begin, list.end - list.begin);
+  };
+  const ListRange list{begin, static_cast<Row>(lists_.size())};
+  const auto hash = static_cast<uint32_t>(absl::Hash<absl::Span<const Row>>()(rows_in(list)));
+  const Row known =
+      index_.find(hash, [&](Row row) { return rows_in(described_[row].list) == rows_in(list); });
+  if (known != kNoRow) {
+    lists_.resize(begin);
+    return described_[known];
   }
-  return entry->second;
+  layouts_.clear();
+  for (const Row row : rows_in(list)) layouts_.push_back(host_.tensors[row]);
+  described_.push_back(
+      {list, spell(layouts_, TensorLayout::kInput), spell(layouts_, TensorLayout::kOutput)});
+  return described_[index_.add(hash)];
 }
 
 TensorTexts NodeDescriber::spell(std::span<const TensorLayout> tensors, uint32_t role) {
-  std::vector<std::string> shapes;
-  std::vector<std::string> data_types;
-  std::vector<std::string> formats;
+  shapes_ = '"';
+  data_types_.clear();
+  formats_.clear();
   for (const TensorLayout& tensor : tensors) {
     if (tensor.role != role) continue;
     const auto shape = tensor.shape;
-    shapes.push_back(
-        fmt::to_string(fmt::join(shape.begin(), std::find(shape.begin(), shape.end(), 0), ",")));
-    data_types.push_back(data_type_names().name_or_number(tensor.data_type));
-    formats.push_back(format_name(tensor.format));
+    for (size_t axis = 0; axis < shape.size() && shape[axis] != 0; ++axis) {
+      const fmt::format_int length(shape[axis]);
+      if (axis > 0) shapes_ += ',';
+      shapes_.append(length.data(), length.size());
+    }
+    shapes_ += ';';
+    data_types_.append(data_type_names().name_or_number(tensor.data_type)) += ';';
+    formats_.append(format_name(tensor.format)) += ';';
   }
-  if (shapes.empty()) return {};
+  if (formats_.empty()) return {};
+  shapes_.back() = '"';
+  data_types_.pop_back();
+  formats_.pop_back();
   StringPool& strings = names_.strings();
-  return {strings.intern(fmt::format("\"{}\"", fmt::join(shapes, ";"))),
-          strings.intern(fmt::to_string(fmt::join(data_types, ";"))),
-          strings.intern(fmt::to_string(fmt::join(formats, ";")))};
+  return {strings.intern(shapes_), strings.intern(data_types_), strings.intern(formats_)};
 }
 
 }  // namespace npuprof::inline read

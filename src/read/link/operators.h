@@ -25,6 +25,7 @@ class NodeDescriber {
 
  private:
   struct Tensors {
+    ListRange list;  // In `lists_`.
     TensorTexts inputs, outputs;
   };
 
@@ -36,8 +37,12 @@ class NodeDescriber {
   const HostData& host_;
   Names& names_;
   StringId static_, dynamic_, yes_, no_;
-  std::vector<Row> list_;
-  absl::flat_hash_map<std::vector<Row>, Tensors> tensors_by_list_;
+  // Each distinct list of tensors is spelled out once.
+  Column<Row> lists_;
+  Column<Tensors> described_;
+  RowIndex index_;
+  std::vector<TensorLayout> layouts_;
+  std::string shapes_, data_types_, formats_;
   absl::flat_hash_map<uint32_t, StringId> core_types_;
 };
 

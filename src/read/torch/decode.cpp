@@ -22,7 +22,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int64_t kLargestNumber = int64_t{1} << 60;  // Two of them can be added.
-constexpr size_t kMaxFields = 32;
+constexpr size_t kMaxFields = 32, kMaxRecordedStackBytes = 16 << 20;
 
 // By type. One that is absent has no address.
 using Fields = std::array<std::string_view, OperatorRecord::kFlops + 1>;
@@ -166,6 +166,20 @@ class Decoder {
     return pool.intern(scratch_.append(list));
   }
 
+  // Stacks are long and recur in every step, so each is found again by its recorded form.
+  StringId intern_stack(std::string_view stack) {
+    if (stack.data() == nullptr) return kAbsent;
+    const auto row = static_cast<size_t>(recorded_stacks_.intern(stack));
+    if (row >= stacks_.size()) stacks_.resize(row + 1, kAbsent);
+    if (stacks_[row] == kAbsent) stacks_[row] = intern_list(stack, trace_.long_texts);
+    const StringId id = stacks_[row];
+    if (recorded_stacks_.text_bytes() > kMaxRecordedStackBytes) {
+      recorded_stacks_ = {};
+      stacks_.clear();
+    }
+    return id;
+  }
+
   OperatorKind kind_of(const Fields& fields) {
     const auto as_it_is = [&](std::string_view text) {
       return text.data() == nullptr ? kAbsent : trace_.long_texts.intern(text);
@@ -173,7 +187,7 @@ class Decoder {
     return {trace_.words.intern(fields[OperatorRecord::kName]),
             intern_list(fields[OperatorRecord::kShapes], trace_.words),
             intern_list(fields[OperatorRecord::kDataTypes], trace_.words),
-            intern_list(fields[OperatorRecord::kStack], trace_.long_texts),
+            intern_stack(fields[OperatorRecord::kStack]),
             as_it_is(fields[OperatorRecord::kModules]),
             as_it_is(fields[OperatorRecord::kFlops])};
   }
@@ -197,6 +211,7 @@ class Decoder {
       return true;
     });
     trace_.kinds = std::move(kinds).take();
+    recorded_stacks_ = {};
   }
 
   void read_queue() {
@@ -297,6 +312,8 @@ class Decoder {
   QueueEvents queue_;
   PythonEvents python_;
   std::string scratch_;
+  StringPool recorded_stacks_;
+  std::vector<StringId> stacks_;  // By the id of the recorded form.
 };
 
 }  // namespace

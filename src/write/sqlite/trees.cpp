@@ -247,8 +247,8 @@ PageNumber write_table_tree(const Table& table, PageFile& file, Progress& progre
     pack(0, 0, chunk);
     store(chunk);
   }
-  write_in_chunks<LeafChunk>(0, table.rows, kCellsPerLeafRun / table.columns.size(), progress, pack,
-                             store);
+  write_in_chunks<LeafChunk>(0, table.rows, rows_per_chunk(table, 0, table.rows, kCellsPerLeafRun),
+                             progress, pack, store);
   return write_interior(PageType::kTableInterior, std::move(leaves), file);
 }
 
