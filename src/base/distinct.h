@@ -21,6 +21,8 @@ class Distinct {
     values_.push_back(value);
     return index_.add(hash);
   }
+  // Room that stays unused costs nothing, while growing needs the old room and the new.
+  void reserve(size_t count) { values_.reserve(count); }
   const T& operator[](Row row) const { return values_[row]; }
   const std::vector<T>& values() const { return values_; }
   std::vector<T> take() && {

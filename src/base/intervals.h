@@ -48,29 +48,38 @@ class Coverage {
  public:
   // Intervals must be added in order of start.
   void add(int64_t start_ns, int64_t end_ns) {
-    const int64_t so_far_ns = total_ns();
-    add_to_union({start_ns, end_ns}, parts_);
-    if (parts_.size() > before_ns_.size()) before_ns_.push_back(so_far_ns);
+    if (!parts_.empty() && start_ns <= parts_.back().end_ns) {
+      total_ns_ += std::max<int64_t>(0, end_ns - parts_.back().end_ns);
+      parts_.back().end_ns = std::max(parts_.back().end_ns, end_ns);
+      return;
+    }
+    if (parts_.size() % kPartsPerSum == 0) before_ns_.push_back(total_ns_);
+    parts_.push_back({start_ns, end_ns});
+    total_ns_ += end_ns - start_ns;
   }
+  void reserve(size_t intervals) { parts_.reserve(intervals); }
 
   const Column<Interval>& parts() const { return parts_; }
-  int64_t total_ns() const {
-    return parts_.empty() ? 0 : before_ns_.back() + (parts_.back().end_ns - parts_.back().start_ns);
-  }
+  int64_t total_ns() const { return total_ns_; }
   int64_t before(int64_t time_ns) const {
     const auto later =
         std::partition_point(parts_.begin(), parts_.end(),
                              [&](const Interval& part) { return part.start_ns < time_ns; });
     if (later == parts_.begin()) return 0;
-    const Interval& part = later[-1];
-    return before_ns_[later - parts_.begin() - 1] +
-           (std::min(part.end_ns, time_ns) - part.start_ns);
+    const size_t last = static_cast<size_t>(later - parts_.begin()) - 1;
+    int64_t ns = before_ns_[last / kPartsPerSum];
+    for (size_t part = last / kPartsPerSum * kPartsPerSum; part <= last; ++part)
+      ns += std::min(parts_[part].end_ns, time_ns) - parts_[part].start_ns;
+    return ns;
   }
   int64_t within(Interval span) const { return before(span.end_ns) - before(span.start_ns); }
 
  private:
+  static constexpr size_t kPartsPerSum = 16;
+
   Column<Interval> parts_;
-  Column<int64_t> before_ns_;
+  Column<int64_t> before_ns_;  // What is covered before the first of so many parts.
+  int64_t total_ns_ = 0;
 };
 
 }  // namespace npuprof::inline base

@@ -22,9 +22,18 @@ class RowIndex {
 
   // Returns the next row number.
   Row add(uint32_t hash) {
-    if (2 * size_t{rows_} >= slots_.size()) grow();
+    if (4 * size_t{rows_} >= 3 * slots_.size()) grow();
     place({hash, rows_});
     return rows_++;
+  }
+
+  // Indexed by row.
+  Column<uint32_t> hashes() const {
+    Column<uint32_t> all(rows_);
+    for (const Slot slot : slots_) {
+      if (slot.row != kNoRow) all[slot.row] = slot.hash;
+    }
+    return all;
   }
 
   void prefetch(uint32_t hash) const {

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace npuprof::inline base {
@@ -17,14 +19,25 @@ T lower_median(std::vector<T> values) {
   return *middle;
 }
 
-// Returns the smallest value that so many percent do not exceed. It reorders the values.
+// Returns, for each of the ascending percentages, the smallest value that so many percent do not
+// exceed. It reorders the values.
+template <class Values, size_t Count>
+auto percentiles(Values& values, const std::array<double, Count>& percents) {
+  const auto count = static_cast<double>(values.size());
+  std::array<std::ranges::range_value_t<Values>, Count> found{};
+  auto from = values.begin();
+  for (size_t index = 0; index < Count; ++index) {
+    const auto place = static_cast<ptrdiff_t>(std::ceil(count * percents[index] / 100 - 1e-9));
+    const auto at = values.begin() + std::clamp<ptrdiff_t>(place - 1, 0, std::ssize(values) - 1);
+    std::nth_element(std::exchange(from, at), at, values.end());
+    found[index] = *at;
+  }
+  return found;
+}
+
 template <class Values>
 auto percentile(Values& values, double percent) {
-  const auto count = static_cast<double>(values.size());
-  const auto place = static_cast<ptrdiff_t>(std::ceil(count * percent / 100 - 1e-9));
-  const auto at = values.begin() + std::clamp<ptrdiff_t>(place - 1, 0, std::ssize(values) - 1);
-  std::nth_element(values.begin(), at, values.end());
-  return *at;
+  return percentiles(values, std::array{percent}).front();
 }
 
 inline double mean_of(std::span<const double> values) {

@@ -7,16 +7,6 @@
 
 namespace npuprof::inline base {
 
-std::string_view trim(std::string_view text) {
-  // Readers call this for every field, and most have nothing to trim.
-  const auto is_space = [](char letter) {
-    return letter == ' ' || (letter >= '\t' && letter <= '\r');
-  };
-  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
-  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
-  return text;
-}
-
 std::string_view without_byte_order_mark(std::string_view text) {
   return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text;
 }

@@ -26,7 +26,6 @@ Row StringPool::row_of(std::string_view text, uint32_t hash) const {
 
 Row StringPool::add(Text kept, uint32_t hash) {
   texts_.push_back(kept);
-  hashes_.push_back(hash);
   return index_.add(hash);
 }
 
@@ -45,15 +44,15 @@ StringId StringPool::intern(std::string_view bytes) {
 std::vector<StringId> StringPool::take_in(const StringPool& other, Taking taking) {
   constexpr size_t kLookAhead = 8;
   if (taking == kShare) arena_.share(other.arena_);
+  const Column<uint32_t> hashes = other.index_.hashes();
   std::vector<StringId> ids(other.size());
   for (size_t at = 0; at < ids.size(); ++at) {
-    if (at + kLookAhead < ids.size()) index_.prefetch(other.hashes_[at + kLookAhead]);
+    if (at + kLookAhead < ids.size()) index_.prefetch(hashes[at + kLookAhead]);
     const Text text = other.texts_[at];
-    Row row = row_of(text.view(), other.hashes_[at]);
+    Row row = row_of(text.view(), hashes[at]);
     if (row == kNoRow) {
       const std::string_view kept = taking == kShare ? text.view() : arena_.keep(text.view());
-      row = add({kept.data(), static_cast<uint32_t>(kept.size()), text.is_plain()},
-                other.hashes_[at]);
+      row = add({kept.data(), static_cast<uint32_t>(kept.size()), text.is_plain()}, hashes[at]);
     }
     ids[at] = StringId{row};
   }

@@ -43,7 +43,6 @@ class StringPool {
 
   TextArena arena_;
   Column<Text> texts_;
-  Column<uint32_t> hashes_;
   RowIndex index_;
 };
 

@@ -9,6 +9,7 @@
 
 #include "analyse/gate/rise.h"
 #include "base/amounts.h"
+#include "base/timings.h"
 
 namespace npuprof::inline analyse {
 namespace {
@@ -32,10 +33,10 @@ Verdict judge_change(const PerStep& before, const PerStep& after, double step_ns
   return after.mean_ns > before.mean_ns ? Verdict::kSlower : Verdict::kFaster;
 }
 
-Diff::OfAspect compare_times(const std::map<std::string, PerStep>& before,
-                             const std::map<std::string, PerStep>& after, double step_ns,
+Diff::OfAspect compare_times(const TimesByName& before, const TimesByName& after, double step_ns,
                              bool is_total) {
   Diff::OfAspect result;
+  result.matched.reserve(std::min(before.size(), after.size()));
   for (const auto& [name, time] : before) {
     const auto other = after.find(name);
     if (other == after.end()) {
@@ -48,6 +49,16 @@ Diff::OfAspect compare_times(const std::map<std::string, PerStep>& before,
   for (const auto& [name, time] : after) {
     if (!before.contains(name)) result.unmatched.push_back({name, {}, time, Verdict::kOnlyAfter});
   }
+  const auto comes_first = [](const Difference& a, const Difference& b) {
+    const auto weight = [](const Difference& change) {
+      return std::pair(change.verdict != Verdict::kNoise && change.verdict != Verdict::kNegligible,
+                       std::abs(change.difference_ns()));
+    };
+    return weight(a) != weight(b) ? weight(a) > weight(b)
+                                  : std::tie(a.verdict, a.name) < std::tie(b.verdict, b.name);
+  };
+  std::ranges::sort(result.matched, comes_first);
+  std::ranges::sort(result.unmatched, comes_first);
   const auto matched_share = [&](PerStep Difference::*side) {
     double matched_ns = 0, unmatched_ns = 0;
     for (const Difference& change : result.matched) matched_ns += (change.*side).mean_ns;
@@ -56,12 +67,6 @@ Diff::OfAspect compare_times(const std::map<std::string, PerStep>& before,
   };
   result.matched_before = matched_share(&Difference::before);
   result.matched_after = matched_share(&Difference::after);
-  const auto weight = [](const Difference& change) {
-    return std::pair(change.verdict != Verdict::kNoise && change.verdict != Verdict::kNegligible,
-                     std::abs(change.difference_ns()));
-  };
-  std::ranges::stable_sort(result.matched, std::greater(), weight);
-  std::ranges::stable_sort(result.unmatched, std::greater(), weight);
   return result;
 }
 
@@ -103,6 +108,7 @@ Phrase verdict_of(const Diff& diff, bool has_repetitions) {
 }  // namespace
 
 Diff compare(DiffSide before, DiffSide after, std::optional<Repetitions> repetitions) {
+  const TimedPass pass("compare the sides");
   Diff diff;
   diff.has_totals = repetitions || needs_totals(before.work, after.work);
   if (diff.has_totals) {

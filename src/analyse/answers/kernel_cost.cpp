@@ -4,8 +4,6 @@
 // and K by N takes 2 M N K operations, and attention and convolutions are made of such products.
 #include "analyse/answers/kernel_cost.h"
 
-#include <absl/strings/str_split.h>
-
 #include <algorithm>
 #include <cmath>
 
@@ -38,27 +36,27 @@ using Tensors = std::vector<TensorSize>;
 
 // Returns nothing if a size is unknown, as in a dynamic graph.
 std::optional<Tensors> sizes_of(const Trace& trace, const TensorList& list) {
-  const auto fields = [&](StringId id) -> std::vector<std::string> {
-    return absl::StrSplit(tidy_list(trace, id), ';');
-  };
-  const std::vector<std::string> shapes = fields(list.shapes);
-  std::vector<std::string> types = fields(list.data_types), formats = fields(list.formats);
-  types.resize(shapes.size());
-  formats.resize(shapes.size());
+  const std::string shapes = tidy_list(trace, list.shapes),
+                    types = tidy_list(trace, list.data_types),
+                    formats = tidy_list(trace, list.formats);
+  std::string_view shapes_left = shapes, types_left = types, formats_left = formats;
   Tensors sizes;
-  for (size_t index = 0; index < shapes.size(); ++index) {
-    const std::vector<std::string_view> dimensions = split(shapes[index], ',');
-    TensorSize& size = sizes.emplace_back(TensorSize{{}, formats[index]});
-    for (size_t axis = 0; axis < dimensions.size(); ++axis) {
-      const auto length = parse_number<uint32_t>(dimensions[axis]);
+  sizes.reserve(static_cast<size_t>(std::ranges::count(shapes, ';')) + 1);
+  do {
+    std::string_view shape = take_until(shapes_left, ';');
+    const size_t axes = shape.empty() ? 0 : static_cast<size_t>(std::ranges::count(shape, ',')) + 1;
+    TensorSize& size =
+        sizes.emplace_back(TensorSize{{}, std::string(take_until(formats_left, ';'))});
+    for (size_t axis = 0; axis < axes; ++axis) {
+      const auto length = parse_number<uint32_t>(take_until(shape, ','));
       if (!length || size.elements > kMaxTensorElements) return std::nullopt;
       size.dimensions.push_back(*length);
       size.elements *= *length;
-      if (axis + size.matrix_rank() >= dimensions.size()) size.in_matrix *= *length;
+      if (axis + size.matrix_rank() >= axes) size.in_matrix *= *length;
     }
-    size.element_bytes = bytes_per_element(types[index]);
-    size.bytes = dimensions.empty() ? 0 : size.elements * size.element_bytes;
-  }
+    size.element_bytes = bytes_per_element(take_until(types_left, ';'));
+    size.bytes = axes == 0 ? 0 : size.elements * size.element_bytes;
+  } while (!shapes_left.empty());
   return sizes;
 }
 

@@ -126,12 +126,12 @@ class GroupTally {
     // The time that would go if the kernels reached the nearer peak, or else kept one pipe busy.
     const std::optional<double> reached =
         of_flops || of_bandwidth ? std::max(of_flops, of_bandwidth) : share;
+    const auto [p50_ns, p90_ns, p99_ns] = percentiles(durations_ns_, std::array{50.0, 90.0, 99.0});
     const auto bytes_per_operation = bytes_of_products_.per_ns(0);
     row.values.insert(
         row.values.end(),
-        {durations_ns_.size(), total_ns_, percentile(durations_ns_, 50),
-         percentile(durations_ns_, 90), percentile(durations_ns_, 99), NamedSpan{"", longest_},
-         bound, pipe, share, operations_.per_ns(total_ns_, 1e3), of_flops, bytes_.per_ns(total_ns_),
+        {durations_ns_.size(), total_ns_, p50_ns, p90_ns, p99_ns, NamedSpan{"", longest_}, bound,
+         pipe, share, operations_.per_ns(total_ns_, 1e3), of_flops, bytes_.per_ns(total_ns_),
          of_bandwidth, bytes_per_operation ? Value(1 / *bytes_per_operation) : Value(),
          reached ? Value(total_ns_ * (1 - *reached)) : Value()});
     row.spot->span = longest_;
@@ -206,8 +206,10 @@ AnswerTable top_kernels(const Trace& trace, GroupBy grouping, Peaks peaks, size_
            (grouping != GroupBy::kShape ||
             !tidy_list(trace, std::get<1>(keys[group / kPhases])).empty());
   });
-  std::ranges::stable_sort(top, std::greater(), [&](Row group) { return totals_ns[group]; });
-  top.resize(std::min(top.size(), most));
+  const auto last = top.begin() + static_cast<ptrdiff_t>(std::min(top.size(), most));
+  std::ranges::partial_sort(top, last, {},
+                            [&](Row group) { return std::pair(-totals_ns[group], group); });
+  top.erase(last, top.end());
 
   std::vector<GroupTally> tallies(top.size());
   std::vector<GroupTally*> tally_of_group(totals_ns.size());

@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "analyse/answers/host_context.h"
-#include "base/distinct.h"
+#include "base/timings.h"
 #include "model/trace/coverage.h"
 #include "model/trace/forms.h"
 #include "model/trace/steps.h"
@@ -17,10 +17,10 @@ namespace {
 // Adds up the time of each name, one step at a time.
 class StepSums {
  public:
-  Row row_of(const std::string& name) {
-    const Row row = names_.add(name);
-    sums_.resize(names_.values().size());
-    return row;
+  Row row_of(std::string_view name) {
+    const StringId id = names_.intern(name);
+    sums_.resize(names_.size());
+    return static_cast<Row>(id);
   }
   void add(Row row, int64_t ns) {
     if (sums_[row].count_in_step++ == 0) touched_.push_back(row);
@@ -37,15 +37,16 @@ class StepSums {
     touched_.clear();
     ++steps_;
   }
-  void store(std::map<std::string, PerStep>& times) const {
+  void store(TimesByName& times) const {
     const auto steps = static_cast<double>(steps_);
+    times.reserve(sums_.size());
     for (Row row = 0; row < sums_.size(); ++row) {
       const Sum& sum = sums_[row];
       if (sum.count == 0) continue;
       const double variance =
           steps_ < 2 ? 0 : std::max(0.0, sum.squares - sum.total * sum.total / steps) / (steps - 1);
-      times[names_[row]] = {steps_, sum.total / steps, variance,
-                            static_cast<double>(sum.count) / steps};
+      times[std::string(names_.view(StringId{row}))] = {steps_, sum.total / steps, variance,
+                                                        static_cast<double>(sum.count) / steps};
     }
   }
 
@@ -54,8 +55,8 @@ class StepSums {
     double in_step = 0, total = 0, squares = 0;
     size_t count_in_step = 0, count = 0;
   };
-  Distinct<std::string> names_;
-  std::vector<Sum> sums_;
+  StringPool names_;
+  Column<Sum> sums_;
   std::vector<Row> touched_;
   size_t steps_ = 0;
 };
@@ -81,7 +82,7 @@ class Measurer {
         has_operators_(std::ranges::any_of(
             trace.kernels, [](const Work& kernel) { return kernel.op != kNoRow; })) {
     for (const KernelKind& kind : trace.kinds) {
-      const std::string type(trace.strings.view(kind.type));
+      const std::string_view type = trace.strings.view(kind.type);
       const std::string shapes = tidy_list(trace, kind.inputs.shapes);
       const std::string shape =
           fmt::format("{} [{}] {}", type, shapes, tidy_list(trace, kind.inputs.data_types));
@@ -133,7 +134,7 @@ class Measurer {
   }
   void add(Aspect aspect, StringId name, int64_t ns) {
     const auto [found, is_new] = rows_.try_emplace({aspect, name});
-    if (is_new) found->second = sums(aspect).row_of(std::string(trace_.strings.view(name)));
+    if (is_new) found->second = sums(aspect).row_of(trace_.strings.view(name));
     sums(aspect).add(found->second, ns);
   }
 
@@ -176,6 +177,7 @@ class Measurer {
 }  // namespace
 
 DiffSide measure_steps(const Trace& trace, std::string path, std::optional<StepPhase> phase) {
+  const TimedPass pass("sum each step");
   const std::vector<const TraceStep*> all = comparable_steps(trace, phase);
   std::vector<double> lengths_ns;
   lengths_ns.reserve(all.size());

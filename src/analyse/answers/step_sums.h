@@ -1,8 +1,9 @@
 // The time that each operator, call and collective takes in a step.
 #pragma once
 
+#include <absl/container/flat_hash_map.h>
+
 #include <array>
-#include <map>
 #include <string>
 
 #include "analyse/gate/samples.h"
@@ -13,6 +14,8 @@ struct PerStep {
   size_t steps = 0;
   double mean_ns = 0, variance = 0, mean_count = 0;
 };
+
+using TimesByName = absl::flat_hash_map<std::string, PerStep>;
 
 // Kernels are also summed by the framework's operator and module, which a GPU has too. kCounter has
 // the time for which each type of kernel kept each pipe busy.
@@ -41,7 +44,7 @@ struct DiffSide {
   StepPhase phase = StepPhase::kNone;
   size_t steps = 0, warm_up = 0;  // Those that were measured, and those left out before them.
   std::optional<double> peak_bytes;
-  std::array<std::map<std::string, PerStep>, kAspects> times;
+  std::array<TimesByName, kAspects> times;
 };
 
 // Measures the steps that comparable_steps returns, without their warm-up.

@@ -25,6 +25,7 @@ void for_each_work(const Trace& trace, Visit visit) {
 template <class Items>
 Coverage coverage_of(const Items& items) {
   Coverage coverage;
+  coverage.reserve(items.size());
   for (const Work& each : items) coverage.add(each.start_ns, each.end_ns);
   return coverage;
 }

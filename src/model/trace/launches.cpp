@@ -34,9 +34,9 @@ void link_to_starts(Column<Item>& items, std::span<const Work> starts, Visit vis
 template <class Visit>
 void for_each_launched(Trace& trace, Visit visit) {
   const auto visit_all = [&](auto& items) {
-    for (Work& work : items) {
-      if (work.launch_ns != kNoTime) visit(work);
-    }
+    tbb::parallel_for(size_t{0}, items.size(), [&](size_t row) {
+      if (items[row].launch_ns != kNoTime) visit(items[row]);
+    });
   };
   visit_all(trace.kernels);
   visit_all(trace.collectives);
@@ -44,18 +44,15 @@ void for_each_launched(Trace& trace, Visit visit) {
 }
 
 int64_t find_host_lead_ns(const Trace& trace) {
-  std::vector<int64_t> leads_ns;
+  std::array<int64_t, kSureLeads> leads_ns{};  // The largest, in descending order.
   for (const Work& kernel : trace.kernels) {
-    if (kernel.launch_ns > kernel.start_ns) leads_ns.push_back(kernel.launch_ns - kernel.start_ns);
+    if (kernel.launch_ns <= kernel.start_ns + leads_ns.back()) continue;
+    leads_ns.back() = kernel.launch_ns - kernel.start_ns;
+    std::ranges::sort(leads_ns, std::greater());
   }
-  // Only the largest few matter.
-  const auto end = leads_ns.begin() + static_cast<ptrdiff_t>(std::min(kSureLeads, leads_ns.size()));
-  std::ranges::partial_sort(leads_ns, end, std::greater());
-  const int64_t sure_ns = leads_ns.size() < kSureLeads ? 0 : leads_ns[kSureLeads - 1];
-  const auto largest = std::find_if(leads_ns.begin(), end, [&](int64_t lead_ns) {
-    return lead_ns <= sure_ns + kMaxLeadSpreadNs;
-  });
-  return largest == end ? 0 : *largest;
+  const int64_t sure_ns = leads_ns.back();
+  return *std::ranges::find_if(
+      leads_ns, [&](int64_t lead_ns) { return lead_ns <= sure_ns + kMaxLeadSpreadNs; });
 }
 
 }  // namespace

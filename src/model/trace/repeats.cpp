@@ -11,11 +11,15 @@
 
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
+#include <absl/container/node_hash_map.h>
+#include <tbb/parallel_for.h>
 
 #include <algorithm>
 #include <array>
 #include <numeric>
 #include <optional>
+
+#include "base/recent.h"
 
 namespace npuprof::inline model {
 namespace {
@@ -43,14 +47,16 @@ using Places = std::vector<uint32_t>;
 // Where each run of `width` symbols starts, in order of first appearance.
 std::vector<Places> places_of_runs(Symbols symbols, size_t width) {
   absl::flat_hash_map<uint64_t, uint32_t> rows;
+  Recent<uint64_t, uint32_t> recent;
   std::vector<Places> places;
   for (size_t at = 0; at + width <= symbols.size(); ++at) {
     uint64_t key = 0;
     for (const uint32_t symbol : symbols.subspan(at, width))
       key = key * 0x9E3779B97F4A7C15U + symbol;
-    const auto [found, is_new] = rows.try_emplace(key, places.size());
-    if (is_new) places.emplace_back();
-    places[found->second].push_back(static_cast<uint32_t>(at));
+    const uint32_t row =
+        recent.get(key, key, [&] { return rows.try_emplace(key, places.size()).first->second; });
+    if (row == places.size()) places.emplace_back();
+    places[row].push_back(static_cast<uint32_t>(at));
   }
   return places;
 }
@@ -115,11 +121,15 @@ void add_layers(Symbols all, size_t begin, size_t end, size_t least_length,
 
 // Returns the share of the longer piece's symbols that the other piece has too, in any order.
 double likeness(Symbols a, Symbols b, Symbols rest_of_b = {}) {
-  absl::flat_hash_map<uint32_t, int64_t> left;
-  for (const uint32_t symbol : a) ++left[symbol];
+  absl::node_hash_map<uint32_t, int64_t> counts;
+  Recent<uint32_t, int64_t*> recent;
+  const auto left = [&](uint32_t symbol) -> int64_t& {
+    return *recent.get(symbol, symbol, [&] { return &counts[symbol]; });
+  };
+  for (const uint32_t symbol : a) ++left(symbol);
   size_t shared = 0;
   for (const Symbols part : {b, rest_of_b}) {
-    for (const uint32_t symbol : part) shared += left[symbol]-- > 0 ? 1 : 0;
+    for (const uint32_t symbol : part) shared += left(symbol)-- > 0 ? 1 : 0;
   }
   return static_cast<double>(shared) /
          static_cast<double>(std::max(a.size(), b.size() + rest_of_b.size()));
@@ -138,7 +148,8 @@ bool is_near(size_t length, size_t period, double tolerance) {
 
 std::optional<Anchor> if_evenly_spread(Places places, size_t length) {
   if (places.size() < 2) return std::nullopt;
-  std::vector<std::pair<size_t, size_t>> pieces;
+  std::vector<std::pair<uint32_t, uint32_t>> pieces;
+  pieces.reserve(places.size());
   for (size_t index = 1; index < places.size(); ++index) {
     pieces.emplace_back(places[index] - places[index - 1], places[index - 1]);
   }
@@ -174,23 +185,30 @@ bool cuts_alike(Symbols symbols, const Anchor& anchor) {
   return alike >= kLeastAgreeing * compared;
 }
 
+std::optional<Anchor> find_anchor(Symbols symbols, size_t width) {
+  std::vector<Places> runs = places_of_runs(symbols, width);
+  std::vector<Anchor> anchors(runs.size());
+  tbb::parallel_for(size_t{0}, runs.size(), [&](size_t run) {
+    anchors[run] = if_evenly_spread(std::move(runs[run]), symbols.size()).value_or(Anchor());
+  });
+  std::erase_if(anchors, [](const Anchor& each) { return each.places.empty(); });
+  std::ranges::stable_sort(anchors, std::greater(), &Anchor::period);
+  anchors.resize(std::min(anchors.size(), kMaxAnchorsTried));
+  const auto found =
+      std::ranges::find_if(anchors, [&](const Anchor& each) { return cuts_alike(symbols, each); });
+  return found == anchors.end() ? std::nullopt : std::optional(std::move(*found));
+}
+
 std::optional<Anchor> find_anchor(Symbols symbols) {
+  std::array<std::optional<Anchor>, kAnchorWidths.size()> of_widths;
+  tbb::parallel_for(size_t{0}, of_widths.size(), [&](size_t index) {
+    of_widths[index] = find_anchor(symbols, kAnchorWidths[index]);
+  });
   std::optional<Anchor> best;
-  for (const size_t width : kAnchorWidths) {
-    std::vector<Anchor> anchors;
-    for (Places& places : places_of_runs(symbols, width)) {
-      if (auto anchor = if_evenly_spread(std::move(places), symbols.size())) {
-        anchors.push_back(std::move(*anchor));
-      }
-    }
-    std::ranges::stable_sort(anchors, std::greater(), &Anchor::period);
-    anchors.resize(std::min(anchors.size(), kMaxAnchorsTried));
-    const auto found = std::ranges::find_if(
-        anchors, [&](const Anchor& each) { return cuts_alike(symbols, each); });
-    if (found != anchors.end() &&
-        (!best || static_cast<double>(found->period) >
-                      kMinWiderAnchorGain * static_cast<double>(best->period)))
-      best = std::move(*found);
+  for (std::optional<Anchor>& found : of_widths) {
+    if (found && (!best || static_cast<double>(found->period) >
+                               kMinWiderAnchorGain * static_cast<double>(best->period)))
+      best = std::move(found);
   }
   return best;
 }

@@ -38,20 +38,22 @@ KernelSequence::KernelSequence(const Trace& trace, Interval span) : trace_(trace
   const bool takes_all = 2 * busiest.first < counted && overlaps * kKernelsPerOverlap < counted;
 
   rows.reserve(counted);
+  symbols.reserve(counted);
   size_t elsewhere = 0;
   const auto end_turn = [&] {
-    if (elsewhere < kShortestTurn && !takes_all) rows.resize(rows.size() - elsewhere);
+    if (elsewhere > 0 && elsewhere < kShortestTurn && !takes_all) {
+      rows.resize(rows.size() - elsewhere);
+      symbols.resize(rows.size());
+    }
     elsewhere = 0;
   };
   for (const Work& kernel : kernels) {
     if (is_scheduler(kernel)) continue;
     kernel.stream == busiest.second ? end_turn() : void(++elsewhere);
     rows.push_back(static_cast<Row>(&kernel - trace.kernels.data()));
+    symbols.push_back(static_cast<uint32_t>(trace.kind_of(kernel).type));
   }
   end_turn();
-  symbols.reserve(rows.size());
-  for (const Row row : rows)
-    symbols.push_back(static_cast<uint32_t>(trace.kind_of(trace.kernels[row]).type));
 }
 
 size_t KernelSequence::first_at(int64_t time_ns) const {

@@ -5,7 +5,7 @@
 #include "model/trace/steps.h"
 
 #include <fmt/core.h>
-
+#include <tbb/parallel_for.h>
 #include <tbb/parallel_invoke.h>
 
 #include <algorithm>
@@ -63,10 +63,10 @@ class StepFinder {
   std::vector<size_t> cut_at_period(size_t begin, size_t end) const {
     Column<uint32_t> symbols(end - begin);
     Column<int64_t> pauses_ns(end - begin);
-    for (size_t index = begin; index < end; ++index) {
+    tbb::parallel_for(begin, end, [&](size_t index) {
       symbols[index - begin] = symbol_at(index);
       if (index > begin) pauses_ns[index - begin] = pause_before(index);
-    }
+    });
     std::vector<size_t> starts = find_step_starts(symbols, pauses_ns);
     for (size_t& start : starts) start += begin;
     return starts;
@@ -209,14 +209,18 @@ void complete_steps(Trace& trace) {
   const bool was_loop = !trace.repetitions.empty();
   if (was_loop) trace.steps = std::exchange(trace.repetitions, {});
   trace.layers.clear();
-  trace.places.assign(trace.kernels.size(), {});
-  Coverage busy, computing;
+  Coverage all, computing;
   std::optional<KernelSequence> found;
-  tbb::parallel_invoke(
-      [&] {
-        for_each_work(trace, [&](const Work& work) { busy.add(work.start_ns, work.end_ns); });
-      },
-      [&] { computing = coverage_of(trace.kernels); }, [&] { found.emplace(trace); });
+  tbb::parallel_invoke([&] { found.emplace(trace); },
+                       [&] {
+                         if (trace.collectives.empty()) return;
+                         all.reserve(trace.kernels.size() + trace.collectives.size());
+                         for_each_work(
+                             trace, [&](const Work& work) { all.add(work.start_ns, work.end_ns); });
+                       },
+                       [&] { computing = coverage_of(trace.kernels); },
+                       [&] { trace.places.assign(trace.kernels.size(), {}); });
+  const Coverage& busy = trace.collectives.empty() ? computing : all;
   if (busy.parts().empty()) return trace.steps.clear();
   trace.span = {busy.parts().front().start_ns, busy.parts().back().end_ns};
   const KernelSequence& sequence = found.value();

@@ -57,6 +57,7 @@ void decode_node_tensors(SourceReader& reader, HostData& host) {
         }
         return ListRange{begin, begin + info.count};
       });
+  host.tensors.reserve(layouts.values().size());
   for (const Words& words : layouts.values()) {
     host.tensors.push_back(std::bit_cast<TensorLayout>(words));
   }

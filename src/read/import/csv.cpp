@@ -104,7 +104,10 @@ class TextRows : public Rows {
  public:
   TextRows() = default;
   TextRows(const TextRows& whole, std::string_view text, bool is_last)
-      : rest_(text), is_last_(is_last), row_(whole.row_.separator()) {
+      : rest_(text),
+        is_last_(is_last),
+        is_all_utf8_(simdjson::validate_utf8(text)),
+        row_(whole.row_.separator()) {
     headings_ = whole.headings_;
     marks_ = whole.marks_;
   }
@@ -112,8 +115,8 @@ class TextRows : public Rows {
   bool next() override {
     const char* start = rest_.data();
     if (!row_.take_from(rest_, is_last_)) return false;
-    is_utf8_ =
-        is_utf8_ && simdjson::validate_utf8(start, static_cast<size_t>(rest_.data() - start));
+    if (!is_all_utf8_ && is_utf8_)
+      is_utf8_ = simdjson::validate_utf8(start, static_cast<size_t>(rest_.data() - start));
     // An editor may leave out the last line break, and a spreadsheet a row's last empty cells. Only
     // a cut does both.
     if (!row_.has_line_break() && row_.size() < marks_.size())
@@ -147,6 +150,7 @@ class TextRows : public Rows {
  protected:
   std::string_view rest_;
   bool is_last_ = false, is_utf8_ = true;
+  bool is_all_utf8_ = false;  // Otherwise each row is checked, as the text may end inside a letter.
   CsvRow row_{','};
 };
 

@@ -19,23 +19,39 @@ const char* skip_spaces(const char* at, char separator) {
 
 }  // namespace
 
-std::string_view CsvRow::operator[](size_t column) const {
-  const Span field = fields_[column];
-  return trim({(field.is_unquoted ? unquoted_.data() : start_) + field.start, field.size});
+// Takes all fields up to the one with a quote or the row's end, and returns where that one starts.
+// Each byte is looked at once, however short the fields are.
+const char* CsvRow::scan_usual_fields(const char* at) {
+  using Bytes = uint8_t __attribute__((vector_size(16)));
+  using Halves = std::array<uint64_t, 2>;
+  constexpr uint64_t kLowBits = 0x0101010101010101;
+  const auto separator = static_cast<uint8_t>(separator_);
+  auto field = static_cast<uint32_t>(at - start_);
+  for (uint32_t place = field;;) {
+    Bytes bytes;
+    std::memcpy(&bytes, start_ + place, sizeof bytes);
+    const auto ends = std::bit_cast<Halves>(bytes == separator);
+    const auto stops =
+        std::bit_cast<Halves>((bytes == '"') | (bytes == '\n') | (bytes == '\r') | (bytes == 0));
+    for (size_t half = 0; half < 2; ++half, place += 8) {
+      const uint64_t before_stop = (stops[half] - 1) & ~stops[half];
+      for (uint64_t left = ends[half] & kLowBits & before_stop; left != 0; left &= left - 1) {
+        const uint32_t end = place + static_cast<uint32_t>(std::countr_zero(left)) / 8;
+        fields_.emplace_back(field, end - field, false);
+        field = end + 1;
+      }
+      if (stops[half] != 0) return start_ + field;
+    }
+  }
 }
 
 const char* CsvRow::scan_plain(const char* at, const char* end) {
-  // Most of the vendor's cells are like this.
-  if (std::string_view(at, 3) == "N/A" && at[3] == separator_) {
-    fields_.push_back({static_cast<uint32_t>(at - start_), 3, false});
-    return at + 3;
-  }
   const auto may_end = [separator = static_cast<uint8_t>(separator_)](auto bytes) {
     return (bytes == separator) | (bytes <= '\r');
   };
   const char* stop = find_byte(at, may_end);
   while (stop != end && !ends_field(*stop, separator_)) stop = find_byte(stop + 1, may_end);
-  fields_.push_back({static_cast<uint32_t>(at - start_), static_cast<uint32_t>(stop - at), false});
+  fields_.emplace_back(static_cast<uint32_t>(at - start_), static_cast<uint32_t>(stop - at), false);
   return stop;
 }
 
@@ -49,8 +65,8 @@ const char* CsvRow::scan_quoted(const char* at, const char* end) {
     unquoted_ += '"';
     at = quote + (quote[1] == '"' ? 2 : 1);
   }
-  fields_.push_back(
-      {static_cast<uint32_t>(start), static_cast<uint32_t>(unquoted_.size() - start), true});
+  fields_.emplace_back(static_cast<uint32_t>(start),
+                       static_cast<uint32_t>(unquoted_.size() - start), true);
   return at;
 }
 
@@ -61,7 +77,7 @@ bool CsvRow::take_from(std::string_view& text, bool is_last) {
     fields_.clear();
     unquoted_.clear();
     for (bool has_more = true; has_more; at += has_more ? 1 : 0) {
-      at = skip_spaces(at, separator_);
+      at = skip_spaces(scan_usual_fields(at), separator_);
       at = *at == '"' ? scan_quoted(at, end) : scan_plain(at, end);
       has_more = *at == separator_;
     }

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/strings.h"
+
 namespace npuprof::inline read {
 
 class CsvRow {
@@ -20,14 +22,20 @@ class CsvRow {
   bool has_line_break() const { return has_line_break_; }
   size_t size() const { return fields_.size(); }
   // It has no white space around it, and lasts as long as the text, or until the next row.
-  std::string_view operator[](size_t column) const;
+  std::string_view operator[](size_t column) const {
+    const Span field = fields_[column];
+    return trim({(field.is_unquoted ? unquoted_.data() : start_) + field.start, field.size});
+  }
 
  private:
   struct Span {
+    Span(uint32_t its_start, uint32_t its_size, bool was_unquoted)
+        : start(its_start), size(its_size), is_unquoted(was_unquoted) {}
     uint32_t start, size;
     bool is_unquoted;  // Then it lies in `unquoted_`, and otherwise in the text.
   };
 
+  const char* scan_usual_fields(const char* at);
   const char* scan_plain(const char* at, const char* end);
   const char* scan_quoted(const char* at, const char* end);
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/recent.h"
 #include "base/split.h"
 #include "base/strings.h"
 #include "base/timings.h"
@@ -57,12 +58,21 @@ class DatabaseReader {
     uint32_t thread;
   };
 
+  static std::vector<std::string_view> names_in(std::string_view columns) {
+    std::vector<std::string_view> names = split(columns, ',');
+    for (std::string_view& name : names) name = trim(name);
+    return names;
+  }
   template <class Visit>
   void scan(std::string_view table, std::string_view columns, Visit visit) {
     if (!database_.has(table)) return;
-    std::vector<std::string_view> names = split(columns, ',');
-    for (std::string_view& name : names) name = trim(name);
-    for (TableScan rows(database_, table, names); rows.next();) visit(rows);
+    for (TableScan rows(database_, table, names_in(columns)); rows.next();) visit(rows);
+  }
+  // For the long tables. `decode` runs on all threads, so it may use nothing that `take` changes.
+  template <class Decode, class Take>
+  void scan(std::string_view table, std::string_view columns, Decode decode, Take take) {
+    if (database_.has(table))
+      TableScan(database_, table, names_in(columns)).decode_all(decode, take);
   }
 
   // Room made in advance spares a column from growing, and costs nothing while it is unused. The
@@ -85,15 +95,19 @@ class DatabaseReader {
     return database_.has(table, column) ? fmt::format(", {}", column) : "";
   }
 
-  StringId word(const TableScan& row, int column, StringId otherwise = StringId::kNotAvailable) {
-    const StringId* found = words_.find(row.integer(column));
-    return found == nullptr || row.is_null(column) ? otherwise : *found;
+  [[gnu::always_inline]] StringId word(const TableScan& row, int column,
+                                       StringId otherwise = StringId::kNotAvailable) const {
+    const StringId* found = row.is_null(column) ? nullptr : words_.find(row.integer(column));
+    return found == nullptr ? otherwise : *found;
   }
-  bool takes(const TableScan& row, int column) {
-    return row.is_null(column) || builder_.takes_device(static_cast<uint32_t>(row.integer(column)));
+  static std::optional<uint32_t> device_of(const TableScan& row, int column) {
+    return row.is_null(column) ? std::nullopt
+                               : std::optional(static_cast<uint32_t>(row.integer(column)));
   }
+  bool takes(std::optional<uint32_t> device) { return !device || builder_.takes_device(*device); }
+  bool takes(const TableScan& row, int column) { return takes(device_of(row, column)); }
   // The row must start with the columns "startNs, endNs, globalTid, name".
-  HostSpan span_of(const TableScan& row) {
+  HostSpan span_of(const TableScan& row) const {
     return {row.integer(0), row.integer(1), word(row, 3), static_cast<uint32_t>(row.integer(2))};
   }
 
@@ -127,21 +141,34 @@ class DatabaseReader {
   void read_overlap() {
     if (!builder_.wants(Detail::kContext)) return;
     constexpr int64_t kComputing = 0;
-    scan("OVERLAP_ANALYSIS", "deviceId, startNs, endNs, type", [&](TableScan& row) {
-      if (row.integer(3) != kComputing || !takes(row, 0)) return;
-      builder_.note_stated_computing({row.integer(1), row.integer(2)});
-    });
+    struct Slice {
+      std::optional<uint32_t> device;
+      Interval span;
+      bool is_computing;
+    };
+    scan(
+        "OVERLAP_ANALYSIS", "deviceId, startNs, endNs, type",
+        [](const TableScan& row) {
+          return Slice{
+              device_of(row, 0), {row.integer(1), row.integer(2)}, row.integer(3) == kComputing};
+        },
+        [&](const Slice& slice) {
+          if (slice.is_computing && takes(slice.device)) builder_.note_stated_computing(slice.span);
+        });
   }
 
   void read_calls() {
     if (!needs_calls()) return;
     calls_.reserve(expected_rows("CANN_API"));
     if (builder_.wants(Detail::kAnswers)) trace_.calls.reserve(expected_rows("CANN_API"));
-    scan("CANN_API", "startNs, endNs, globalTid, name, connectionId", [&](TableScan& row) {
-      const HostSpan call = span_of(row);
-      calls_[row.integer(4)] = {call.start_ns, call.thread};
-      if (builder_.wants(Detail::kAnswers)) trace_.calls.push_back(call);
-    });
+    scan(
+        "CANN_API", "startNs, endNs, globalTid, name, connectionId",
+        [&](const TableScan& row) { return std::pair(span_of(row), row.integer(4)); },
+        [&](const auto& decoded) {
+          const auto& [call, connection] = decoded;
+          calls_[connection] = {call.start_ns, call.thread};
+          if (builder_.wants(Detail::kAnswers)) trace_.calls.push_back(call);
+        });
   }
 
   // A framework's steps are the host's, and msprof's are the device's.
@@ -224,7 +251,7 @@ class DatabaseReader {
     kernels_.reserve(expected_rows("COMPUTE_TASK_INFO"));
     trace_.kernels.reserve(expected_rows("COMPUTE_TASK_INFO"));
     const bool wants_all = builder_.wants(Detail::kContext);
-    const auto add = [&](TableScan& row) {
+    const auto decode = [&](const TableScan& row) {
       KernelKind kind{word(row, 1), word(row, 2)};
       if (wants_all) {
         kind = {kind.name,
@@ -234,65 +261,93 @@ class DatabaseReader {
                 {word(row, 7), word(row, 8), word(row, 9)},
                 as_id(row.number(10)).value_or(0)};
       }
-      kernels_[row.integer(0)].first = builder_.kind_row(kind);
+      return std::pair(row.integer(0), kind);
+    };
+    Recent<KernelKind, Row> recent;
+    const auto add = [&](const auto& decoded) {
+      const KernelKind& kind = decoded.second;
+      const auto spread =
+          static_cast<uint64_t>(kind.name) << 32 | static_cast<uint64_t>(kind.inputs.shapes);
+      kernels_[decoded.first].first =
+          recent.get(kind, spread, [&] { return builder_.kind_row(kind); });
     };
     const std::string details =
         ", taskType, inputShapes, inputDataTypes, inputFormats, outputShapes, outputDataTypes, "
         "outputFormats" +
         if_present("COMPUTE_TASK_INFO", "blockNum") + if_present("COMPUTE_TASK_INFO", "blockDim");
     scan("COMPUTE_TASK_INFO", fmt::format("globalTaskId, name, opType{}", wants_all ? details : ""),
-         add);
+         decode, add);
     if (!wants_all) return;
     absl::flat_hash_map<StringId, std::optional<Pipe>> pipes;
     const std::array cube_words = {builder_.word("aic_total_cycles"),
                                    builder_.word("aic_total_time")};
     absl::flat_hash_map<int64_t, std::array<double, 2>> cube_times;
-    scan("TASK_PMU_INFO", "globalTaskId, name, value", [&](TableScan& row) {
-      const auto [pipe, is_new] = pipes.try_emplace(word(row, 1));
+    const auto add_counter = [&](const auto& decoded) {
+      const auto [task, name, value] = decoded;
+      const auto [pipe, is_new] = pipes.try_emplace(name);
       for (size_t index = 0; index < cube_words.size(); ++index) {
-        if (pipe->first == cube_words[index])
-          cube_times[row.integer(0)][index] = row.number(2).value_or(0);
+        if (name == cube_words[index]) cube_times[task][index] = value;
       }
-      if (is_new) pipe->second = pipe_of_counter(trace_.strings.view(pipe->first));
-      if (auto* kernel = pipe->second ? kernels_.find(row.integer(0)) : nullptr)
-        kernel->second.note(*pipe->second, row.number(2).value_or(0));
-    });
+      if (is_new) pipe->second = pipe_of_counter(trace_.strings.view(name));
+      if (auto* kernel = pipe->second ? kernels_.find(task) : nullptr)
+        kernel->second.note(*pipe->second, value);
+    };
+    scan(
+        "TASK_PMU_INFO", "globalTaskId, name, value",
+        [&](const TableScan& row) {
+          return std::tuple(row.integer(0), word(row, 1), row.number(2).value_or(0));
+        },
+        add_counter);
     for (const auto& [task, each] : cube_times) builder_.note_cube_time(each[0], each[1] / 1000);
   }
 
   // The row must start with the columns "startNs, endNs, connectionId".
-  Work work_of(const TableScan& row, std::optional<TraceBuilder::Arrow::Target> of_operator) {
+  Work work_of(const TableScan& row) const {
     Work work{row.integer(0), row.integer(1)};
-    const int64_t connection = row.integer(2);
-    if (const Moment* call = calls_.find(connection)) {
+    if (const Moment* call = calls_.find(row.integer(2))) {
       work.launch_ns = call->time_ns;
       work.launch_thread = call->thread;
     }
-    if (const auto op = origins_.find(connection); of_operator && op != origins_.end()) {
-      builder_.note_origin({work.start_ns, op->second.time_ns, op->second.thread, *of_operator});
-    }
     return work;
+  }
+  void note_origin(const Work& work, int64_t connection, TraceBuilder::Arrow::Target target) {
+    if (origins_.empty()) return;
+    if (const auto op = origins_.find(connection); op != origins_.end())
+      builder_.note_origin({work.start_ns, op->second.time_ns, op->second.thread, target});
   }
 
   void read_tasks() {
-    const auto add = [&](TableScan& row) {
-      if (!takes(row, 3)) return;
-      const auto* kernel = kernels_.find(row.integer(4));
-      Work work = work_of(
-          row, kernel != nullptr ? std::optional(TraceBuilder::Arrow::kTask) : std::nullopt);
-      work.stream = static_cast<uint32_t>(row.integer(5));
-      if (kernel == nullptr) {
-        add_transfer(row.integer(4), {work.start_ns, work.end_ns});
-        return builder_.add_other_task(work, word(row, 6), static_cast<uint32_t>(row.integer(7)));
+    struct Task {
+      Work work;  // Its kind is kNoRow unless it is a kernel.
+      int64_t connection, global_id;
+      std::optional<uint32_t> device;
+      StringId type;
+      uint32_t id;
+    };
+    const auto decode = [&](const TableScan& row) {
+      Task task{work_of(row),      row.integer(2), row.integer(4),
+                device_of(row, 3), word(row, 6),   static_cast<uint32_t>(row.integer(7))};
+      const auto* kernel = std::as_const(kernels_).find(task.global_id);
+      task.work.stream = static_cast<uint32_t>(row.integer(5));
+      task.work.kind = kernel == nullptr ? kNoRow : kernel->first;
+      if (kernel != nullptr) task.work.shares = kernel->second;
+      return task;
+    };
+    const auto add = [&](const Task& task) {
+      if (!takes(task.device)) return;
+      Work work = task.work;
+      if (work.kind == kNoRow) {
+        add_transfer(task.global_id, {work.start_ns, work.end_ns});
+        return builder_.add_other_task(work, task.type, task.id);
       }
-      work.kind = kind_on_core(kernel->first, word(row, 6));
-      work.shares = kernel->second;
+      note_origin(work, task.connection, TraceBuilder::Arrow::kTask);
+      work.kind = kind_on_core(work.kind, task.type);
       builder_.add_kernel(work);
     };
     scan("TASK",
          "startNs, endNs, connectionId, deviceId, globalTaskId, streamId, taskType" +
              if_present("TASK", "taskId"),
-         add);
+         decode, add);
   }
 
   // At level 0 only the task names its core.
@@ -339,8 +394,9 @@ class DatabaseReader {
                      device),
          [&](TableScan& row) {
            if (!takes(row, 8)) return;
-           CollectiveRun& run = builder_.add_collective(
-               work_of(row, TraceBuilder::Arrow::kCollective), trace_.strings.view(word(row, 4)));
+           CollectiveRun& run =
+               builder_.add_collective(work_of(row), trace_.strings.view(word(row, 4)));
+           note_origin(run, row.integer(2), TraceBuilder::Arrow::kCollective);
            run.group = group_id(word(row, 5, run.group));
            run.bytes =
                static_cast<uint64_t>(as_id(row.number(6)).value_or(0) * sizes[row.integer(7)]);

@@ -3,6 +3,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "base/column.h"
@@ -34,14 +35,15 @@ class IdMap {
   }
 
   // Returns null for an unknown id. The pointer is valid until another id is added.
-  T* find(int64_t id) {
+  T* find(int64_t id) { return const_cast<T*>(std::as_const(*this).find(id)); }
+  const T* find(int64_t id) const {
     const auto at = static_cast<uint64_t>(id);
     if (at < counted_.size() && counted_[at] != kNoRow) return &values_[counted_[at]];
     return scattered_.empty() ? nullptr : find_scattered(id);
   }
 
  private:
-  T* find_scattered(int64_t id) {
+  const T* find_scattered(int64_t id) const {
     const auto found = scattered_.find(id);
     return found == scattered_.end() ? nullptr : &values_[found->second];
   }

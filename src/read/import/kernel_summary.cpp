@@ -49,12 +49,12 @@ class KernelReader {
     const auto duration_ns = rows_.nanoseconds(duration_);
     if (!duration_ns) rows_.note_unreadable(duration_);
     if (!start_ns || !duration_ns) return false;
-    const auto device = as_id(rows_.number(device_));
+    const auto device = id(device_);
     if (device && !builder_.takes_device(*device)) return true;
     Work work{.start_ns = *start_ns,
               .end_ns = *start_ns + *duration_ns,
-              .stream = as_id(rows_.number(stream_)).value_or(0)};
-    if (const auto step = as_id(rows_.number(step_))) {
+              .stream = id(stream_).value_or(0)};
+    if (const auto step = id(step_)) {
       builder_.mark_device_step(std::to_string(*step), {work.start_ns, work.end_ns});
     }
     const std::string_view core = rows_.text(core_);
@@ -66,11 +66,12 @@ class KernelReader {
     }
     for (const auto& [column, pipe] : pipes_)
       work.shares.note(pipe, rows_.number(column).value_or(0));
-    builder_.note_cube_time(rows_.number(cube_cycles_).value_or(0),
-                            rows_.number(cube_time_).value_or(0));
+    if (cube_cycles_ != Rows::kNoColumn)
+      builder_.note_cube_time(rows_.number(cube_cycles_).value_or(0),
+                              rows_.number(cube_time_).value_or(0));
     work.kind = builder_.kind_row({name.empty() ? StringId::kNotAvailable : builder_.word(name),
                                    word(type_), word(core_), tensors(inputs_), tensors(outputs_),
-                                   as_id(rows_.number(blocks_)).value_or(0)});
+                                   id(blocks_).value_or(0)});
     builder_.add_kernel(work);
     return true;
   }
@@ -81,6 +82,12 @@ class KernelReader {
   TensorColumns find_tensors(const std::string& side) const {
     return {rows_.find({side + " Shapes"}), rows_.find({side + " Data Types"}),
             rows_.find({side + " Formats"})};
+  }
+  std::optional<uint32_t> id(size_t column) const {
+    if (column == Rows::kNoColumn) return std::nullopt;
+    const std::string_view text = rows_.text(column);
+    if (text.size() == 1 && text[0] >= '0' && text[0] <= '9') return text[0] - '0';
+    return as_id(rows_.number(column));
   }
   StringId word(size_t column) {
     const std::string_view text = rows_.text(column);

@@ -31,6 +31,25 @@ std::optional<double> parse_real(std::string_view text) {
   return parse_number<double>(text);
 }
 
+// Reads only what the vendor writes: digits, a point and at most three decimals.
+std::optional<int64_t> parse_thousandths(std::string_view text) {
+  constexpr size_t kMostDigits = 16;
+  uint64_t value = 0;
+  size_t at = 0;
+  const auto take_digits = [&](size_t end) {
+    for (; at < std::min(end, text.size()) && text[at] >= '0' && text[at] <= '9'; ++at)
+      value = value * 10 + static_cast<uint64_t>(text[at] - '0');
+  };
+  take_digits(kMostDigits);
+  if (at == 0 || at == text.size() || text[at] != '.') return std::nullopt;
+  const size_t end = ++at + 3;
+  take_digits(end);
+  if (at != text.size()) return std::nullopt;
+  for (; at < end; ++at) value *= 10;
+  return value / 1000 < kLatestNs / 1000 ? std::optional(static_cast<int64_t>(value))
+                                         : std::nullopt;
+}
+
 class TableRows final : public Rows {
  public:
   explicit TableRows(Table table) : table_(std::move(table)), cells_(table_.columns.size()) {
@@ -94,7 +113,12 @@ std::optional<double> Rows::number(size_t column) const {
 
 std::optional<int64_t> Rows::nanoseconds(size_t column) const {
   const Cell value = cell(column);
-  if (value.kind() == Cell::Kind::kText) return microseconds_to_ns(plain_text(column));
+  if (value.kind() == Cell::Kind::kText) {
+    const auto ns = column < marks_.size() && marks_[column] == DecimalMark::kPoint
+                        ? parse_thousandths(value.text().view())
+                        : std::nullopt;
+    return ns ? ns : microseconds_to_ns(plain_text(column));
+  }
   if (value.kind() == Cell::Kind::kInstant || value.kind() == Cell::Kind::kDuration) {
     return value.integer();
   }

@@ -8,6 +8,7 @@
 #include <sqlite3.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/error.h"
 
@@ -89,13 +90,43 @@ bool TablePages::next_leaf() {
     // The rest of the run comes after this page's children, and is read again then.
     pages_left_ += (run_end_ - run_at_) / page_bytes_;
     run_at_ = run_end_;
-    if (page.front() != kInteriorPage || pending_.size() + cells >= pages_left_) fail();
-    pending_.push_back(page_number_at(page.substr(8)));
-    for (size_t cell = cells; cell-- > 0;) {
-      pending_.push_back(page_number_at(cell_in(page, kInteriorHeaderBytes, cell)));
-    }
+    push_children(page);
   }
   return false;
+}
+
+void TablePages::push_children(std::string_view page) {
+  const size_t cells = big_endian(&page[3], 2);
+  if (page.front() != kInteriorPage || is_part_ || pending_.size() + cells >= pages_left_) fail();
+  pending_.push_back(page_number_at(page.substr(8)));
+  for (size_t cell = cells; cell-- > 0;)
+    pending_.push_back(page_number_at(cell_in(page, kInteriorHeaderBytes, cell)));
+  siblings_ = cells + 1;
+}
+
+// All leaves are at the same depth, so the siblings of a leaf are leaves too.
+std::optional<TablePages> TablePages::split_off() {
+  constexpr size_t kPartBytes = 256 << 10;
+  while (!pending_.empty()) {
+    if (std::exchange(run_end_, 0) == 0) read_pages(pending_.back(), 1, run_);
+    if (run_.front() == kLeafPage) break;
+    pending_.pop_back();
+    push_children({run_.data(), usable_bytes_});
+  }
+  if (pending_.empty()) return std::nullopt;
+  const size_t count = std::clamp<size_t>(siblings_, 1, kPartBytes / page_bytes_);
+  if (count - 1 > pages_left_) fail();
+  TablePages part;
+  part.file_ = file_;
+  part.page_bytes_ = page_bytes_;
+  part.usable_bytes_ = usable_bytes_;
+  part.pages_left_ = pages_left_ + 1;
+  part.is_part_ = true;
+  part.pending_.assign(pending_.end() - static_cast<ptrdiff_t>(count), pending_.end());
+  pending_.resize(pending_.size() - count);
+  siblings_ -= std::min(siblings_, count);
+  pages_left_ -= count - 1;
+  return part;
 }
 
 bool TablePages::next() {

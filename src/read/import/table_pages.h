@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -42,6 +43,10 @@ class TablePages {
   bool is_readable() const { return is_readable_; }
 
   bool next();
+  // Takes the next few leaves, for another thread to read. Returns nothing at the end. It must not
+  // be mixed with `next`.
+  std::optional<TablePages> split_off();
+  uint64_t pages_left() const { return pages_left_; }
   int64_t row_id() const { return row_id_; }
   // The record is valid until `next`. A whole word may be read starting at any of its bytes.
   std::string_view record() const { return record_; }
@@ -49,8 +54,10 @@ class TablePages {
   [[noreturn]] static void fail();
 
  private:
+  TablePages() = default;
   void read_pages(uint32_t first, size_t count, std::string& bytes);
   bool next_leaf();
+  void push_children(std::string_view page);
   void gather_overflow(std::string_view cell, uint64_t size);
 
   sqlite3_file* file_ = nullptr;
@@ -59,6 +66,8 @@ class TablePages {
   bool is_readable_ = false;
 
   std::vector<uint32_t> pending_;  // A stack, with the next page to read at the back.
+  size_t siblings_ = 1;            // So many pages at the back of the stack have one parent.
+  bool is_part_ = false;           // Then all pending pages are leaves.
   std::string run_;                // Pages that follow each other in the tree and in the file.
   size_t run_at_ = 0, run_end_ = 0;
   std::string_view leaf_;

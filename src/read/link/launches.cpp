@@ -152,6 +152,7 @@ class LaunchLinker {
   void reserve() {
     const size_t most =
         host_.launches.size() + host_.context_lists.size() + host_.communication.transfers.size();
+    operators_.reserve(host_.node_basics.size());
     Launches& out = profile_.launches;
     const auto reserve_all = [&](auto&... columns) { (columns.reserve(most), ...); };
     std::apply(reserve_all, out.columns());

@@ -28,7 +28,10 @@ NodeDescriber::NodeDescriber(const HostData& host, Names& names)
       static_(names.strings().intern("static")),
       dynamic_(names.strings().intern("dynamic")),
       yes_(names.strings().intern("YES")),
-      no_(names.strings().intern("NO")) {}
+      no_(names.strings().intern("NO")) {
+  lists_.reserve(host.tensor_lists.size());
+  described_.reserve(host.node_tensors.size());
+}
 
 Operator NodeDescriber::describe_basics(uint64_t name, const NodeBasics& basics,
                                         uint64_t attributes) {
