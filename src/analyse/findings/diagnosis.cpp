@@ -36,11 +36,13 @@ Evidence::Evidence(const Trace& its_trace)
       graph(trace, host) {}
 
 std::vector<Diagnosis> diagnose(const Evidence& evidence) {
+  constexpr std::array kFinders = {find_idle_time, find_costly_communication,
+                                   find_fusion_candidates, find_costly_kernels};
+  std::array<std::vector<Diagnosis>, kFinders.size()> found;
+  tbb::parallel_for(size_t{0}, kFinders.size(),
+                    [&](size_t index) { kFinders[index](evidence, found[index]); });
   std::vector<Diagnosis> all;
-  find_idle_time(evidence, all);
-  find_costly_communication(evidence, all);
-  find_fusion_candidates(evidence, all);
-  find_costly_kernels(evidence, all);
+  for (std::vector<Diagnosis>& some : found) std::ranges::move(some, std::back_inserter(all));
   find_memory_waste(evidence.trace, all);
   return all;
 }

@@ -30,11 +30,13 @@ void merge_into(const Column<Item>& more, Column<Item>& items) {
   std::inplace_merge(items.begin(), items.begin() + earlier, items.end(), kOuterFirst);
 }
 
-// Returns an item of the task's stream that lies inside the task, or null.
-const Work* first_inside(const Work& task, const Column<Work>& items) {
+// Returns an item of the task's stream that lies inside the task, or null. Tasks must come in order
+// of start, since the items that start earlier are taken off `items`.
+const Work* first_inside(const Work& task, std::span<const Work>& items) {
   constexpr size_t kMaxLookedAt = 64;
-  const std::span found = starting_in(items, {task.start_ns, task.end_ns});
-  for (const Work& each : found.first(std::min(found.size(), kMaxLookedAt))) {
+  while (!items.empty() && items.front().start_ns < task.start_ns) items = items.subspan(1);
+  for (const Work& each : items.first(std::min(items.size(), kMaxLookedAt))) {
+    if (each.start_ns >= task.end_ns) break;
     // Rounding may put the start of the next task just before the end of this one.
     const bool is_inside = each.start_ns + each.duration_ns() / 2 < task.end_ns - kSameTimeNs / 10;
     if (&each != &task && each.stream == task.stream && is_inside && each.duration_ns() > 0)
@@ -61,10 +63,11 @@ class UnnamedTasks {
     const Coverage communication = coverage_of(trace_.collectives);
     Column<Work> kernels, others;
     Column<CollectiveRun> collectives;
+    std::span<const Work> later_kernels = trace_.kernels, later_tasks = trace_.other_tasks;
     for (const Work& task : trace_.other_tasks) {
-      if (!is_of_core_[task.kind] || first_inside(task, trace_.kernels) != nullptr) {
+      if (!is_of_core_[task.kind] || first_inside(task, later_kernels) != nullptr) {
         others.push_back(task);
-      } else if (const Work* part = first_inside(task, trace_.other_tasks)) {
+      } else if (const Work* part = first_inside(task, later_tasks)) {
         // It only wraps subtasks, which are a mixed kernel's or a collective's.
         others.push_back(task);
         if (!is_of_core_[part->kind] && communication.within({task.start_ns, task.end_ns}) == 0)

@@ -1,6 +1,7 @@
 #include "read/input/raw_trace.h"
 
 #include <tbb/parallel_for.h>
+#include <tbb/parallel_invoke.h>
 
 #include <algorithm>
 
@@ -38,6 +39,15 @@ class ProfileReader {
         word_(profile.strings, builder) {}
 
   void read() {
+    tbb::parallel_invoke([&] { read_devices(); },
+                         [&] {
+                           if (builder_.wants(Detail::kAnswers)) read_calls();
+                         });
+    if (builder_.wants(Detail::kContext)) read_marks();
+  }
+
+ private:
+  void read_devices() {
     trace_.rank = profile_.devices.size() > 1 ? std::nullopt : profile_.rank;
     trace_.chip = profile_.chip;
     trace_.host_name = profile_.host_name;
@@ -55,11 +65,8 @@ class ProfileReader {
         trace_.core_mhz.push_back({level.time_ns, static_cast<double>(level.value)});
       }
     }
-    if (builder_.wants(Detail::kAnswers)) read_calls();
-    if (builder_.wants(Detail::kContext)) read_marks();
   }
 
- private:
   TensorList words(const TensorTexts& texts) {
     return {word_(texts.shapes), word_(texts.data_types), word_(texts.formats)};
   }
@@ -187,6 +194,8 @@ class ProfileReader {
 void read_operators(const torch::Recorded& recorded, TraceBuilder& builder) {
   const torch::HostTrace& host = recorded.trace;
   const Words word(host.words, builder), long_text(host.long_texts, builder);
+  builder.trace.operators.reserve(builder.trace.operators.size() + host.operators.size() +
+                                  host.python_calls.size() + host.collections.size());
   for (const torch::OperatorCall& call : host.operators) {
     const torch::OperatorKind& kind = host.kinds[call.kind];
     OperatorSpan op{{call.start_ns, call.end_ns, word(kind.name), call.thread},

@@ -49,7 +49,10 @@ void complete_logs(const Chip& chip, DeviceData& data) {
 
 void pair_starts_with_ends(const Column<TaskLog>& logs, DeviceRuns& device) {
   assert(std::ranges::is_sorted(logs, {}, [](const TaskLog& log) { return log.ticks; }));
-  absl::flat_hash_map<std::pair<uint64_t, uint8_t>, Row> running;
+  using Key = std::pair<uint64_t, uint8_t>;
+  // Most tasks end before the next one starts, so the latest is kept apart from the others.
+  absl::flat_hash_map<Key, Row> running;
+  std::optional<Key> latest;
   Column<Run>& runs = device.runs;
   runs.reserve(logs.size());
   device.types.reserve(logs.size());
@@ -57,11 +60,16 @@ void pair_starts_with_ends(const Column<TaskLog>& logs, DeviceRuns& device) {
     const bool is_subtask = log.is_subtask != 0;
     const TaskIds ids = device.ids_of(log.ids, is_subtask ? kCoreEntry : log.type);
     const uint32_t context = is_subtask ? log.context : kNoContext;
-    const std::pair key(task_key(ids.stream, ids.task, context), log.subtask_thread);
+    const Key key(task_key(ids.stream, ids.task, context), log.subtask_thread);
     if (log.is_end == 0) {
-      running[key] = static_cast<Row>(runs.size());
+      if (latest) running[*latest] = static_cast<Row>(runs.size() - 1);
+      latest = key;
       runs.push_back({log.ticks, UINT64_MAX, context, ids});
       device.types.push_back(log.type);
+    } else if (latest == key) {
+      runs.back().end_ticks = log.ticks;
+      latest.reset();
+      if (!running.empty()) running.erase(key);
     } else if (const auto found = running.find(key); found != running.end()) {
       runs[found->second].end_ticks = log.ticks;
       running.erase(found);
