@@ -120,6 +120,7 @@ TORCH = {
     "without-steps": job(
         "", (*HOST, *DEVICE, *COLLECTIVES, "data_preprocess.csv"), edit=forget_steps
     ),
+    "varied": job("--steps 12 --variants 300 --streams 20 --frames 60", ALL),
     "one-step": job("--job serve --steps 1", ALL),
     "rough": job("--steps 2", (*ALL, "META_DATA"), edit=roughen),
     "dynamic-graph": job("--execution dynamic-graph", (*ALL, "NPU_OP_MEM")),
