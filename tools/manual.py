@@ -32,6 +32,9 @@ Wrong usage.
 .TP
 3
 Done, but damaged input cost data.
+.TP
+4
+A gate could not decide.
 .SH ENVIRONMENT
 .TP
 TMPDIR
@@ -54,9 +57,11 @@ def escaped(text: str) -> str:
 def command_section(name: str, text: str) -> list[str]:
     lines = [f".SH {name.upper()}"]
     is_list = False
-    for line in text.splitlines():
-        if not line or line.startswith("Exit status: 0 done"):
+    # The page gives the usual exit statuses once, at its end.
+    for line in re.sub(r"(`npuprof COMMAND.*\n)?Exit status: 0 done.*\n.*", "", text).splitlines():
+        if not line:
             is_list = False
+            lines.append(".PP")
         elif line.startswith("Usage:"):
             lines += [".PP", escaped("npuprof " + line[line.rindex(f" {name}") + 1 :])]
         elif line.endswith(":") and not line.startswith(" "):

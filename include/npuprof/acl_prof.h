@@ -171,6 +171,17 @@ uint64_t aclprofStr2Id(const char* text);
 aclError aclprofRangePushEx(aclprofEventAttributes* attributes);
 aclError aclprofRangePop(void);
 
+/* A subscription writes no capture. Every 20 ms its descriptor gets the model, name, type, start
+ * and end of each task that has run for one of the model's operators. Another thread reads the
+ * descriptor, and gives what it gets to aclprofGetOpName and the like. Each run of the whole model
+ * comes as "keypoint_op".
+ *
+ * It serves models with static shapes, whose operators are reported as they are loaded. It needs
+ * the driver and no other recording in the process, and ends that of `npuprof record`. Counters are
+ * refused, since no public call reads them from a description. Up to 64 MiB wait for a slow reader,
+ * and unsubscribing gives up after 2 s without progress. npuprofLostEvents counts what is missed.
+ * */
+
 /* Give 1, ACL_AICORE_NONE, and the address of an int with a descriptor, such as a pipe's. The end
  * of the last subscription that uses the descriptor closes it, and sets that int to -1. */
 aclprofSubscribeConfig* aclprofCreateSubscribeConfig(int8_t wants_times,

@@ -31,9 +31,14 @@ const char* npuprofDump(void);
 /* Ends a step and begins the next. One that took over slow_step_ms causes a dump. */
 void npuprofStep(void);
 
-/* The graph engine's start-up. It reads the settings "ge.exec.profilingMode",
- * "ge.exec.profilingOptions" and "ge.exec.jobId", and else PROFILING_MODE and PROFILING_OPTIONS.
- * `handle`, unless null, becomes the engine's control callback. */
+/* The graph engine's start-up. It takes its options from the first of these that holds:
+ * - The setting "ge.exec.profilingMode" is "1", and "ge.exec.profilingOptions" is not empty.
+ * - PROFILING_MODE is "true". Without PROFILING_OPTIONS, it records the training trace, tasks,
+ *   HCCL, the AI CPU and PipeUtilization into "./".
+ * - Otherwise nothing is recorded until something starts a recording.
+ *
+ * The options and "ge.exec.jobId" have at most 2,047 bytes each, and training_trace is "on" or
+ * absent. `handle`, unless null, becomes the engine's control callback. */
 struct NpuprofSetting {
   const char* name;
   const char* value;

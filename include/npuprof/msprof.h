@@ -1,6 +1,15 @@
 /* The interface through which Ascend's runtime and graph engine report to a profiler. Names,
  * layouts and numbers are those of CANN's aprof_pub.h and prof_api.h, so a program includes either
- * those or this. Calls that return int32_t give an MsprofErrorCode. */
+ * those or this. Calls that return int32_t give an MsprofErrorCode.
+ *
+ * Modules are started in the order runtime, ACL, graph engine, and stopped in reverse. With a
+ * driver, they are started for a device only once the runtime has opened it, and never without a
+ * device, except by MSPROF_CTRL_INIT_PURE_CPU. A module that registers during a recording is called
+ * from another thread. Calls that start or stop anything wait up to two seconds for that thread, so
+ * commands keep their order.
+ *
+ * Of CANN's calls, MsprofSubscribeRawData and its opposite are missing, and ACL_PROF_API_STATS and
+ * ACL_PROF_NTS_METRICS are refused. */
 #pragma once
 
 #include <stdbool.h>
@@ -269,7 +278,8 @@ int32_t MsprofUnsetDeviceIdByGeModelIdx(uint32_t model, uint32_t device);
 char* MsprofGetPath(void);
 int32_t profSetStepInfo(uint64_t index, uint16_t tag, void* stream);
 
-/* For another tool. A null callback ends the calls. */
+/* For another tool, which then gets the modules' reports, names and device notices, whether or not
+ * the collector records them too. A null callback ends the calls. */
 int32_t MsprofRegisterProfileCallback(int32_t type, void* callback, uint32_t length);
 /* Gives the modules an MsprofCommandHandle. It is refused during a recording. */
 int32_t profSetProfCommand(void* command, uint32_t length);
@@ -281,7 +291,8 @@ int32_t MsprofReportCompactInfo(uint32_t is_aging, void* data, uint32_t length);
 /* An MsprofAdditionalInfo, or its first 24 bytes and then `dataLen` more. */
 int32_t MsprofReportAdditionalInfo(uint32_t is_aging, void* data, uint32_t length);
 int32_t MsprofReportBatchAdditionalInfo(uint32_t is_aging, void* data, uint32_t length);
-/* The older way to report. `request` is an MsprofReporterCallbackType. */
+/* The older way to report. `request` is an MsprofReporterCallbackType. The bytes go to a file that
+ * is named by module and tag, such as DATA_PREPROCESS.AICPU. */
 int32_t MsprofReportData(uint32_t module, uint32_t request, void* data, uint32_t length);
 size_t MsprofGetBatchReportMaxSize(uint32_t type);
 uint64_t MsprofSysCycleTime(void);

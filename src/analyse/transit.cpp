@@ -4,6 +4,10 @@
 //
 // Traffic is summed over all planes. Times are not, since planes overlap: they come from the plane
 // on which the collective starts.
+//
+// An RDMA task only hands data over, so its transit lasts to the end of the fourth task after it
+// (the second, in a send or receive). The rest of the time is idle. As in the vendor's files, that
+// includes the 950's tasks with the transport UB, which are not in the matrix either.
 #include "analyse/transit.h"
 
 #include <algorithm>

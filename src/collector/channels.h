@@ -1,5 +1,9 @@
 // Which of a device's channels the options need, and what the driver is told for each. This covers
 // the chips with the STARS scheduler and eight counters: see Chip::has_known_channels.
+//
+// The AI CPU's channels carry fused and AI CPU-driven collectives, so a 910B records them at every
+// task level. They appear only after the AI CPU has started, so they are asked for at growing
+// intervals of up to 250 ms.
 #pragma once
 
 #include <optional>

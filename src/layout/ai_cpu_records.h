@@ -1,5 +1,7 @@
 // What the AI CPU's scheduler writes to device_N/data/aicpu.data: "additional" records of several
 // types, in the device's ticks.
+//
+// A kernel's record has no name. It takes that of the task which contains its end.
 #pragma once
 
 #include <array>

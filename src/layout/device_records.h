@@ -171,12 +171,14 @@ enum StepTag : uint16_t {
   kForwardStartTag = 2,
   kBackwardEndTag = 3,
   kIterationEndTag = 4,
-  kFirstReduceTag = 10000,
-  kFirstFetchTag = 20000,
-  kStepStartTag = 60000,
+  kFirstReduceTag = 10000,  // Reductions of gradients.
+  kFirstFetchTag = 20000,   // Fetches of a batch.
+  kStepStartTag = 60000,    // A step that the program marked.
   kStepEndTag = 60001,
 };
 
+// It has no time, so the Nth record with these ids belongs to the Nth kernel with them. The same
+// goes for aicore.data and socpmu.data.
 struct L2CacheRecord {
   uint16_t task_type;
   TaskIds ids;

@@ -1,5 +1,21 @@
 // Collectives whose tasks the AI CPU hands to the device, and so reports itself. HCCL's name for
 // that service is KFC, and for a kernel that both computes and communicates, MC2.
+//
+// The host launches only an AI CPU kernel. Such a kernel runs on a group's kernel stream, or its
+// name ends in "AicpuKernel", and it never counts as computing. It reports in aicpu.data: the
+// collective (type 10), its first and last task on the main stream (12), and two tasks to a record
+// (13). A task belongs to the run of its group's kernel within which it ends.
+//
+// - If the kernel's call lies inside a collective's call, its tasks join that collective from plane
+//   1.
+// - A kernel stream without type 10 records serves fused kernels, whose collectives have the group
+//   "NAME Aicpu". Their main stream is the one with C_CORE_SQE tasks, or on the 950 CONDITION_SQE.
+//   The 310P has neither, so there it is the stream that ends last. As in the vendor's files, they
+//   are not in op_summary or communication_statistic.
+// - On the 950 the AI CPU numbers its tasks from 2^31, and only type 13 says which stream they are
+//   on. Level 0 lacks those records, so the tasks are on stream 65535 and in no collective, and
+//   fused collectives are missing. Types 4, 5 and 12 hold a 32-bit id in their stream and task
+//   fields, and type 0 holds its lower half.
 #pragma once
 
 #include <array>

@@ -1,4 +1,7 @@
-// What the runtime writes under host/data. docs/capture-format.md explains how they relate.
+// What the runtime writes under host/data. docs/maintainers/capture-format.md has the overview.
+//
+// Two sources are text: additional.hash_dic has lines of HASH:name, and additional.type_info_dic
+// lines of LEVEL_TYPE:name. In "variable" files a record's header gives its size.
 #pragma once
 
 #include <array>
@@ -101,17 +104,21 @@ struct TensorInfo {
   std::array<TensorLayout, 5> tensors;
 };
 
+// The subtasks of a mixed kernel as a list, or those of a collective as a range.
 struct ContextIds {
   uint64_t op_name;
   uint32_t count;
   std::array<uint32_t, 55> ids;
 };
 
+// Describes the copy that was launched at the same tick, which may take several tasks.
 struct CopyInfo {
   uint64_t bytes, bytes_per_task;
   uint16_t direction;
 };
 
+// Says which of two layouts the device's stream and task ids have. Without this record, the layout
+// that gives fewer streams is taken.
 struct StreamSpec {
   uint8_t is_expanded;
 };

@@ -29,7 +29,7 @@ static_assert(sizeof(ModuleMemoryRecord) == 24);
 
 #pragma pack(push, 1)
 
-// additional.task_memory_info
+// additional.task_memory_info. Allocations and releases pair by operator, address and device.
 struct MemoryChange {
   static constexpr uint32_t kType = 6;
   uint64_t address;

@@ -1,6 +1,27 @@
 // What the driver samples at intervals, under device_N/data. Counts are of one interval.
 //
 // In collection version 1.0, `micros` count from the reading of the device's clock.
+//
+// In version 2.0, hbm.data and llc.data have wall time. Uptime is the device's monotonic clock,
+// which dev_start.log ties to the host's; in host/ it is the host's own. pcie.data and samples of
+// cores have uptime, or on the 950 ticks. Vector cores come after core 24 on the 910B, and after 35
+// on the 950.
+//
+// The other sampled sources are text, with uptime unless noted:
+// - hccs.data, nic.data, roce.data and dvpp.data: a header, then a line of running totals for each
+//   sample, timed as SECONDS:NANOSECONDS.
+// - netdev_stats.data: lines of 15 running totals, by the host's uptime.
+// - SystemCpuUsage.data, Memory.data, host_sys_cpu.data and host_sys_mem.data: copies of /proc/stat
+//   and /proc/meminfo.
+// - PID-CpuUsage.data and PID-Memory.data: a process's stat and statm, with its name.
+// - host_cpu.data, host_mem.data and host_network.data: each thread's stat, the program's statm,
+//   and /proc/net/dev.
+// - ai_ctrl_cpu.data: the output of `perf script`. info.json says which cores are control or AI
+//   CPUs.
+// - llc.data of the 310: the output of `perf stat`, in seconds from the clock's reading.
+// - host_disk.data: the output of iotop, with a start and then a set frequency.
+// - host_syscall.data and host_pthreadcall.data: the output of `perf trace` and ltrace, in those
+//   tools' own times.
 #pragma once
 
 #include <array>

@@ -1,4 +1,19 @@
 // What to simulate.
+//
+// A chip gets each source that the vendor's collector offers there and that its exporter or manual
+// has for that chip, and a few that only the exporter has. `records_everything` adds:
+// - On each chip that has them: operator attributes, block counts in launches, cache and
+//   translation counters, blocks, pipes, power, the network device and the whole host.
+// - On all but the 310B and 950: the firmware's states of each copy to the device.
+// - On the 950: fusion tasks, page faults, CCUs, DPUs and a SIMT kernel. On the 310P: vector
+//   kernels on the vector cores, and models that the firmware starts. On the 310: pending tasks.
+// - Except on the 310: a block count that the device chooses in a static graph, and the AI CPU's
+//   marks of a dynamic graph's starts and ends.
+// - The end of each stream's capture in a replay, and the turns of fused kernels.
+//
+// A group on one host exchanges over HCCS, with a plane for each peer. Any other uses RDMA, in a
+// logarithmic number of rounds. No job has expanded stream ids or a driver without flips;
+// tests/e2e/helpers/scenarios.py has both.
 #pragma once
 
 #include <cstdint>

@@ -6,7 +6,7 @@
 
 namespace npuprof::simulate {
 
-// The text of truth.json, which docs/simulate.md describes.
+// The text of truth.json. docs/simulate.md names its members.
 std::string describe_truth(const Job& job, const Cluster& cluster);
 
 }  // namespace npuprof::simulate

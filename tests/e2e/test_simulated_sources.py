@@ -27,7 +27,7 @@ JOBS = {
     "--collectives aicpu": WITH_DRIVEN,
     "--collectives fused": WITH_DRIVEN,
 }
-# A source that is not named here has to be simulated on every chip. docs/simulate.md says how the
+# A source that is not named here has to be simulated on every chip. src/simulate/job.h says how the
 # chips of each were chosen.
 ONLY_ON = {
     "additional.context_id_info compact.expand_stream_spec": WITH_SUBTASKS,

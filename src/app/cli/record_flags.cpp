@@ -55,9 +55,9 @@ constexpr auto kMsprofOnlyFlags = std::to_array<Flag>({
     {"model-execution", "on|off", "The graph engine's models, in older releases of CANN"},
     {"npu-events", "LIST", "Chosen counters of the L2 cache and of address translation"},
     {"sys-profiling", "on|off", "CPU and memory use of the device's own system"},
-    {"sys-sampling-freq", "HZ", "(default: 10)"},
+    {"sys-sampling-freq", "HZ", "Its samples in a second (default: 10)"},
     {"sys-pid-profiling", "on|off", "The same for each of its processes"},
-    {"sys-pid-sampling-freq", "HZ", "(default: 10)"},
+    {"sys-pid-sampling-freq", "HZ", "Its samples in a second (default: 10)"},
 });
 
 // msprof knows --sys-devices, but ignores it when it runs a command.
@@ -104,7 +104,7 @@ void add_record_flags(CLI::App& command, RecordFlags& flags) {
   add("ai-core", "on|off", "The cores' counters")->check(on_or_off);
   for (const SampledFlag& flag : kSampledFlags) {
     add(flag.name, "on|off", flag.help)->check(on_or_off);
-    add(flag.rate, "HZ", fmt::format("(default: {})", flag.usual_hz));
+    add(flag.rate, "HZ", fmt::format("Its samples in a second (default: {})", flag.usual_hz));
   }
   for (const Flag& flag : kMsprofOnlyFlags) {
     add(flag.name, flag.type, flag.help)->group("Only where msprof collects");

@@ -78,10 +78,11 @@ CLI::App* add_simulate(CLI::App& app, std::filesystem::path& folder, simulate::J
   add_number("--frames", job.frames, 5, 1'000,
              "With --framework pt: the depth of a module's Python stack (default: 5)");
   add_number("--ranks", job.ranks, 1, 4096, "Captures to write, one for each rank (default: 2)");
-  add_number("--ranks-per-host", job.ranks_per_host, 1, 16, "(default: 8)");
-  add_number("--tensor-parallel", job.tensor_parallel, 1, 16, "(default: 2 if that fits, or 1)");
+  add_number("--ranks-per-host", job.ranks_per_host, 1, 16, "Ranks on each host (default: 8)");
+  add_number("--tensor-parallel", job.tensor_parallel, 1, 16,
+             "Ranks in a tensor-parallel group (default: 2 if that fits, or 1)");
   add_number("--pipeline-parallel", job.pipeline_parallel, 1, 64,
-             "(default: 1); the remaining factor of --ranks is data parallel");
+             "Pipeline stages (default: 1); the remaining factor of --ranks is data parallel");
   command->add_option("--seed", job.seed, "The same seed gives the same bytes (default: 1)")
       ->check(CLI::NonNegativeNumber.description(""))
       ->type_name("N");

@@ -1,6 +1,6 @@
 // The file npuprof.manifest lists the results that we wrote into its folder, and what each was made
 // from. Writers learn from it what they may replace; readers learn the rank, the host, and whether
-// a file is only a part. docs/results.md has its format.
+// a file is only a part. docs/results.md describes its format.
 #pragma once
 
 #include <cstdint>

@@ -1,5 +1,18 @@
 // Finds sources whose last slices are gone together with their ".done" files, as after a copy that
 // was broken off. No file is damaged then, but other sources go on after this one has ended.
+//
+// The evidence that a source ends too soon:
+// - Launches: calls that launch, or tasks on the same streams, go on without them.
+// - API calls: kernels are launched outside any call.
+// - Operators, shapes, attributes, subtasks, collectives and copies: the last launches lack the
+//   record that earlier ones have. Likewise for the last kernels' counters and AI CPU phases.
+// - Names: records refer to names that are not there.
+// - The device's tasks: kernels that the host waited for, or that have counters, have no run.
+// - Marks: one side has marks that the other lacks.
+// - Samples of memory, bandwidth, network and CPUs: they end over a second, and over ten of their
+//   intervals, before the job.
+//
+// A job without end_info is not searched, since it is reported as damaged already.
 #pragma once
 
 #include <string>

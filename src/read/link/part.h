@@ -1,6 +1,12 @@
 // Loading a part of a long capture. Records are in no strict order, so every one is still looked
 // at, but the bulky sources keep only those near the window. The checks here say afterwards whether
 // that was all that the window's tasks need.
+//
+// The part reaches a second past each side of the window. It reaches back to the start for a graph,
+// which was launched there, and to either end for a wait of over a second. Everything is kept with
+// --model-id, in a framework's folder, on chips before STARS, from a driver that reports no flips,
+// and with sources that are joined by their turn: collectives that the AI CPU drives, and counters
+// of the L2 cache, the SoC or a CCU.
 #pragma once
 
 #include "model/profile.h"

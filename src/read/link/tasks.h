@@ -3,6 +3,9 @@
 // The key is stream, task id, context and batch. Batches are only as good as the flips that both
 // sides recorded: where those disagree on a stream, because records were lost or dropped for
 // space, a run is matched to the nearest launch in time that has its ids.
+//
+// Drivers before 0x072211 report no flips at all. The clocks drift, so the nearest launch may be up
+// to 20 ms later than its run.
 #pragma once
 
 #include "model/profile.h"

@@ -1,4 +1,13 @@
 // Sampled sources need no join, so their decoders give finished series (model/samples.h).
+//
+// All decoders follow these rules, so that no export has NaN or infinity:
+// - Samples from before the recording count in summaries, but are not in the timeline or database.
+// - With one sample, a rate that needs an interval is 0 (HBM, the cache, cores) or absent (HCCS,
+//   SIO, and the host's CPU, memory and network).
+// - Samples are sorted by time. Where time goes backwards, the host's CPU and network readings
+//   leave out that interval. So does any running total that falls, since it wrapped or was reset.
+// - Rates are worked out before a part is selected, so the first chosen sample has one.
+// - Without dev_start.log, a source with the device's own times starts with the recording.
 #pragma once
 
 #include <cmath>
