@@ -31,6 +31,13 @@ Phrase how_many(uint64_t count, std::string_view english) {
 
 void add_item(const Phrase& item, Phrase& list) { list.append(item, {", ", "，"}); }
 
-void add_sentence(const Phrase& sentence, Phrase& text) { text.append(sentence, {" ", " "}); }
+void add_sentence(const Phrase& sentence, Phrase& text) {
+  if (sentence.empty()) return;
+  // A Chinese full stop has its space built in.
+  const std::string& chinese = text.in(Language::kChinese);
+  const char* space = chinese.empty() || chinese.ends_with("。") ? "" : " ";
+  text = {text.english() + (text.empty() ? "" : " ") + sentence.english(),
+          chinese + space + sentence.in(Language::kChinese)};
+}
 
 }  // namespace npuprof::inline base

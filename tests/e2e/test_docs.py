@@ -57,6 +57,7 @@ def test_chinese_changes_sentences_alone_and_tables_stay_aligned(shared):
     start = lines.index("时间花在哪里") + 2
     assert len({width(line) for line in lines[start : start + 3]}) == 1
     assert max(map(width, lines)) <= 120
+    assert not any("。 " in line for line in lines)
 
 
 def test_the_viewer_speaks_chinese(tmp_path):

@@ -66,6 +66,15 @@ def test_an_operator_can_be_gated(tmp_path):
     check_gate("failed", tmp_path, "--gate-operator", "add")
 
 
+def test_a_collective_can_be_gated_in_any_letter_case(tmp_path):
+    for side, fault in (("a", ""), ("b", "--slow-link 0,1")):
+        simulate(tmp_path / side, f"--steps 8 --layers 1 {fault}")
+    arguments = (tmp_path / "a", tmp_path / "b", "--fail-above", 100)
+    assert ask("diff", *arguments)["gate"] == "passed"
+    answer = ask("diff", *arguments, "--gate-operator", "ALLREDUCE", status=1)
+    assert answer["gate"] == "failed"
+
+
 def test_the_peak_of_memory_can_be_gated(tmp_path):
     simulate(tmp_path / "a", "--ranks 1 --framework pt --steps 8 --layers 1")
     simulate(tmp_path / "b", "--ranks 1 --framework pt --steps 8 --layers 1 --leak-rank 0")

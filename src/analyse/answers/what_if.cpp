@@ -1,11 +1,10 @@
 #include "analyse/answers/what_if.h"
 
-#include <absl/strings/match.h>
-
 #include <algorithm>
 #include <set>
 
 #include "analyse/answers/finding_tables.h"
+#include "analyse/answers/named_type.h"
 #include "analyse/fusion/patterns.h"
 #include "base/amounts.h"
 #include "base/error.h"
@@ -29,21 +28,14 @@ void require_known(const std::string& remedy) {
 
 Diagnosis scale_type(const Evidence& evidence, const std::string& type, double factor) {
   const Trace& trace = evidence.trace;
-  const auto is_it = [&](StringId id) {
-    return absl::EqualsIgnoreCase(std::string(trace.strings.view(id)), type);
-  };
-  std::vector<bool> is_chosen;
-  is_chosen.reserve(trace.kinds.size());
-  for (const KernelKind& kind : trace.kinds)
-    is_chosen.push_back(is_it(kind.type) || is_it(kind.name));
-  const auto is_chosen_run = [is_it](const CollectiveRun& run) { return is_it(run.type); };
+  const NamedType chosen(trace, type);
   const StepGraph& graph = evidence.graph;
   std::vector<Row> kernels;
   std::vector<std::pair<Row, double>> collectives;
   for (const StepGraph::Node& node : graph.nodes) {
-    if (node.kind == StepGraph::Node::kKernel && is_chosen[trace.kernels[node.row].kind])
+    if (node.kind == StepGraph::Node::kKernel && chosen.has(trace.kernels[node.row]))
       kernels.push_back(node.row);
-    if (node.kind == StepGraph::Node::kCollective && is_chosen_run(trace.collectives[node.row]))
+    if (node.kind == StepGraph::Node::kCollective && chosen.has(trace.collectives[node.row]))
       collectives.emplace_back(node.row, (1 - factor) * node.duration_ns);
   }
   if (kernels.empty() && collectives.empty())

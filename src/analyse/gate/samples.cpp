@@ -1,9 +1,8 @@
 #include "analyse/gate/samples.h"
 
-#include <absl/strings/match.h>
-
 #include <algorithm>
 
+#include "analyse/answers/named_type.h"
 #include "base/amounts.h"
 #include "base/statistics.h"
 #include "model/trace/coverage.h"
@@ -39,21 +38,14 @@ Series lengths_of(const Trace& trace, std::span<const TraceStep* const> steps) {
 
 std::vector<double> times_of_type(const Trace& trace, std::span<const TraceStep* const> steps,
                                   const std::string& type) {
-  const auto is_it = [&](StringId id) {
-    return absl::EqualsIgnoreCase(std::string(trace.strings.view(id)), type);
-  };
-  std::vector<bool> is_chosen;
-  is_chosen.reserve(trace.kinds.size());
-  for (const KernelKind& kind : trace.kinds)
-    is_chosen.push_back(is_it(kind.type) || is_it(kind.name));
-  const std::optional<StringId> as_collective = trace.strings.find(type);
+  const NamedType chosen(trace, type);
   std::vector<double> values;
   for (const TraceStep* step : steps) {
     int64_t ns = 0;
     for (const Work& kernel : starting_in(trace.kernels, step->span))
-      ns += is_chosen[kernel.kind] ? kernel.duration_ns() : 0;
+      ns += chosen.has(kernel) ? kernel.duration_ns() : 0;
     for (const CollectiveRun& run : starting_in(trace.collectives, step->span))
-      ns += run.type == as_collective ? run.duration_ns() : 0;
+      ns += chosen.has(run) ? run.duration_ns() : 0;
     values.push_back(static_cast<double>(ns));
   }
   return values;

@@ -2,7 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_replace.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -83,7 +83,8 @@ size_t Rows::find(std::initializer_list<std::string_view> names) const {
 
 size_t Rows::require(std::initializer_list<std::string_view> names) const {
   const size_t column = find(names);
-  if (column == kNoColumn) throw InputError(fmt::format("has no column \"{}\"", *names.begin()));
+  if (column == kNoColumn)
+    throw InputError(fmt::format("has no column \"{}\"", fmt::join(names, "\" or \"")));
   return column;
 }
 

@@ -4,6 +4,7 @@ import { clamp, duration, quantity } from "../format";
 import { Colours, colours, drawSeries, Pen, prepare, Scale } from "../paint";
 import { alignment, Rank } from "../ranks";
 import { state } from "../state";
+import { t } from "../words";
 import {
   isPinned,
   LANE_HEIGHT,
@@ -141,7 +142,7 @@ export class Painter {
       top === bottom ? () => rowTop + row.height - 2.5 : y,
       this.palette.accent,
     );
-    const label = `max ${quantity(most, unit)}`;
+    const label = t("max {}", quantity(most, unit));
     this.pen.globalAlpha = 0.8;
     this.box(this.palette.page, 2, rowTop + 5, this.pen.measureText(label).width + 6, 13);
     this.pen.globalAlpha = 1;

@@ -3,7 +3,7 @@ import { button, h, nothing } from "../dom";
 import { notice, noticeKey, partForm } from "../notice";
 import { alignment, Rank, showRanks } from "../ranks";
 import { state, update } from "../state";
-import { counted, t } from "../words";
+import { counted, later, t } from "../words";
 import {
   allTracksKey,
   isBrief,
@@ -28,15 +28,26 @@ function folder(row: Row, ...children: (Node | string | false)[]): HTMLElement {
   );
 }
 
+// The server adds these to the vendor's layers and tracks, whose own names stay as in its tools.
+const OWN_NAMES = [
+  later("Steps"),
+  later("Inferred"),
+  later("Marked"),
+  later("Phases"),
+  later("Layers"),
+];
+const shownName = (name: string) => (OWN_NAMES.includes(name) ? t(name) : name);
+
 function trackLabel(row: TrackRow): Node[] {
   const group = row.rank.outline!.groups[row.track.group].name;
   const where = state.shown.length > 1 ? row.rank.name : group;
   const lacksHeading = isBrief(row.rank) && !["Ascend Hardware", "Communication"].includes(group);
+  const track = shownName(row.track.name);
   const text = row.isPinned
-    ? `${where} · ${row.track.name}`
+    ? `${shownName(where)} · ${track}`
     : lacksHeading
-      ? `${row.track.name} · ${group}`
-      : row.track.name;
+      ? `${track} · ${shownName(group)}`
+      : track;
   const name = h("span", { className: "text", title: `${group}: ${row.track.name}` }, text);
   const pin = () => {
     toggle(state.pinned, row.key);
@@ -95,7 +106,11 @@ function contents(row: Row): (Node | false)[] {
   const { name, label } = row.rank.outline!.groups[row.number];
   const note = row.isFolded ? counted(row.tracks, "{} tracks") : label;
   return [
-    folder(row, h("span", { className: "text", title: name }, name), h("span", "faint", note)),
+    folder(
+      row,
+      h("span", { className: "text", title: name }, shownName(name)),
+      h("span", "faint", note),
+    ),
   ];
 }
 
