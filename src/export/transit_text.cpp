@@ -7,6 +7,10 @@
 namespace npuprof::inline exporting {
 namespace {
 
+constexpr std::string_view kUnusedMedium =
+    R"j("Transit Size(MB)": 0, "Transit Time(ms)": 0, "Bandwidth(GB/s)": 0, )j"
+    R"j("Large Packet Ratio": 0, "Size Distribution": {}})j";
+
 void print_traffic(fmt::appender out, const Traffic& traffic) {
   fmt::format_to(
       out,
@@ -86,6 +90,11 @@ void print_times_and_bandwidths(fmt::appender out, int64_t start_ns,
   for (const Medium medium : kListedMedia) {
     const MediumUse use = use_of(medium, analysis);
     fmt::format_to(out, FMT_COMPILE(R"({}"{}": {{)"), std::exchange(before, ", "), name_of(medium));
+    // A collective uses few of the media, and spelling their zeros one by one is slow.
+    if (use.total.bytes == 0 && use.total.ns == 0 && use.by_size.empty()) {
+      fmt::format_to(out, FMT_COMPILE("{}"), kUnusedMedium);
+      continue;
+    }
     print_traffic(out, use.total);
     fmt::format_to(out, FMT_COMPILE(R"(, "Large Packet Ratio": {}, )"), use.large_share);
     print_sizes(out, use);

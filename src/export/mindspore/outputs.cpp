@@ -6,6 +6,7 @@
 
 #include <array>
 
+#include "base/timings.h"
 #include "export/communication_database.h"
 #include "export/framework/cann_database.h"
 #include "export/framework/cann_tables.h"
@@ -75,6 +76,7 @@ class Outputs {
   }
 
   Published write(const FrameworkExport& request, OutputSet& outputs, Progress& progress) const {
+    std::optional<TimedPass> preparing("prepare the tables");
     const auto wants_json = [&](std::string_view key) {
       return request.timeline && request.wants(key);
     };
@@ -84,14 +86,14 @@ class Outputs {
     std::optional<Transits> transits;
     std::vector<Table> summaries;
     std::vector<Table> database;
-    tbb::parallel_invoke([&] { transits.emplace(wants_transits ? profile_ : nullptr); },
+    FrameworkFiles files(request, outputs, progress);
+    tbb::parallel_invoke([&] { add_timelines(request, files); },
+                         [&] { transits.emplace(wants_transits ? profile_ : nullptr); },
                          [&] { summaries = wanted_summaries(request); },
                          [&] {
                            if (request.database && profile_ != nullptr)
                              database = cann_database(*profile_, request);
                          });
-    FrameworkFiles files(request, outputs, progress);
-    add_timelines(request, files);
 
     const StepCommunication communication =
         sort_communication(*transits, settings_, recorded_.steps);
@@ -116,6 +118,7 @@ class Outputs {
     }
     if (request.wants("minddata_pipeline")) add_pipeline_summary(request, files);
     for (Table& table : summaries) files.add_summary(std::move(table));
+    preparing.reset();
     return outputs.publish();
   }
 

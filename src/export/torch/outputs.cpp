@@ -6,6 +6,7 @@
 #include <array>
 #include <mutex>
 
+#include "base/timings.h"
 #include "export/framework/cann_tables.h"
 #include "export/framework/cann_timeline.h"
 #include "export/framework/files.h"
@@ -63,6 +64,7 @@ class Outputs {
   }
 
   Published write(const FrameworkExport& request, OutputSet& outputs, Progress& progress) const {
+    std::optional<TimedPass> preparing("prepare the tables");
     std::vector<Layer> timeline;
     std::vector<Table> database;
     std::vector<Table> analysis;
@@ -117,6 +119,7 @@ class Outputs {
     if (request.only.empty() && (request.database || (request.summaries && request.timeline))) {
       files.add_file("analyse.done", [](OutputFile& /*file*/) {});
     }
+    preparing.reset();
     return outputs.publish();
   }
 

@@ -61,7 +61,9 @@ class Words {
  private:
   static bool is_space(char letter) { return letter == ' ' || letter == '\t'; }
   void skip_space() {
-    while (!rest_.empty() && is_space(rest_.front())) rest_.remove_prefix(1);
+    size_t size = 0;
+    while (size < rest_.size() && is_space(rest_[size])) ++size;
+    rest_.remove_prefix(size);
   }
 
   template <class Number>
@@ -71,7 +73,7 @@ class Words {
     rest_.remove_prefix(static_cast<size_t>(stop - rest_.data()));
     is_sound_ &= error == std::errc() && (!suffix.empty() || at_end() || is_space(rest_.front()));
     skip_space();
-    expect(suffix);
+    if (!suffix.empty()) expect(suffix);
     return value;
   }
 
