@@ -206,7 +206,8 @@ RankDetails details_of(const Trace& trace, Peaks given) {
                                        : details.kernels_by_shape.first(0);
         details.utilisation = utilisation_of(trace, peaks);
       },
-      [&] { details.modules = HostContext(trace).sum(kMaxModules); });
+      [&] { details.modules = HostContext(trace).sum(kMaxModules); },
+      [&] { details.unanswered = unanswered_questions(trace); });
   details.typical_layer = details.typical_layer.first(kMaxRows);
   details.collectives = collective_types(trace);
   details.peers = peers_of(trace).first(kMaxRows);
@@ -218,7 +219,6 @@ RankDetails details_of(const Trace& trace, Peaks given) {
                     memory.holders,
                     memory.modules,
                     memory.unreleased};
-  details.unanswered = unanswered_questions(trace);
   return details;
 }
 

@@ -72,7 +72,12 @@ struct PipeShares {
     uint16_t& part = parts[static_cast<size_t>(pipe)];
     if (share > 0) part = std::max(part, static_cast<uint16_t>(std::min(share, 1.0) * kWhole));
   }
-  bool are_known() const { return parts != PipeShares().parts; }
+  // Comparing the arrays would call memcmp for every kernel.
+  bool are_known() const {
+    unsigned any = 0;
+    for (const uint16_t part : parts) any |= part;
+    return any != 0;
+  }
   double of(Pipe pipe) const { return parts[static_cast<size_t>(pipe)] / kWhole; }
   double of_memory() const {
     return std::max({of(Pipe::kMte1), of(Pipe::kMte2), of(Pipe::kMte3), of(Pipe::kFixpipe)});
