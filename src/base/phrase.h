@@ -7,7 +7,6 @@
 
 #include <fmt/format.h>
 
-#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -15,7 +14,6 @@
 namespace npuprof::inline base {
 
 enum class Language : uint8_t { kEnglish, kChinese };
-inline constexpr std::array kLanguages = {Language::kEnglish, Language::kChinese};
 
 // Returns `english` itself if the catalogue lacks it.
 std::string_view translate(std::string_view english, Language language);

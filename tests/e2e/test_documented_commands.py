@@ -1,4 +1,4 @@
-"""Runs the commands and the Python that the docs show, in a folder with the inputs that they name."""
+"""Runs the commands and the Python that the docs show, on inputs with the names that they use."""
 
 import os
 import re

@@ -13,7 +13,9 @@ MIB = 1 << 20
 @pytest.fixture(scope="module")
 def job(tmp_path_factory):
     folder = tmp_path_factory.mktemp("varied") / "job"
-    flags = "--framework pt --ranks 1 --layers 32 --steps 8 --variants 5000 --streams 300 --frames 60"
+    flags = (
+        "--framework pt --ranks 1 --layers 32 --steps 8 --variants 5000 --streams 300 --frames 60"
+    )
     return folder, simulate(folder, flags)["ranks"][0]
 
 
