@@ -22,13 +22,13 @@ class SharedData:
 
 @pytest.fixture(scope="session")
 def shared():
+    from helpers.needs import skip_outside_ci
+
     root = os.environ.get("NPUPROF_TEST_DATA")
     if root and (Path(root) / "captures").is_dir():
         return SharedData(Path(root).resolve())
     reason = "needs the real captures: set NPUPROF_TEST_DATA to the folder that holds captures/"
-    if os.environ.get("CI"):
-        pytest.fail(reason)
-    pytest.skip(reason)
+    return skip_outside_ci(reason)
 
 
 @pytest.fixture(scope="session")

@@ -1,12 +1,12 @@
 """Runs the commands and the Python that the docs show, on inputs with the names that they use."""
 
-import os
 import re
 import shutil
 import subprocess
 
 import pytest
 from helpers.harness import PROJECT, binary, npuprof
+from helpers.needs import python_with_data_frames
 from helpers.simulated_scenarios import simulate
 
 PACKAGES = binary().parents[1] / "python"
@@ -86,8 +86,5 @@ def test_the_commands_that_replace_the_vendors_succeed(options):
 
 @pytest.mark.parametrize("page", blocks("python"))
 def test_the_python_of_a_page_runs(page, options):
-    python = os.environ.get("NPUPROF_FRAMES_PYTHON")
-    if not python:
-        refuse = pytest.fail if os.environ.get("CI") else pytest.skip
-        refuse("needs NPUPROF_FRAMES_PYTHON: a Python with pyarrow, pandas and polars")
+    python = python_with_data_frames()
     subprocess.run([python, "-c", PRELUDE + blocks("python")[page]], check=True, **options)

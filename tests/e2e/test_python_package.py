@@ -21,6 +21,7 @@ import pytest
 from helpers.capture_builder import MS, US, WALL_START_NS, Capture
 from helpers.harness import Export, binary, export, nanoseconds, snapshot, writable_copy
 from helpers.keys import JOBS, keys_of
+from helpers.needs import python_with_data_frames
 from helpers.sample_builder import Sampled
 from helpers.simulated_scenarios import simulate
 
@@ -132,10 +133,7 @@ print(sum(column.to_pylist()))
 
 
 def test_data_frames_share_the_columns(shared, tmp_path):
-    python = os.environ.get("NPUPROF_FRAMES_PYTHON")
-    if not python:
-        refuse = pytest.fail if os.environ.get("CI") else pytest.skip
-        refuse("needs NPUPROF_FRAMES_PYTHON: a Python with pyarrow, pandas, polars and duckdb")
+    python = python_with_data_frames()
     command = [python, "-c", FRAMES, shared.capture("910b-matmul"), tmp_path / "kernels.parquet"]
     printed = subprocess.check_output(command, env={"PYTHONPATH": str(PACKAGES)})
     vendors = Export(shared.expected("910b-matmul")).column("op_summary", "Task Duration(us)")

@@ -1,6 +1,7 @@
 """Threads follow the CPU quota, and those that cannot start cost only speed."""
 
 import os
+import subprocess
 import time
 from pathlib import Path
 
@@ -81,6 +82,8 @@ def settled_threads(viewer):
 
 
 def test_a_quota_of_one_core_gives_the_threads_of_one_core(capture, tmp_path):
+    if subprocess.call(["unshare", "--map-root-user", "--mount", "true"]) != 0:
+        pytest.skip("needs a user namespace, which a chroot or a container may refuse")
     group = tmp_path / "group"
     group.mkdir()
     (group / "cpu.max").write_text("100000 100000\n")

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import pytest
 from helpers.harness import PROJECT, Export, binary
+from helpers.needs import skip_outside_ci
 from helpers.old_system import CACHE, OldSystem
 from helpers.viewer import Viewer
 
@@ -30,7 +31,7 @@ def output_of(*command):
 @pytest.fixture(scope="module")
 def wheel():
     if not (shutil.which("micromamba") and shutil.which("bwrap")):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs micromamba and bubblewrap")
+        skip_outside_ci("needs micromamba and bubblewrap")
     return Path(GIVEN or output_of(PROJECT / "scripts/package", "wheel").strip())
 
 
