@@ -261,3 +261,7 @@ def test_progress_shows_only_on_a_terminal(long_capture, out):
             break
     assert "\rWriting [" in text
     assert text.endswith("\r\x1b[K")
+
+
+def test_a_mistyped_command_is_named():
+    assert 'there is no command "reprot"' in npuprof("reprot", "run", status=2).stderr

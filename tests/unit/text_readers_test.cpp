@@ -37,12 +37,23 @@ TEST(TraceEvents, ADamagedEventCostsOnlyItself) {
                         "brace is missing)"}));
 }
 
+TEST(TraceEvents, ZeroBytesDoNotCostTheEventBeforeThem) {
+  const std::string text = R"([{"name": "a"}, {"name": "b"})" + std::string(100, '\0');
+  for (const size_t read_bytes : {7, 40, 1000}) {
+    const EventTexts texts = read_event_texts(text, read_bytes, true);
+    ASSERT_EQ(texts.size(), 3);
+    EXPECT_EQ(texts[1], "|b||");
+    EXPECT_TRUE(texts[2].starts_with("is not valid JSON from byte 29 on")) << texts[2];
+    EXPECT_EQ(texts, events_in(text));
+  }
+}
+
 RC_GTEST_PROP(TraceEvents, ChunksGiveWhatOnePassGives, ()) {
   // Some pieces look like a border between events, and some are damaged.
   const auto piece = rc::gen::element<std::string>(
       R"({"name": "a", "ts": 12.5})", R"({"name": "}, {", "ph": "X"})",
       R"({"args": {"x": [{"a": 1}, {"b": 2}], "y": "\u00e9"}})", R"({"name": "b"c"})",
-      R"({"ts": 1.})", "17");
+      R"({"ts": 1.})", "17", std::string("{}\0", 3));
   const auto pieces = *rc::gen::container<std::vector<std::string>>(piece);
   const bool is_bare = *rc::gen::arbitrary<bool>();
   std::string text = fmt::format("[{}]", fmt::join(pieces, ",\n "));

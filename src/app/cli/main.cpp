@@ -89,6 +89,8 @@ ExitStatus run(int argc, char** argv) {
     app.exit(request);
     return ExitStatus::kDone;
   } catch (const CLI::ParseError& error) {
+    if (app.get_subcommands().empty() && argc > 1 && argv[1][0] != '-')
+      throw UsageError(fmt::format("there is no command \"{}\"; see --help", argv[1]));
     throw UsageError(std::string(error.what()) + "; see --help");
   }
 

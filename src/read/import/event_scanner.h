@@ -17,6 +17,7 @@ class EventScanner {
   explicit EventScanner(std::string_view text) : text_(text), at_(text.data()) {}
 
   size_t place() const { return static_cast<size_t>(at_ - text_.data()); }
+  bool is_at_end() const { return place() == text_.size(); }
   void move_to(size_t place) { at_ = text_.data() + place; }
   std::string_view fault() const { return fault_; }
   bool fail(std::string_view cause) {

@@ -138,8 +138,10 @@ class TraceParser final : public ChunkParser {
       return true;
     }
     // Only what follows shows that a number is whole, or that a brace has really closed the event.
+    // A crash can leave zero bytes after the last whole event, which is kept.
     const char next = scanner.peek();
-    if (next != ',' && next != ']' && !(is_last && next == '\0'))
+    const bool has_ended = next == '\0' && (is_last || !scanner.is_at_end());
+    if (next != ',' && next != ']' && !has_ended)
       return scanner.fail("a comma is missing after an event");
     if (is_object) batch.add(event_);
     place_ = Place::kInList;
