@@ -32,12 +32,8 @@ Phrase how_many(uint64_t count, std::string_view english) {
 void add_item(const Phrase& item, Phrase& list) { list.append(item, {", ", "，"}); }
 
 void add_sentence(const Phrase& sentence, Phrase& text) {
-  if (sentence.empty()) return;
   // A Chinese full stop has its space built in.
-  const std::string& chinese = text.in(Language::kChinese);
-  const char* space = chinese.empty() || chinese.ends_with("。") ? "" : " ";
-  text = {text.english() + (text.empty() ? "" : " ") + sentence.english(),
-          chinese + space + sentence.in(Language::kChinese)};
+  text.append(sentence, {" ", text.in(Language::kChinese).ends_with("。") ? "" : " "});
 }
 
 }  // namespace npuprof::inline base

@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -32,7 +33,7 @@ class Phrase {
       : english_(std::move(english)), chinese_(std::move(chinese)) {}
 
   const std::string& in(Language language) const {
-    return language == Language::kChinese && !chinese_.empty() ? chinese_ : english_;
+    return language == Language::kChinese && chinese_ ? *chinese_ : english_;
   }
   const std::string& english() const { return english_; }
   bool empty() const { return english_.empty(); }
@@ -42,7 +43,8 @@ class Phrase {
   void append(const Phrase& more, const Phrase& separator = {});
 
  private:
-  std::string english_, chinese_;
+  std::string english_;
+  std::optional<std::string> chinese_;
 };
 
 namespace phrase_arguments {

@@ -5,23 +5,10 @@
 #include <charconv>
 #include <cmath>
 
+#include "base/byte_vector.h"
 #include "base/strings.h"
 
 namespace npuprof::inline write {
-namespace {
-
-using Bytes = uint8_t __attribute__((vector_size(16)));
-
-// How many of the bytes come before the first control character, quote or backslash.
-size_t count_plain_json_bytes(Bytes bytes) {
-  const auto halves =
-      std::bit_cast<std::array<uint64_t, 2>>((bytes < ' ') | (bytes == '"') | (bytes == '\\'));
-  return static_cast<size_t>(halves[0] != 0 ? std::countr_zero(halves[0])
-                                            : 64 + std::countr_zero(halves[1])) /
-         8;
-}
-
-}  // namespace
 
 char* digits::print_over_eight(char* out, uint64_t value) {
   if (value == UINT32_MAX) return print(out, "4294967295");  // The vendor's "none".
@@ -77,11 +64,10 @@ char* print_rare_json_cell(char* out, const Cell& cell) {
 char* print_escaped_json(char* out, std::string_view text) {
   while (!text.empty()) {
     // Call stacks are long, and seldom need an escape.
-    if (text.size() >= sizeof(Bytes)) {
-      Bytes bytes;
-      std::memcpy(&bytes, text.data(), sizeof bytes);
+    if (text.size() >= sizeof(ByteVector)) {
+      const ByteVector bytes = load_bytes(text.data());
       std::memcpy(out, &bytes, sizeof bytes);
-      const size_t plain = count_plain_json_bytes(bytes);
+      const size_t plain = first_match((bytes < ' ') | (bytes == '"') | (bytes == '\\'));
       if (plain == sizeof bytes) {
         out += sizeof bytes;
         text.remove_prefix(sizeof bytes);

@@ -22,17 +22,13 @@ const char* skip_spaces(const char* at, char separator) {
 // Takes all fields up to the one with a quote or the row's end, and returns where that one starts.
 // Each byte is looked at once, however short the fields are.
 const char* CsvRow::scan_usual_fields(const char* at) {
-  using Bytes = uint8_t __attribute__((vector_size(16)));
-  using Halves = std::array<uint64_t, 2>;
   constexpr uint64_t kLowBits = 0x0101010101010101;
   const auto separator = static_cast<uint8_t>(separator_);
   auto field = static_cast<uint32_t>(at - start_);
   for (uint32_t place = field;;) {
-    Bytes bytes;
-    std::memcpy(&bytes, start_ + place, sizeof bytes);
-    const auto ends = std::bit_cast<Halves>(bytes == separator);
-    const auto stops =
-        std::bit_cast<Halves>((bytes == '"') | (bytes == '\n') | (bytes == '\r') | (bytes == 0));
+    const ByteVector bytes = load_bytes(start_ + place);
+    const auto ends = halves_of(bytes == separator);
+    const auto stops = halves_of((bytes == '"') | (bytes == '\n') | (bytes == '\r') | (bytes == 0));
     for (size_t half = 0; half < 2; ++half, place += 8) {
       const uint64_t before_stop = (stops[half] - 1) & ~stops[half];
       for (uint64_t left = ends[half] & kLowBits & before_stop; left != 0; left &= left - 1) {

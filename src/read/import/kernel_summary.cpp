@@ -85,8 +85,6 @@ class KernelReader {
   }
   std::optional<uint32_t> id(size_t column) const {
     if (column == Rows::kNoColumn) return std::nullopt;
-    const std::string_view text = rows_.text(column);
-    if (text.size() == 1 && text[0] >= '0' && text[0] <= '9') return text[0] - '0';
     return as_id(rows_.number(column));
   }
   StringId word(size_t column) {

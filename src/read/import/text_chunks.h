@@ -7,13 +7,12 @@
 #pragma once
 
 #include <array>
-#include <bit>
 #include <cstdint>
-#include <cstring>
 #include <functional>
 #include <memory>
 #include <string_view>
 
+#include "base/byte_vector.h"
 #include "read/capture/byte_source.h"
 
 namespace npuprof::inline read {
@@ -45,16 +44,12 @@ class PaddedText {
 };
 
 // Finds the first byte of a PaddedText for which `is_wanted` holds, as it must for a zero. It is
-// given 16 bytes at a time, which both SSE2 and NEON compare in one instruction.
+// given a ByteVector at a time.
 template <class IsWanted>
 const char* find_byte(const char* at, IsWanted is_wanted) {
-  using Bytes = uint8_t __attribute__((vector_size(16)));
-  for (;; at += sizeof(Bytes)) {
-    Bytes bytes;
-    std::memcpy(&bytes, at, sizeof bytes);
-    const auto halves = std::bit_cast<std::array<uint64_t, 2>>(is_wanted(bytes));
-    if (halves[0] != 0) return at + std::countr_zero(halves[0]) / 8;
-    if (halves[1] != 0) return at + 8 + std::countr_zero(halves[1]) / 8;
+  for (;; at += sizeof(ByteVector)) {
+    const size_t place = first_match(is_wanted(load_bytes(at)));
+    if (place < sizeof(ByteVector)) return at + place;
   }
 }
 
