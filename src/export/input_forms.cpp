@@ -1,7 +1,5 @@
 #include "export/input_forms.h"
 
-#include <algorithm>
-
 #include "export/framework/cann_timeline.h"
 #include "export/framework/outputs.h"
 #include "export/torch/analysis_database.h"
@@ -18,12 +16,7 @@ RankAnalysis analyse_recording(const Recording& recording, const Trace& trace) {
     steps.push_back({step.id, step.span.start_ns, step.span.end_ns - 1});
   }
   const Transits transits(recording.profile(), trace.device);
-  const std::vector<Table> tables = torch::communication_tables(transits, steps);
-  const auto find = [&](std::string_view name, const ReadRows& read) {
-    const auto found = std::ranges::find(tables, name, &Table::name);
-    if (found != tables.end()) read(*rows_of(*found));
-  };
-  read_communication_tables(find, analysis);
+  torch::add_communication_records(transits, steps, analysis);
   return analysis;
 }
 

@@ -13,17 +13,6 @@
 namespace npuprof::inline exporting {
 namespace {
 
-class VisitingSink final : public EventSink {
- public:
-  explicit VisitingSink(const std::function<void(const Slice&)>& visit) : visit_(visit) {}
-  void slice(const Slice& slice) override { visit_(slice); }
-  void counter(Text /*name*/, Text /*unit*/, int64_t /*time_ns*/, Cell /*value*/) override {}
-  void flow_start(uint32_t /*track*/, int64_t /*time_ns*/, uint64_t /*id*/) override {}
-
- private:
-  const std::function<void(const Slice&)>& visit_;
-};
-
 class HidingSink final : public ForwardingSink {
  public:
   HidingSink(EventSink& next, bool (*hides)(std::string_view))
@@ -66,11 +55,6 @@ std::vector<Layer> cann_layers(const Profile& profile, const TimelineDialect& di
 Layer without_slices(Layer layer, bool (*hides)(std::string_view name)) {
   filter_events<HidingSink>(layer, hides);
   return layer;
-}
-
-void for_each_slice(const Layer& layer, const std::function<void(const Slice&)>& visit) {
-  VisitingSink sink(visit);
-  for (const EventSource& source : layer.sources) source.emit(0, source.items, sink);
 }
 
 }  // namespace npuprof::inline exporting

@@ -25,7 +25,4 @@ std::vector<Layer> cann_layers(const Profile& profile, const TimelineDialect& di
 // The same layer without the slices that `hides` accepts. Arrows that start at them stay.
 Layer without_slices(Layer layer, bool (*hides)(std::string_view name));
 
-// The slice's arguments last only for the call; its texts last as long as the layer.
-void for_each_slice(const Layer& layer, const std::function<void(const Slice&)>& visit);
-
 }  // namespace npuprof::inline exporting

@@ -34,7 +34,7 @@ class SectionWriter {
     } else {
       fmt::format_to(out(), "}},");
     }
-    fmt::format_to(out(), "\n\"{}\": {{", section.kind.view());
+    fmt::format_to(out(), "\n\"{}\": {{", section.kind().view());
     separator_ = "";
   }
 
@@ -122,8 +122,8 @@ StepCommunication::StepCommunication(const Transits& transits, std::span<const S
                                      const CommunicationRules& rules)
     : transits_(transits), rules_(rules) {
   for (const Step& step : steps) {
-    sections_.push_back({"step" + step.id, "p2p"});
-    sections_.push_back({"step" + step.id, "collective"});
+    sections_.push_back({"step" + step.id, true});
+    sections_.push_back({"step" + step.id, false});
   }
   const StepFinder finder(steps, StepFinder::End::kIncluded);
   for (const Transits::Entry& entry : transits.entries()) {

@@ -67,8 +67,10 @@ class StepCommunication {
   // The collectives of one kind in one step.
   struct Section {
     std::string step;  // Such as "step3".
-    Text kind;
+    bool is_point_to_point;
     std::vector<const Transits::Entry*> entries;
+
+    Text kind() const { return is_point_to_point ? Text("p2p") : Text("collective"); }
   };
   // For one type of collective, group and link: the fastest, the middle one, the slowest, or all.
   struct MatrixRow {

@@ -6,6 +6,7 @@
 
 #include "base/column.h"
 #include "model/text.h"
+#include "read/mindspore/links.h"
 
 namespace npuprof::mindspore {
 
@@ -20,8 +21,10 @@ struct Scope {
   uint32_t depth;
 };
 
-// The name that gives a task its scopes, or nothing. `launch` is its framework range's, or empty.
-std::string_view scoped_name(std::string_view task, std::string_view launch = {});
+// The first device's tasks and marks, and the CPU's operators, that have scopes. The profile may be
+// null.
+Column<ScopedEvent> scoped_events(const HostActivity& host, const Profile* profile,
+                                  const TimelineDialect& dialect, const Links& kernel_links);
 
 // Neighbours in time that share a scope, and all scopes around it, make one interval. An event that
 // overlaps the outermost interval so far is left out. At each depth, the result is in time order.

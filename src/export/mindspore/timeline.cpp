@@ -15,8 +15,6 @@
 namespace npuprof::mindspore {
 namespace {
 
-constexpr std::string_view kHardwareLayer = "Ascend Hardware";
-
 struct ArrowKind {
   Text name, category;
 };
@@ -99,29 +97,6 @@ void show_links(const Joins& joins, const Links& links, const ArrowKind& kind,
   }
 }
 
-// MindSpore takes scopes from the name of every slice in the first device's layer, whatever it is.
-Column<ScopedEvent> scoped_events(const Joins& joins, std::span<const Layer> capture_layers) {
-  const HostActivity& host = joins.host;
-  Column<ScopedEvent> events;
-  const auto add = [&](int64_t start_ns, int64_t duration_ns, std::string_view name) {
-    if (!name.empty()) events.push_back({start_ns, start_ns + duration_ns, name});
-  };
-  const auto hardware = std::ranges::find(capture_layers, kHardwareLayer, &Layer::name);
-  if (hardware != capture_layers.end()) {
-    for_each_slice(*hardware, [&](const Slice& task) {
-      const Link* link =
-          task.flows.incoming == 0 ? nullptr : joins.find(*joins.kernel_links, hardware->pid, task);
-      const StringId launch = link == nullptr ? StringId::kEmpty : host.ranges[link->range].name;
-      add(task.start_ns, task.duration_ns,
-          scoped_name(task.name.view(), host.strings.view(launch)));
-    });
-  }
-  for (const CpuOperator& op : host.cpu_operators) {
-    add(op.start_ns, op.duration_ns, scoped_name(host.strings.view(op.name)));
-  }
-  return events;
-}
-
 Layer framework_layer(const Joins& joins) {
   Layer layer = range_layer(joins.host);
   const Column<Range>& ranges = joins.host.ranges;
@@ -168,7 +143,7 @@ std::vector<Layer> timeline(const Recorded& recorded, const FrameworkExport& req
         } else {
           joins->kernel_links = &recorded.kernel_links;
         }
-        joins->scopes = merge_scopes(scoped_events(*joins, capture_layers));
+        joins->scopes = merge_scopes(scoped_events(host, profile, dialect, *joins->kernel_links));
       },
       [&] {
         joins->hand_overs = find_hand_overs(host);

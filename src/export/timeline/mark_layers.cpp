@@ -30,10 +30,6 @@ uint64_t flow_to(const DeviceMark& mark, size_t run, FlowStyle style) {
   return mark_connection_id(style == FlowStyle::kPerTask ? run : mark.id);
 }
 
-std::span<const DeviceMark> shown_marks(const Device& device) {
-  return since(device.marks, device.session.start_ns);
-}
-
 class HostMarkEvents {
  public:
   HostMarkEvents(const Profile& profile, const TimelineDialect& dialect,
@@ -112,6 +108,10 @@ EventSource device_events(const StringPool& text, std::span<const DeviceMark> ma
 }
 
 }  // namespace
+
+std::span<const DeviceMark> shown_marks(const Device& device) {
+  return since(device.marks, device.session.start_ns);
+}
 
 Layer make_host_mark_layer(const Profile& profile) {
   return make_layer(profile, nullptr, profile.process_name, kHostSortIndex);

@@ -10,4 +10,6 @@ Layers mark_layers(const Profile& profile, const TimelineDialect& dialect);
 // It has no events yet.
 Layer make_host_mark_layer(const Profile& profile);
 
+std::span<const DeviceMark> shown_marks(const Device& device);
+
 }  // namespace npuprof::inline exporting

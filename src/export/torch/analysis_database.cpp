@@ -143,9 +143,8 @@ Table step_table(const Profile& profile, std::span<const Step> steps) {
 
 class CommunicationRows {
  public:
-  CommunicationRows(const Transits& transits, std::span<const Step> steps,
-                    const CommunicationRules& rules)
-      : by_step_(transits, steps, rules) {
+  CommunicationRows(const Transits& transits, std::span<const Step> steps)
+      : by_step_(transits, steps, rules()) {
     for (const Section& section : by_step_.sections()) {
       for (const Transits::Entry* entry : section.entries) {
         times_.push_back({&section, entry});
@@ -179,6 +178,35 @@ class CommunicationRows {
          rows->times_.size(), std::bind_front(&CommunicationRows::fill_time, rows)}};
   }
 
+  void add_to(RankAnalysis& analysis) const {
+    StringPool& strings = analysis.strings;
+    const auto key_of = [&](const Section& section, std::string_view name, Text group) {
+      return RecordKey{strings.intern(section.step), strings.intern(name),
+                       strings.intern(group.view()), section.is_point_to_point ? 1U : 0U};
+    };
+    const size_t first = analysis.collectives.size();
+    for (const auto& [section, entry] : times_) {
+      analysis.collectives.push_back({key_of(*section, entry->name.view(), entry->group),
+                                      start_us_of(*entry), milliseconds_of(entry->times)});
+    }
+    for (const MediumRow& row : media_) {
+      const auto& [bytes, of_size] = row.of_size;
+      analysis.media.push_back({analysis.collectives[first + row.collective].key,
+                                strings.intern(name_of(row.medium)),
+                                static_cast<uint32_t>(of_size.transits), millions(row.total.bytes),
+                                millions(row.total.ns), bandwidth(row.total), row.large_share,
+                                millions(bytes), millions(of_size.ns)});
+    }
+    for (const auto& [section, row] : links_) {
+      const auto& [medium, traffic] = row.link.traffic;
+      analysis.links.push_back({key_of(*section, row.label, row.group),
+                                strings.intern(medium == Medium::kOtherSdma ? "" : name_of(medium)),
+                                strings.intern(row.name.view()), row.link.source,
+                                row.link.destination, millions(traffic.bytes),
+                                millions(traffic.ns)});
+    }
+  }
+
  private:
   using Section = StepCommunication::Section;
   struct TimeRow {
@@ -192,6 +220,12 @@ class CommunicationRows {
     double large_share;
     std::pair<uint64_t, Traffic> of_size;
   };
+
+  static CommunicationRules rules() {
+    CommunicationRules rules = communication_rules();
+    rules.lone_step_takes_all = false;
+    return rules;
+  }
 
   void add_media(const TransitAnalysis& analysis) {
     for (const Medium medium : kListedMedia) {
@@ -209,18 +243,20 @@ class CommunicationRows {
     out.add(Real{millions(traffic.bytes)}, Real{millions(traffic.ns)}, Real{bandwidth(traffic)});
   }
 
+  static double start_us_of(const Transits::Entry& entry) {
+    const int64_t whole_us = entry.start_ns / 1000;
+    return static_cast<double>(whole_us) + static_cast<double>(entry.start_ns % 1000) / 1e3;
+  }
+  static std::array<double, 5> milliseconds_of(const CollectiveTimes& times) {
+    return {millions(times.elapsed_ns), millions(times.transit_ns), millions(times.wait_ns),
+            millions(times.synchronization_ns), millions(times.idle_ns())};
+  }
+
   void fill_time(size_t row, RowBuilder out) const {
     const auto [section, entry] = times_[row];
-    const CollectiveTimes& times = entry->times;
-    const int64_t whole_us = entry->start_ns / 1000;
-    out.add(
-        entry->name, entry->group,
-        Real{static_cast<double>(whole_us) + static_cast<double>(entry->start_ns % 1000) / 1e3});
-    for (const double ns : {times.elapsed_ns, times.transit_ns, times.wait_ns,
-                            times.synchronization_ns, times.idle_ns()}) {
-      out.add(Real{millions(ns)});
-    }
-    out.add(Text(section->step), section->kind);
+    out.add(entry->name, entry->group, Real{start_us_of(*entry)});
+    for (const double ms : milliseconds_of(entry->times)) out.add(Real{ms});
+    out.add(Text(section->step), section->kind());
   }
 
   void fill_medium(size_t index, RowBuilder out) const {
@@ -229,7 +265,7 @@ class CommunicationRows {
     out.add(entry->name, entry->group, Text(name_of(row.medium)));
     add_traffic(row.total, out);
     out.add(Real{row.large_share}, Real{millions(row.of_size.first)}, row.of_size.second.transits,
-            Real{millions(row.of_size.second.ns)}, Text(section->step), section->kind);
+            Real{millions(row.of_size.second.ns)}, Text(section->step), section->kind());
   }
 
   void fill_link(size_t index, RowBuilder out) const {
@@ -240,7 +276,7 @@ class CommunicationRows {
     out.add(Text(row.label), row.group, Text(ranks[0]), Text(ranks[1]),
             medium == Medium::kOtherSdma ? Cell() : Cell(Text(name_of(medium))));
     add_traffic(row.link.traffic.traffic, out);
-    out.add(Text(section->step), section->kind, row.name);
+    out.add(Text(section->step), section->kind(), row.name);
   }
 
   StepCommunication by_step_;
@@ -253,16 +289,16 @@ class CommunicationRows {
 
 CommunicationRules communication_rules() { return {is_point_to_point, type_of, "Op Name", false}; }
 
-std::vector<Table> communication_tables(const Transits& transits, std::span<const Step> steps) {
-  if (transits.entries().empty()) return {};
-  CommunicationRules rules = communication_rules();
-  rules.lone_step_takes_all = false;
-  return CommunicationRows::tables(std::make_shared<CommunicationRows>(transits, steps, rules));
+void add_communication_records(const Transits& transits, std::span<const Step> steps,
+                               RankAnalysis& analysis) {
+  CommunicationRows(transits, steps).add_to(analysis);
 }
 
 std::vector<Table> analysis_tables(const Recorded& recorded, const Transits& transits) {
   const std::vector<Step> steps = find_steps(recorded);
-  std::vector<Table> tables = communication_tables(transits, steps);
+  std::vector<Table> tables;
+  if (!transits.entries().empty())
+    tables = CommunicationRows::tables(std::make_shared<CommunicationRows>(transits, steps));
   tables.push_back(step_table(*recorded.profile, steps));
   return tables;
 }

@@ -96,7 +96,7 @@ std::vector<DecimalMark> find_decimal_marks(std::string_view text, char separato
 
 void require_short(std::string_view rest_of_row) {
   if (rest_of_row.size() > kLongestRow)
-    throw InputError("has a row that is over the limit of 16 MiB; a quote may be left open");
+    throw InputError("has a row that is over the limit of 16 MiB; a closing quote may be missing");
 }
 
 // The whole rows of some text of one file.
@@ -140,6 +140,7 @@ class TextRows : public Rows {
     const std::string_view own = text(column);
     if (own.empty() || own == "N/A") return std::nullopt;
     // Most numbers are small and whole, and those are spelled alike in every locale.
+    if (own.size() == 1 && own[0] >= '0' && own[0] <= '9') return own[0] - '0';
     const std::optional<uint32_t> whole = parse_number<uint32_t>(own);
     return whole ? *whole : Rows::number(column);
   }

@@ -31,45 +31,6 @@ std::optional<double> parse_real(std::string_view text) {
   return parse_number<double>(text);
 }
 
-// Reads only what the vendor writes: digits, a point and at most three decimals.
-std::optional<int64_t> parse_thousandths(std::string_view text) {
-  constexpr size_t kMostDigits = 16;
-  uint64_t value = 0;
-  size_t at = 0;
-  const auto take_digits = [&](size_t end) {
-    for (; at < std::min(end, text.size()) && text[at] >= '0' && text[at] <= '9'; ++at)
-      value = value * 10 + static_cast<uint64_t>(text[at] - '0');
-  };
-  take_digits(kMostDigits);
-  if (at == 0 || at == text.size() || text[at] != '.') return std::nullopt;
-  const size_t end = ++at + 3;
-  take_digits(end);
-  if (at != text.size()) return std::nullopt;
-  for (; at < end; ++at) value *= 10;
-  return value / 1000 < kLatestNs / 1000 ? std::optional(static_cast<int64_t>(value))
-                                         : std::nullopt;
-}
-
-class TableRows final : public Rows {
- public:
-  explicit TableRows(Table table) : table_(std::move(table)), cells_(table_.columns.size()) {
-    for (const ColumnSpec& column : table_.columns) headings_.push_back(column.name);
-  }
-  bool next() override {
-    if (row_ == table_.rows) return false;
-    fill_row(table_, row_++, cells_.data());
-    return true;
-  }
-  Cell cell(size_t column) const override {
-    return column < cells_.size() ? cells_[column] : Cell();
-  }
-
- private:
-  Table table_;
-  std::vector<Cell> cells_;
-  size_t row_ = 0;
-};
-
 }  // namespace
 
 size_t Rows::find(std::initializer_list<std::string_view> names) const {
@@ -115,9 +76,11 @@ std::optional<double> Rows::number(size_t column) const {
 std::optional<int64_t> Rows::nanoseconds(size_t column) const {
   const Cell value = cell(column);
   if (value.kind() == Cell::Kind::kText) {
-    const auto ns = column < marks_.size() && marks_[column] == DecimalMark::kPoint
-                        ? parse_thousandths(value.text().view())
-                        : std::nullopt;
+    // With a decimal point, whatever reads as a number is spelled plainly already.
+    const std::string_view own = value.text().view();
+    const bool is_plain = column < marks_.size() && marks_[column] == DecimalMark::kPoint &&
+                          own.find(',') == std::string_view::npos;
+    const auto ns = is_plain ? microseconds_to_ns(own) : std::nullopt;
     return ns ? ns : microseconds_to_ns(plain_text(column));
   }
   if (value.kind() == Cell::Kind::kInstant || value.kind() == Cell::Kind::kDuration) {
@@ -155,8 +118,6 @@ void Rows::require_readable() const {
   if (!first_unreadable_.empty())
     throw InputError("has text where a number belongs, first " + first_unreadable_);
 }
-
-std::unique_ptr<Rows> rows_of(Table table) { return std::make_unique<TableRows>(std::move(table)); }
 
 std::optional<int64_t> microseconds_to_ns(double microseconds) {
   if (!(microseconds >= 0 && microseconds < 0x1p61 / 1000)) return std::nullopt;

@@ -65,8 +65,6 @@ class Rows {
   mutable std::string room_, first_unreadable_;
 };
 
-std::unique_ptr<Rows> rows_of(Table table);
-
 // Gives the table with such a file stem to `read`, if there is one.
 using ReadRows = std::function<void(Rows&)>;
 using TableFinder = std::function<void(std::string_view stem, const ReadRows& read)>;
