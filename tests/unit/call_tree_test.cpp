@@ -108,16 +108,38 @@ std::vector<Row> rows_of(const CallPath& path) {
 
 RC_GTEST_PROP(CallTree, MatchesASearchOfAllCalls, ()) {
   Dice dice;
-  const HostData host = random_host(dice);
+  HostData host = random_host(dice);
+  for (uint32_t thread = 0; thread <= kThreads; ++thread)
+    host.launches.push_back({.thread = thread});
   const std::vector<NodeDetails> details = details_by_search(host);
-  CallTree tree(host);
+  const CountedCalls counted = calls_that_may_launch(host);
+  const std::vector<CallStretch> stretches = cut_between_calls(host, counted, pick(1, 20));
+  auto stretch = stretches.begin();
+  std::optional<CallTree> tree(std::in_place, host, counted, *stretch);
   const size_t longest_step = pick(1, 12);
   for (uint64_t ticks = 0; ticks <= kLastTicks + 1; ticks += dice.below(longest_step + 1)) {
+    while (stretch->last_ticks < ticks) tree.emplace(host, counted, *++stretch);
     const auto thread = static_cast<uint32_t>(dice.below(kThreads + 1));
     CallPath expected = path_by_search(host, thread, ticks);
     if (expected.node != kNoRow) expected.details = details[expected.node];
-    RC_ASSERT(rows_of(tree.advance_to(thread, ticks)) == rows_of(expected));
+    RC_ASSERT(rows_of(tree->advance_to(thread, ticks)) == rows_of(expected));
   }
+}
+
+TEST(CallTree, IsCutInsideTheCallsOfAThreadThatLaunchesNothing) {
+  HostData host;
+  host.signatures = {{.thread = 1, .level = kAclLevel}, {.thread = 2, .level = kAclLevel}};
+  host.calls = {{1, 100, 1}, {10, 20, 0}, {20, 30, 0}, {40, 50, 0}};
+  host.launches = {{.ticks = 15, .thread = 1}};
+  const auto starts = [&] {
+    std::vector<uint64_t> all;
+    for (const CallStretch each : cut_between_calls(host, calls_that_may_launch(host), 1))
+      all.push_back(each.first_ticks);
+    return all;
+  };
+  EXPECT_EQ(starts(), (std::vector<uint64_t>{0, 10, 40}));
+  host.launches.push_back({.ticks = 16, .thread = 2});
+  EXPECT_EQ(starts(), std::vector<uint64_t>{0});
 }
 
 }  // namespace

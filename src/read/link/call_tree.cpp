@@ -1,5 +1,10 @@
 #include "read/link/call_tree.h"
 
+#include <absl/container/flat_hash_set.h>
+#include <tbb/parallel_for.h>
+
+#include <span>
+
 namespace npuprof::inline read {
 namespace {
 
@@ -8,22 +13,63 @@ constexpr size_t kDeepestNesting = 20;
 
 }  // namespace
 
-CallTree::CallTree(const HostData& host) : host_(host) {
-  std::vector<size_t> thread_of_signature;
-  for (const CallSignature& signature : host.signatures) {
-    thread_of_signature.push_back(
-        thread_index_.try_emplace(signature.thread, thread_index_.size()).first->second);
+CountedCalls calls_that_may_launch(const HostData& host) {
+  absl::flat_hash_set<uint32_t> threads;
+  Recent<uint32_t, bool, 4> recent;
+  for (const RawLaunch& launch : host.launches) {
+    recent.get(launch.thread, launch.thread, [&] { return threads.insert(launch.thread).second; });
   }
-  threads_.resize(thread_index_.size());
-  std::vector<size_t> calls_per_thread(threads_.size());
-  for (const RawCall& call : host.calls) ++calls_per_thread[thread_of_signature[call.signature]];
-  for (size_t index = 0; index < threads_.size(); ++index) {
-    threads_[index].entries.reserve(calls_per_thread[index]);
+  CountedCalls counted;
+  for (const CallSignature& call : host.signatures) {
+    const bool may_hold = call.level == kAclLevel || call.level == kModelLevel ||
+                          call.level == kNodeLevel || call.level == kCommunicationLevel;
+    counted.push_back(may_hold && threads.contains(call.thread) ? 1 : 0);
   }
-  for (Row call = 0; call < host.calls.size(); ++call) {
-    add_call(call, threads_[thread_of_signature[host.calls[call].signature]]);
+  return counted;
+}
+
+std::vector<CallStretch> cut_between_calls(const HostData& host, const CountedCalls& counted,
+                                           size_t calls_each) {
+  const std::span calls(host.calls);
+  const size_t blocks = (calls.size() + calls_each - 1) / calls_each;
+  const auto calls_of = [&](size_t block) {
+    return calls.subspan(block * calls_each,
+                         std::min(calls_each, calls.size() - block * calls_each));
+  };
+  const auto end_of = [&](const RawCall& call) {
+    return counted[call.signature] != 0 ? call.end_ticks : call.begin_ticks;
+  };
+  std::vector<uint64_t> last_ends(blocks);
+  tbb::parallel_for(size_t{0}, blocks, [&](size_t block) {
+    uint64_t last_end = 0;
+    for (const RawCall& call : calls_of(block)) last_end = std::max(last_end, end_of(call));
+    last_ends[block] = last_end;
+  });
+  std::vector<CallStretch> stretches = {{0, UINT64_MAX}};
+  uint64_t busy_until = 0;
+  for (size_t block = 1; block < blocks; ++block) {
+    busy_until = std::max(busy_until, last_ends[block - 1]);
+    for (const RawCall& call : calls_of(block)) {
+      if (const uint64_t begin = call.begin_ticks; begin > busy_until) {
+        stretches.back().last_ticks = begin - 1;
+        stretches.push_back({begin, UINT64_MAX});
+        break;
+      }
+      busy_until = std::max(busy_until, end_of(call));
+    }
   }
-  for (Thread& thread : threads_) {
+  return stretches;
+}
+
+CallTree::CallTree(const HostData& host, const CountedCalls& counted, CallStretch stretch)
+    : host_(host), stretch_(stretch) {
+  const ListRange calls =
+      stretch.rows_in(host.calls, [](const RawCall& call) { return call.begin_ticks; });
+  for (Row call = calls.begin; call < calls.end; ++call) {
+    const Row signature = host.calls[call].signature;
+    if (counted[signature] != 0) add_call(call, host.signatures[signature]);
+  }
+  for (auto& [id, thread] : threads_) {
     for (const Row open : thread.path) {
       thread.entries[open].subtree_end = static_cast<Row>(thread.entries.size());
     }
@@ -46,20 +92,17 @@ CallTree::CallTree(const HostData& host) : host_(host) {
   });
 }
 
-CallTree::Thread* CallTree::find_thread(uint32_t id) {
-  return recent_threads_.get(id, id, [&] {
-    const auto found = thread_index_.find(id);
-    return found == thread_index_.end() ? nullptr : &threads_[found->second];
-  });
+CallTree::Thread& CallTree::thread_of(uint32_t id) {
+  return *recent_threads_.get(id, id, [&] { return &threads_[id]; });
 }
 
-inline void CallTree::add_call(Row call, Thread& thread) {
+inline void CallTree::add_call(Row call, const CallSignature& signature) {
+  Thread& thread = thread_of(signature.thread);
   const uint64_t begin = begin_of(call);
   const uint64_t end = end_of(call);
-  const uint16_t level = host_.signatures[host_.calls[call].signature].level;
+  const uint16_t level = signature.level;
   if (begin == end) return;
   if (level != kNodeLevel) {
-    if (level != kAclLevel && level != kModelLevel && level != kCommunicationLevel) return;
     uint64_t& busy_until = thread.busy_until[level == kAclLevel ? 0 : level == kModelLevel ? 1 : 2];
     if (begin <= busy_until) return;
     busy_until = end;
@@ -75,23 +118,20 @@ inline void CallTree::add_call(Row call, Thread& thread) {
     node = static_cast<Row>(thread.nodes.size());
     thread.nodes.push_back(call);
   }
-  thread.entries.push_back({call, kNoRow, node});
+  thread.entries.push_back({call, kNoRow, node, level});
   thread.path.push_back(index);
 }
 
-template <class Records, class Attach>
-void CallTree::attach(const Records& records, bool prefers_inner_node, Attach attach_to) {
-  struct Cursor {
-    size_t outer = 0, inner = 0;
-  };
-  std::vector<Cursor> cursors(threads_.size());
-  for (Row row = 0; row < records.size(); ++row) {
-    Thread* const found = find_thread(records[row].thread);
-    if (found == nullptr) continue;
-    Thread& thread = *found;
+template <class Record, class Attach>
+void CallTree::attach(const Column<Record>& records, bool prefers_inner_node, Attach attach_to) {
+  for (auto& [id, thread] : threads_) thread.outer_node = thread.inner_node = 0;
+  const ListRange rows = stretch_.rows_in(records, &Record::ticks);
+  for (Row row = rows.begin; row < rows.end; ++row) {
+    Thread& thread = thread_of(records[row].thread);
     const Column<Row>& nodes = thread.nodes;
     const uint64_t ticks = records[row].ticks;
-    auto& [outer, inner] = cursors[static_cast<size_t>(found - threads_.data())];
+    size_t& outer = thread.outer_node;
+    size_t& inner = thread.inner_node;
     while (outer < nodes.size() && end_of(nodes[outer]) < ticks) ++outer;
     if (outer == nodes.size() || begin_of(nodes[outer]) >= ticks) continue;
     inner = std::max(inner, outer + 1);
@@ -105,9 +145,7 @@ void CallTree::attach(const Records& records, bool prefers_inner_node, Attach at
 
 CallPath CallTree::advance_to(uint32_t thread_id, uint64_t ticks) {
   CallPath result;
-  Thread* const found = find_thread(thread_id);
-  if (found == nullptr) return result;
-  Thread& thread = *found;
+  Thread& thread = thread_of(thread_id);
   const Column<Entry>& entries = thread.entries;
   while (!thread.path.empty() && end_of(entries[thread.path.back()].call) < ticks) {
     thread.next = entries[thread.path.back()].subtree_end;
@@ -124,7 +162,7 @@ CallPath CallTree::advance_to(uint32_t thread_id, uint64_t ticks) {
   }
   for (const Row index : thread.path) {
     const Entry& entry = entries[index];
-    const uint16_t level = host_.signatures[host_.calls[entry.call].signature].level;
+    const uint16_t level = entry.level;
     result.innermost = entry.call;
     if (level == kModelLevel) result.model = entry.call;
     if (level == kCommunicationLevel) result.communication = entry.call;

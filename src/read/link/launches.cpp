@@ -2,6 +2,8 @@
 
 #include <absl/container/flat_hash_set.h>
 #include <fmt/format.h>
+#include <tbb/parallel_invoke.h>
+#include <tbb/parallel_pipeline.h>
 
 #include <algorithm>
 #include <cassert>
@@ -18,6 +20,10 @@ namespace {
 
 constexpr uint32_t kGraphCoreType = 6;
 constexpr uint16_t kOtherDirection = 65535;
+// A stretch's tree then fits in a core's cache.
+constexpr size_t kCallsPerStretch = 1 << 13;
+// More would only wait for their turn to be added.
+constexpr size_t kStretchesAtOnce = 8;
 
 // What follows from a launch's task type and kernel alone.
 struct TaskTraits {
@@ -66,7 +72,6 @@ class LaunchLinker {
         names_(names),
         operators_(operators),
         profile_(profile),
-        tree_(host),
         describer_(host, names),
         collectives_(host, names, profile),
         captured_(host.graphs),
@@ -91,26 +96,29 @@ class LaunchLinker {
 
   LaunchIndex link() && {
     assert(std::ranges::is_sorted(host_.launches, {}, &RawLaunch::ticks));
-    const Column<uint32_t> batches = count_batches();
+    std::vector<CallStretch> stretches;
+    tbb::parallel_invoke([&] { batches_ = count_batches(); },
+                         [&] {
+                           counted_calls_ = calls_that_may_launch(host_);
+                           stretches = cut_between_calls(host_, counted_calls_, kCallsPerStretch);
+                         });
     reserve();
-    for (Row row = 0; row < host_.launches.size(); ++row) {
-      const RawLaunch& launch = host_.launches[row];
-      const CallPath path = tree_.advance_to(launch.thread, launch.ticks);
-      const TaskTraits& traits = traits_[launch.shape];
-      const bool is_operator = path.node != kNoRow && traits.computes_in_node &&
-                               stands_for_operator_[host_.calls[path.node].signature] != 0 &&
-                               !(traits.is_graph && path.communication != kNoRow);
-      const uint32_t model = path.model == kNoRow ? captured_.model_of(launch)
-                                                  : static_cast<uint32_t>(item_of(path.model));
-      const Pending pending{launch, batches[row], model, path};
-      if (path.communication != kNoRow && path.node != kNoRow) {
-        add_collective_launch(pending, is_operator);
-      } else if (is_operator) {
-        add_operator_launch(pending);
-      } else {
-        add_other_launch(pending);
-      }
-    }
+    // Operators and strings get their numbers as they are added, so that part goes in order.
+    using Placed = Column<Pending>;
+    using Mode = tbb::filter_mode;
+    size_t next = 0;
+    const auto take = [&](tbb::flow_control& control) {
+      if (next == stretches.size()) control.stop();
+      return next++;
+    };
+    const auto place = [&](size_t index) { return place_in_calls(stretches[index]); };
+    const auto add_all = [&](const Placed& placed) {
+      for (const Pending& pending : placed) add_launch(pending);
+    };
+    tbb::parallel_pipeline(kStretchesAtOnce,
+                           tbb::make_filter<void, size_t>(Mode::serial_in_order, take) &
+                               tbb::make_filter<size_t, Placed>(Mode::parallel, place) &
+                               tbb::make_filter<Placed, void>(Mode::serial_in_order, add_all));
     assert(have_same_size(profile_.launches.columns()));
     return std::move(index_);
   }
@@ -118,9 +126,42 @@ class LaunchLinker {
  private:
   struct Pending {
     const RawLaunch& launch;
+    int64_t time_ns;
     uint32_t batch, model;
-    const CallPath& path;
+    CallPath path;
+    bool is_operator;
   };
+
+  Column<Pending> place_in_calls(CallStretch stretch) const {
+    const ListRange rows = stretch.rows_in(host_.launches, &RawLaunch::ticks);
+    Column<Pending> placed;
+    if (rows.begin == rows.end) return placed;
+    placed.reserve(rows.end - rows.begin);
+    CallTree tree(host_, counted_calls_, stretch);
+    for (Row row = rows.begin; row < rows.end; ++row) {
+      const RawLaunch& launch = host_.launches[row];
+      const CallPath path = tree.advance_to(launch.thread, launch.ticks);
+      const TaskTraits& traits = traits_[launch.shape];
+      const bool is_operator = path.node != kNoRow && traits.computes_in_node &&
+                               stands_for_operator_[host_.calls[path.node].signature] != 0 &&
+                               !(traits.is_graph && path.communication != kNoRow);
+      const uint32_t model = path.model == kNoRow ? captured_.model_of(launch)
+                                                  : static_cast<uint32_t>(item_of(path.model));
+      placed.push_back({launch, capture_.host.clock.to_ns(launch.ticks), batches_[row], model, path,
+                        is_operator});
+    }
+    return placed;
+  }
+
+  void add_launch(const Pending& pending) {
+    if (pending.path.communication != kNoRow && pending.path.node != kNoRow) {
+      add_collective_launch(pending);
+    } else if (pending.is_operator) {
+      add_operator_launch(pending);
+    } else {
+      add_other_launch(pending);
+    }
+  }
 
   DeviceLaunches& device_of(const RawLaunch& launch) {
     return *recent_devices_.get(launch.device, launch.device,
@@ -172,7 +213,7 @@ class LaunchLinker {
         has_wide_ids_ ? split_id(launch.wide_task()) : TaskIds{launch.stream, launch.task};
     device_of(launch).keys.push_back(
         {task_key(ids.stream, ids.task, context), pending.batch, static_cast<Row>(out.size())});
-    out.time_ns.push_back(capture_.host.clock.to_ns(launch.ticks));
+    out.time_ns.push_back(pending.time_ns);
     out.thread.push_back(launch.thread);
     out.model.push_back(pending.model);
     out.type.push_back(traits_[launch.shape].type);
@@ -212,8 +253,8 @@ class LaunchLinker {
   }
 
   // A kernel inside a collective is an operator too.
-  void add_collective_launch(const Pending& pending, bool is_kernel) {
-    const Row op = is_kernel ? collective_kernel(pending) : kNoRow;
+  void add_collective_launch(const Pending& pending) {
+    const Row op = pending.is_operator ? collective_kernel(pending) : kNoRow;
     const auto parts = collectives_.parts_of(pending.path, pending.model);
     for (const auto& [context, transfer] : parts) {
       index_.transfers.resize(profile_.launches.size());
@@ -320,7 +361,8 @@ class LaunchLinker {
   Names& names_;
   Operators& operators_;
   Profile& profile_;
-  CallTree tree_;
+  CountedCalls counted_calls_;
+  Column<uint32_t> batches_;  // By raw launch.
   NodeDescriber describer_;
   CollectiveDescriber collectives_;
   CapturedGraphs captured_;
