@@ -349,7 +349,7 @@ def test_a_rank_beyond_the_budget_opens_in_parts(shared):
     rows = Export(shared.expected("910b-qwen")).rows("op_summary")
     with viewing(shared.capture("910b-qwen"), "--memory", "1k") as viewer:
         status = viewer.open()
-        assert (status["state"], status["parts"]) == ("too-large", ["steps", "time"])
+        assert (status["state"], status["hasParts"], status["steps"]) == ("too-large", True, [])
         viewer.outline(part="time:0-0.06")
         part = viewer.ask("kernels", by="name", order="total")
         viewer.outline(part="all")
@@ -357,6 +357,14 @@ def test_a_rank_beyond_the_budget_opens_in_parts(shared):
         whole = viewer.ask("kernels", by="name", order="total")
     assert 0 < part["count"] < whole["count"] == len(rows)
     assert whole["total"] == 1000 * sum(Decimal(row["Task Duration(us)"]) for row in rows)
+
+
+@pytest.mark.parametrize("framework", ["", "--framework pt", "--framework ms"])
+def test_a_rank_beyond_the_budget_lists_steps_that_it_then_opens(tmp_path, framework):
+    npuprof("simulate", tmp_path, "--ranks", 1, "--layers", 1, "--steps", 12, *framework.split())
+    with viewing(tmp_path, "--memory", "1k") as viewer:
+        assert viewer.open()["steps"] == [[1, 12]]
+        assert [each["id"] for each in viewer.outline(part="steps:12-12")["steps"]] == ["12"]
 
 
 def test_damage_costs_one_rank_and_is_told(tmp_path):

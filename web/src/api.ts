@@ -16,7 +16,10 @@ export interface Status {
   version: number;
   progress: number;
   part: string;
-  parts: string[];
+  /** Only raw data can be opened in part. */
+  hasParts: boolean;
+  /** The marked steps, as ranges with both ends. They are listed once a part has to be chosen. */
+  steps: Span[];
   error: string;
   bytes: number;
   /** The memory that the part takes, and that all of it would. */

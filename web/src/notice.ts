@@ -11,46 +11,62 @@ function open(rank: Rank, part?: string): void {
   update();
 }
 
+const shareThatFits = (status: Status) => Math.min(1, (0.95 * status.budget) / status.wholeNeeds);
+
 const secondsThatFit = (status: Status) =>
-  Number(
-    ((status.length / 1e9) * Math.min(1, (0.95 * status.budget) / status.wholeNeeds)).toPrecision(
-      2,
-    ),
+  Number(((status.length / 1e9) * shareThatFits(status)).toPrecision(2));
+
+const stepsBetween = (status: Status, from = 0, to = Infinity) =>
+  status.steps.reduce(
+    (sum, [first, last]) => sum + Math.max(0, Math.min(last, to) - Math.max(first, from) + 1),
+    0,
   );
 
-/** Every recording has seconds, so the form starts with as many of those as fit. */
+const stepsThatFit = (status: Status) => Math.floor(stepsBetween(status) * shareThatFits(status));
+
+/** The first steps or seconds, as many as fit. */
+function firstPart(status: Status, kind: string): [string, string] {
+  if (kind === "time") return ["0", `${secondsThatFit(status) || 1}`];
+  const [[first, last]] = status.steps;
+  return [`${first}`, `${Math.min(last, first + Math.max(1, stepsThatFit(status)) - 1)}`];
+}
+
+function describeSteps(status: Status): string {
+  if (!status.steps.length) return t("It has no step marks.");
+  const ranges = status.steps.map(([first, last]) => (first < last ? `${first}–${last}` : first));
+  return t("It has the steps {}, of which about {} fit.", ranges.join(", "), stepsThatFit(status));
+}
+
+/** Steps without marks are not offered, since inferring them takes the whole recording. */
 export function partForm(rank: Rank): HTMLElement {
   const status = rank.status!;
-  const words: Record<string, string> = { steps: t("Steps"), time: t("Seconds") };
-  const [, given = "time", from = "0", to = `${secondsThatFit(status) || 1}`] =
+  const kinds: [string, string][] = [["time", t("Seconds")]];
+  if (status.steps.length) kinds.unshift(["steps", t("Steps")]);
+  const [, given = stepsThatFit(status) ? "steps" : "time", ...range] =
     status.part.match(/(\w+):(.*)-(.*)/) ?? [];
+  const [from, to] = range.length ? range : firstPart(status, given);
   const field = (ariaLabel: string, value: string) =>
     h("input", { type: "number", min: "0", step: "any", required: true, ariaLabel, value });
   const [first, last] = [field(t("From"), from), field(t("To"), to)];
   const warning = h("span", "warning");
   const oninput = () => {
     const share =
-      kind.value === "time" && status.length
-        ? ((+last.value - +first.value) * 1e9) / status.length
-        : 0;
+      kind.value === "steps"
+        ? stepsBetween(status, +first.value, +last.value) / stepsBetween(status)
+        : status.length && ((+last.value - +first.value) * 1e9) / status.length;
     const needs = status.wholeNeeds * Math.min(1, share);
     warning.textContent =
       needs > status.budget ? t("That needs {}, which is over the budget.", bytes(needs)) : "";
   };
-  const kind = select(
-    t("Kind of part"),
-    status.parts.map((each) => [each, words[each]]),
-    given,
-    () => {
-      first.value = last.value = "";
-      oninput();
-    },
-  );
+  const kind = select(t("Kind of part"), kinds, given, (value) => {
+    [first.value, last.value] = firstPart(status, value);
+    oninput();
+  });
   const onsubmit = (event: Event) => {
     event.preventDefault();
     open(rank, `${kind.value}:${first.value}-${last.value}`);
   };
-  const choice = status.parts.length
+  const choice = status.hasParts
     ? [kind, first, t("to"), last, h("button", "primary", t("Open"))]
     : [];
   return h(
@@ -82,7 +98,7 @@ export function notice(rank: Rank): HTMLElement {
     return box(t("Reading {}…", status ? `${rank.name} (${bytes(status.bytes)})` : rank.name), bar);
   }
   if (status.state === "too-large") {
-    const canNarrow = status.parts.length > 0;
+    const canNarrow = status.hasParts;
     return box(
       h(
         "div",
@@ -105,6 +121,7 @@ export function notice(rank: Rank): HTMLElement {
             duration(secondsThatFit(status) * 1e9),
           ),
         ),
+      canNarrow && h("div", {}, describeSteps(status)),
       canNarrow && h("div", {}, t("Choose a part:")),
       partForm(rank),
     );

@@ -169,6 +169,7 @@ export default {
   async choosesAPart(page) {
     await page.getByText("Choose a part").waitFor();
     await page.getByText(/It lasts .* of which about/).waitFor();
+    await page.getByText("It has the steps 1–3").waitFor();
     await page.getByLabel("To", { exact: true }).fill("0.1");
     await page.getByText("which is over the budget").waitFor();
     await page.getByLabel("Kind of part").selectOption("steps");

@@ -10,6 +10,7 @@
 #include "app/answers/memory_budget.h"
 #include "base/error.h"
 #include "base/strings.h"
+#include "read/input/marked_steps.h"
 #include "write/json_text.h"
 
 namespace npuprof::inline app::server {
@@ -21,10 +22,14 @@ int64_t length_ns(const Input& input) {
   return session ? std::max<int64_t>(session->end_ns - session->start_ns, 0) : 0;
 }
 
-// The kinds of part that the input can be narrowed to.
-std::vector<std::string_view> parts_of(const Input& input) {
-  if (!input.raw) return {};
-  return {"steps", "time"};
+std::string ranges_json(const std::set<uint32_t>& steps) {
+  std::vector<std::pair<uint32_t, uint32_t>> ranges;
+  for (const uint32_t step : steps) {
+    if (ranges.empty() || ranges.back().second + 1 != step) ranges.emplace_back(step, step);
+    ranges.back().second = step;
+  }
+  return json_list(
+      ranges, [](const auto& range) { return fmt::format("[{}, {}]", range.first, range.second); });
 }
 
 // A part takes memory by its share of the recording's time.
@@ -45,11 +50,12 @@ LoadOptions options_for(const Input& input, std::string_view part) {
   const size_t dash = std::min(range.find('-'), range.size());
   const auto first = parse_number<double>(range.substr(0, dash));
   const auto last = parse_number<double>(range.substr(std::min(dash + 1, range.size())));
-  if (std::ranges::count(parts_of(input), kind) == 0) {
-    throw UsageError(fmt::format("this input cannot be narrowed by \"{}\"", valid_utf8(kind)));
+  if (!input.raw || (kind != "steps" && kind != "time")) {
+    throw UsageError(
+        fmt::format("a part of this input cannot be chosen by \"{}\"", valid_utf8(kind)));
   }
   if (!first || !last || !(*first <= *last && *last <= kLargest)) {
-    throw UsageError("give a rising range, such as 2 to 5");
+    throw UsageError("give a range from low to high, such as 2 to 5");
   }
   if (const double seconds = static_cast<double>(length_ns(input)) / 1e9;
       kind == "time" && seconds > 0 && *first >= seconds)
@@ -90,6 +96,7 @@ void RankCache::open(size_t input, const std::string& part) {
   const bool is_whole = part.empty() || part == "all";
   const uint64_t needed_bytes =
       is_whole ? memory_for(source, raw_bytes) : memory_for_part(source, raw_bytes, part_ns);
+  if (!is_whole || needed_bytes > budget_bytes_) list_steps(entries_[input]);
   std::unique_lock lock(mutex_);
   Slot& slot = slots_[input];
   const bool is_under_way = slot.state == State::kOpen || slot.state == State::kLoading;
@@ -104,6 +111,15 @@ void RankCache::open(size_t input, const std::string& part) {
   if (!worker_.joinable()) return load(input, lock);
   queue_.push_back(input);
   wake_.notify_one();
+}
+
+void RankCache::list_steps(Entry& entry) {
+  std::unique_lock lock(mutex_);
+  if (!entry.input->raw || entry.marked_steps) return;
+  lock.unlock();
+  std::set<uint32_t> steps = list_marked_steps(*entry.input->raw);
+  lock.lock();
+  entry.marked_steps = std::move(steps);
 }
 
 std::shared_ptr<OpenRank> RankCache::find(size_t input, std::optional<std::string_view> part) {
@@ -123,7 +139,8 @@ std::string RankCache::status_json(size_t input) const {
        {"version", std::to_string(slot.version)},
        {"progress", fmt::to_string(slot.progress ? slot.progress->fraction() : 0)},
        {"part", json_string(slot.part)},
-       {"parts", json_list(parts_of(*entries_[input].input), json_string)},
+       {"hasParts", entries_[input].input->raw ? "true" : "false"},
+       {"steps", ranges_json(entries_[input].marked_steps.value_or(std::set<uint32_t>()))},
        {"error", json_string(slot.error)},
        {"bytes", std::to_string(slot.raw_bytes)},
        {"needs", std::to_string(slot.needed_bytes)},

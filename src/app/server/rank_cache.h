@@ -8,6 +8,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <thread>
@@ -49,6 +50,8 @@ class RankCache {
   struct Entry {
     const Input* input;
     size_t job;
+    // Listed once a part has to be chosen.
+    std::optional<std::set<uint32_t>> marked_steps = {};
   };
   enum class State : uint8_t { kClosed, kLoading, kOpen, kTooLarge, kFailed };
   struct Slot {
@@ -62,6 +65,7 @@ class RankCache {
     uint64_t version = 0;  // Changes whenever other data is asked for.
   };
 
+  void list_steps(Entry& entry);
   void work();
   void load(size_t input, std::unique_lock<std::mutex>& lock);
   void reserve(uint64_t bytes);

@@ -185,7 +185,7 @@ class Linker {
   std::vector<DeviceRecords> device_records_;
 };
 
-Profile load_outline(const Capture& capture, Progress& progress) {
+Profile outline_of(const Capture& capture, Progress& progress) {
   Profile outline;
   Linker(with_only_step_marks(capture), progress, outline).link();
   return outline;
@@ -219,12 +219,18 @@ Profile load_profile(const std::filesystem::path& capture_path, Progress& progre
   return load_whole(std::move(capture), of_metadata, progress);
 }
 
+Profile load_outline(const std::filesystem::path& capture_path) {
+  Health unreported;
+  Progress uncounted;
+  return outline_of(open_capture(capture_path, unreported), uncounted);
+}
+
 Profile load_profile_around(const std::filesystem::path& capture_path, const ChooseWindow& choose,
                             Progress& progress) {
   Health of_metadata;
   Capture capture = open_capture(capture_path, of_metadata);
   const Interval window =
-      can_load_part(capture) ? choose(load_outline(capture, progress)) : Interval{};
+      can_load_part(capture) ? choose(outline_of(capture, progress)) : Interval{};
   // A side falls short only while it is cut, so there are three rounds at most.
   for (Shortfall so_far;;) {
     if (window.start_ns < window.end_ns) want_around(window, so_far, capture);
