@@ -4,6 +4,7 @@ import math
 import os
 import sqlite3
 from contextlib import closing
+from itertools import groupby
 from pathlib import Path
 
 import pytest
@@ -186,3 +187,10 @@ def test_options_that_were_on_are_not_advised(shared):
     for name in ("train-2rank-text", "train-2rank-db", "train-4rank-partial"):
         for rank in ask("report", shared.root / "exports" / name)["ranks"]:
             assert not [each for each in rank["unanswered"] if "task-time" in each["msprof_option"]]
+
+
+def test_copying_gradients_out_of_their_buckets_is_not_a_second_forward_pass(shared):
+    query = "SELECT pass, operator FROM kernels ORDER BY start_ns"
+    rows = ask("sql", results_of(shared, "train-2rank-text"), query)
+    passes = [name for name, _ in groupby(row["pass"] for row in rows)]
+    assert passes == ["forward", "backward", "optimizer"]

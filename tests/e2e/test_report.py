@@ -220,3 +220,11 @@ def test_ranks_can_be_chosen(shared):
     path = shared.root / "exports/train-4rank-partial"
     assert [rank["rank"] for rank in ask("report", path, "--ranks", "2-")["ranks"]] == [2, 3]
     assert "has none of them" in npuprof("report", path, "--ranks", "7", status=2).stderr
+
+
+@pytest.mark.parametrize("queue", ["on", "off"])
+def test_a_marked_range_has_its_kernels_also_on_the_task_queue(tmp_path, queue):
+    simulate(tmp_path, f"--framework pt --ranks 1 --layers 1 --task-queue {queue}")
+    (marked,) = ask("sql", tmp_path, "SELECT kernels FROM modules WHERE name = 'step 2'")
+    (launched,) = ask("sql", tmp_path, "SELECT count(*) AS kernels FROM kernels WHERE step = '2'")
+    assert marked == launched and marked["kernels"] > 20

@@ -112,7 +112,19 @@ void HostContext::place(Row row, absl::flat_hash_map<uint32_t, Row>& forward_by_
 
 // Without a framework, the launch's time tells the marked range.
 Row HostContext::span_of(const Work& work) const {
-  if (work.op != kNoRow || work.launch_ns == kNoTime) return work.op;
+  return work.op != kNoRow ? work.op : mark_around_launch(work);
+}
+
+// torch_npu hands a range with a stream to its task queue, as it does the launches. Such a range is
+// on the queue's thread, and so does not enclose the operators.
+Row HostContext::range_on_queue(const Work& work) const {
+  if (work.op == kNoRow || trace_.operators[work.op].thread == work.launch_thread) return kNoRow;
+  const Row mark = mark_around_launch(work);
+  return mark == kNoRow ? kNoRow : spans_[mark].nodes[kRange];
+}
+
+Row HostContext::mark_around_launch(const Work& work) const {
+  if (work.launch_ns == kNoTime) return kNoRow;
   const auto marks = marks_.find(work.launch_thread);
   if (marks == marks_.end()) return kNoRow;
   const auto later = std::ranges::upper_bound(
@@ -125,7 +137,14 @@ Row HostContext::span_of(const Work& work) const {
 
 HostContext::Nodes HostContext::nodes_of(const Work& work) const {
   const Row span = span_of(work);
-  return span == kNoRow ? OfSpan().nodes : spans_[span].nodes;
+  Nodes nodes = span == kNoRow ? OfSpan().nodes : spans_[span].nodes;
+  if (nodes[kRange] == kNoRow) nodes[kRange] = range_on_queue(work);
+  return nodes;
+}
+
+Row HostContext::root_of(Row node) const {
+  while (node != kNoRow && nodes_[node].parent != kNoRow) node = nodes_[node].parent;
+  return node;
 }
 
 std::string HostContext::path_of(Row node) const {
@@ -169,10 +188,15 @@ AnswerTable HostContext::sum(size_t most_of_a_kind) const {
   for (const Work& kernel : nodes_.empty() ? std::span<const Work>() : trace_.kernels) {
     const Row span = span_of(kernel);
     if (span == kNoRow) continue;
-    for_each_above(spans_[span].nodes, [&](Sum& sum) {
+    const auto add_kernel = [&](Sum& sum) {
       ++sum.kernels;
       sum.device_ns[spans_[span].is_backward ? 1 : 0] += static_cast<double>(kernel.duration_ns());
-    });
+    };
+    for_each_above(spans_[span].nodes, add_kernel);
+    // A range of that name on both threads has the kernel already.
+    if (const Row range = range_on_queue(kernel);
+        root_of(range) != root_of(spans_[span].nodes[kRange]))
+      for_each_above({kNoRow, range, kNoRow}, add_kernel);
   }
   // A parent weighs at least as much as its child, so the heaviest nodes still make a tree.
   Column<Row> rows =

@@ -50,6 +50,9 @@ class HostContext {
   Row node_for(Kind kind, Row parent, std::string_view name);
   void place(Row row, absl::flat_hash_map<uint32_t, Row>& forward_by_sequence);
   Row span_of(const Work& work) const;
+  Row mark_around_launch(const Work& work) const;
+  Row range_on_queue(const Work& work) const;
+  Row root_of(Row node) const;
 
   const Trace& trace_;
   std::vector<OfSpan> spans_;  // Indexed like Trace::operators.

@@ -101,10 +101,22 @@ class StructureFinder {
       trace_.is_training |= pass != TrainingPass::kNone;
     }
     if (std::ranges::count(of_operators, TrainingPass::kBackward) == 0) return;
-    for (size_t row = 0; row < trace_.kernels.size(); ++row) {
-      TrainingPass& pass = trace_.places[row].pass;
-      if (pass == TrainingPass::kNone && trace_.kernels[row].op != kNoRow)
-        pass = TrainingPass::kForward;
+    TrainingPass before = TrainingPass::kNone;
+    for (size_t first = 0, end = 0; first < trace_.places.size(); first = ++end) {
+      const auto pass_at = [&](size_t row) {
+        return row < trace_.places.size() ? trace_.places[row].pass : TrainingPass::kForward;
+      };
+      while (pass_at(end) == TrainingPass::kNone) ++end;
+      // What runs between autograd and the optimizer finishes the gradients: it clips them, or
+      // copies them out of their buckets. Any other operator's kernel is of the forward pass.
+      const bool finishes_gradients =
+          before == TrainingPass::kBackward && pass_at(end) == TrainingPass::kOptimizer;
+      for (size_t row = first; row < end; ++row) {
+        if (trace_.kernels[row].op != kNoRow)
+          trace_.places[row].pass =
+              finishes_gradients ? TrainingPass::kBackward : TrainingPass::kForward;
+      }
+      before = pass_at(end);
     }
   }
 
