@@ -30,7 +30,7 @@ def test_a_steady_change_is_told_from_a_larger_unsteady_one(tmp_path):
     unmatched = {name: each["verdict"] for name, each in by_name(operators, "unmatched").items()}
     assert unmatched == {"old": "only before", "new": "only after"}
     assert operators["matched_share_before"] == pytest.approx(300.5 / 330.5, rel=1e-5)
-    assert "No match for 2" in npuprof("diff", before, after).stdout
+    assert "Only one side has 2 of these" in npuprof("diff", before, after).stdout
 
 
 def test_fail_above_passes_jitter_and_fails_a_slower_job(tmp_path):

@@ -64,3 +64,9 @@ def test_only_what_is_worse_than_usual_has_the_alarm_colour(tmp_path):
         _, page, _, _ = write_all(tmp_path, "cluster", tmp_path / name)
         counts.append(len(re.findall('<td[^>]* style="background', page)))
     assert counts[0] == 0 and counts[1] >= 2
+
+
+def test_a_pipeline_stage_with_more_work_has_no_alarm_colour(tmp_path):
+    simulate(tmp_path / "job", "--ranks 8 --pipeline-parallel 2 --layers 2")
+    _, page, _, _ = write_all(tmp_path, "cluster", tmp_path / "job")
+    assert 'class="heat"' in page and not re.search('<td[^>]* style="background', page)

@@ -63,7 +63,10 @@ function warnings(): string[] {
   const concerned = state.tab === "timeline" ? shownRanks() : [currentRank()];
   return concerned.flatMap(({ isOpen, outline, status, name }) => {
     if (!isOpen) return [];
-    const lines = outline!.damage.slice(0, 1).map((each) => t("Damaged: {}", each));
+    // The folders would push the cause off the line. The Health tab has them.
+    const lines = outline!.damage
+      .slice(0, 1)
+      .map((each) => t("Damaged: {}", each.replace(/^[^:]*\/(?=[^:]*: )/, "")));
     if (outline!.damage.length > 1) lines[0] += ` ${t("(Health lists more.)")}`;
     if (status!.needs > status!.budget)
       lines.push(

@@ -22,8 +22,8 @@ void require_known(const std::string& remedy) {
   for (const Pattern& pattern : fusion_patterns()) known.insert(pattern.key);
   known.insert({undone_cast_pattern().key, repeated_run_pattern().key});
   if (!known.contains(remedy))
-    throw UsageError(
-        fmt::format("there is no change \"{:.80}\"; there are {}", remedy, fmt::join(known, ", ")));
+    throw UsageError(fmt::format("there is no change named \"{:.80}\"; choose from {}", remedy,
+                                 fmt::join(known, ", ")));
 }
 
 Diagnosis scale_type(const Evidence& evidence, const std::string& type, double factor) {

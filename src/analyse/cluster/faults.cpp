@@ -122,18 +122,10 @@ class FaultFinder {
   }
 
  private:
-  // In a pipeline, the first and the last stage differ also in their kernels.
   std::vector<Peers> sort_into_roles() const {
-    const bool tell_kernels_apart = std::ranges::all_of(ranks_, [](const RankSummary& rank) {
-      return rank.has_kernels && std::ranges::any_of(rank.lanes, &Lane::is_point_to_point);
-    });
+    const std::vector<uint64_t> of_ranks = roles_of(ranks_);
     std::map<uint64_t, Peers> by_role;
-    for (const RankSummary& rank : ranks_) {
-      uint64_t role = rank.role;
-      for (const TypeTime& time : rank.kernel_types)
-        role += tell_kernels_apart ? std::hash<std::string>()(time.type) : 0;
-      by_role[role].push_back(&rank);
-    }
+    for (size_t row = 0; row < ranks_.size(); ++row) by_role[of_ranks[row]].push_back(&ranks_[row]);
     std::vector<Peers> roles;
     roles.reserve(by_role.size());
     for (auto& entry : by_role) roles.push_back(std::move(entry.second));
@@ -266,14 +258,14 @@ class FaultFinder {
       const double ns = excess_ns(link) / steps_in(*std::ranges::lower_bound(
                                               ranks_, link->source, {}, &RankSummary::rank));
       if (ns <= least_ns_ || link->ns < kLeastLinkSlowdown * link->usual_ns) continue;
-      faults_.push_back(
-          {Fault::kSlowLink,
-           {ends.first, ends.second},
-           {},
-           ns,
-           say("The {} link from rank {} to {} carries {:.1f} GB/s, and like links {:.1f}",
-               link->medium, link->source, link->destination, link->bytes / link->ns,
-               link->bytes / link->usual_ns)});
+      faults_.push_back({Fault::kSlowLink,
+                         {ends.first, ends.second},
+                         {},
+                         ns,
+                         say("The {} link from rank {} to {} carries {:.1f} GB/s, where similar "
+                             "links carry {:.1f}",
+                             link->medium, link->source, link->destination, link->bytes / link->ns,
+                             link->bytes / link->usual_ns)});
     }
   }
 
@@ -292,6 +284,20 @@ double usual_step_ns(std::span<const RankSummary> ranks) {
                          per_step(rank, &TimeSplit::exposed_ns));
   }
   return lower_median(lengths_ns);
+}
+
+// In a pipeline, the first and the last stage differ also in their kernels.
+std::vector<uint64_t> roles_of(std::span<const RankSummary> ranks) {
+  const bool tell_kernels_apart = std::ranges::all_of(ranks, [](const RankSummary& rank) {
+    return rank.has_kernels && std::ranges::any_of(rank.lanes, &Lane::is_point_to_point);
+  });
+  std::vector<uint64_t> roles;
+  for (const RankSummary& rank : ranks) {
+    uint64_t& role = roles.emplace_back(rank.role);
+    for (const TypeTime& time : rank.kernel_types)
+      role += tell_kernels_apart ? std::hash<std::string>()(time.type) : 0;
+  }
+  return roles;
 }
 
 std::vector<Fault> find_faults(std::span<const RankSummary> ranks, const Matching& matching,

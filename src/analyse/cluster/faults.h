@@ -53,6 +53,9 @@ inline bool has_length(Interval span) { return span.end_ns > span.start_ns; }
 std::vector<Fault> find_faults(std::span<const RankSummary> ranks, const Matching& matching,
                                std::span<const Link> links);
 
+// For each rank, a number that it shares with the ranks that do the same work.
+std::vector<uint64_t> roles_of(std::span<const RankSummary> ranks);
+
 // The mean length of a step, on a typical rank.
 double usual_step_ns(std::span<const RankSummary> ranks);
 

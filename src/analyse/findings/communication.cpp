@@ -172,9 +172,9 @@ class CommunicationFinder {
     }
     if (worst.second != nullptr &&
         static_cast<double>(worst.second->waited_ns) > kShareOfLateRank * all_ns) {
-      late.summary =
-          say("{} waited for other ranks to arrive, {} of that for {}", waiting_.count(),
-              show_time(worst.second->waited_ns), describe_peer(*worst.first, *worst.second));
+      late.summary = say("{} waited for other ranks to arrive; {} of their waiting was for {}",
+                         waiting_.count(), show_time(worst.second->waited_ns),
+                         describe_peer(*worst.first, *worst.second));
       if (worst.second->rank != kNoPlace) late.peer_rank = worst.second->rank;
     }
     waiting_.finish(std::move(late), {0.5, 1, 1}, all);

@@ -97,6 +97,7 @@ class ClusterWriter {
                     {{field("rank", "Rank", Unit::kCount)}}};
     std::vector<Field>& fields = section.table.fields;
     add_split_fields(fields);
+    section.bar_parts = split_series();
     fields.insert(fields.end(), {field("waited_us", "Waited", Unit::kTime),
                                  field("clock_offset_us", "Clock", Unit::kTimeChange),
                                  field("pipeline_bubble_share", "Pipeline bubble", Unit::kShare)});
@@ -127,6 +128,7 @@ class ClusterWriter {
           field("other_us", "Other", Unit::kTime)}}};
     if (!cluster_.gathered.absent_ranks.empty())
       section.lines = {say("Waiting for an absent rank counts as communicating here.")};
+    section.bar_parts = {say("Computing"), say("Communicating"), say("Other")};
     const std::vector<PathShare> shares = shares_of(cluster_.path);
     for (const PathShare& share : first_of(shares, is_page_ ? 32 : 4)) {
       const int64_t other_ns =
@@ -162,20 +164,22 @@ class ClusterWriter {
     const auto own_ms = [](const StepSummary& step) {
       return static_cast<double>(step.split.computing_ns + step.split.idle_ns) / 1e6;
     };
+    const std::vector<uint64_t> roles = roles_of(ranks_);
     for (const StepSummary& first : first_of(ranks_.front().steps, 32)) {
       const size_t step = map.rows.size();
       map.rows.push_back(first.id);
       auto& cells = map.cells.emplace_back(map.columns.size());
       std::map<uint64_t, std::vector<double>> by_role;
-      for (const RankSummary& rank : ranks_) {
-        if (step < rank.steps.size()) by_role[rank.role].push_back(own_ms(rank.steps[step]));
+      for (size_t row = 0; row < ranks_.size(); ++row) {
+        if (step < ranks_[row].steps.size())
+          by_role[roles[row]].push_back(own_ms(ranks_[row].steps[step]));
       }
       for (auto& entry : by_role) entry.second = {lower_median(entry.second)};
       for (size_t row = 0; row < ranks_.size(); ++row) {
         const RankSummary& rank = ranks_[row];
         if (step >= rank.steps.size()) continue;
         const double ms = own_ms(rank.steps[step]);
-        keep_worse({ms, share_of(ms, by_role[rank.role].front()) - 1,
+        keep_worse({ms, share_of(ms, by_role[roles[row]].front()) - 1,
                     Spot{rank.rank, rank.steps[step].span}},
                    cells[row / ranks_per_cell()]);
       }
@@ -185,12 +189,12 @@ class ClusterWriter {
 
   // A lane for each of the largest groups on each rank. The waiting is split by the peer.
   Section waits() const {
-    BlockChart chart{{say("Transfer"), say("Waiting"), say("Not split")}};
+    BlockChart chart{wait_series()};
     for (const RankSummary& rank : ranks_) {
       for (const GroupTime& group :
            first_of(rank.groups, std::max<size_t>(1, kMaxLanes / ranks_.size()))) {
         if (chart.lanes.size() == kMaxLanes) break;
-        chart.lanes.emplace_back(say("Rank {}, {:.7}", rank.rank, label_of(group)));
+        chart.lanes.emplace_back(say("Rank {}, group {:.7}", rank.rank, label_of(group)));
         double until_ns = 0;
         const auto add = [&](int64_t ns, size_t series, std::string label,
                              std::optional<Spot> spot = {}) {

@@ -137,9 +137,10 @@ Section aspect_section(const Diff& diff, size_t index, Room room) {
   for (const Difference& change : first_of(aspect.unmatched, room == Room::kPage ? 25 : 2))
     add_row(change, is_total, section.table);
   if (!aspect.unmatched.empty()) {
-    section.lines = {say("No match for {}: {} of the time before, and {} after",
-                         aspect.unmatched.size(), show_share(1 - aspect.matched_before),
-                         show_share(1 - aspect.matched_after))};
+    section.lines = {
+        say("Only one side has {} of these. They take {} of the time before, and {} after.",
+            aspect.unmatched.size(), show_share(1 - aspect.matched_before),
+            show_share(1 - aspect.matched_after))};
   }
   return section;
 }

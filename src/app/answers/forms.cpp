@@ -45,6 +45,8 @@ JsonMembers with_split(JsonMembers members, const TimeSplit& split) {
   return members;
 }
 
+std::vector<Phrase> wait_series() { return {say("Transfer"), say("Waiting"), say("Not split")}; }
+
 std::vector<Phrase> split_series() {
   return {say("Computing"), say("Exposed communication"), say("Idle")};
 }

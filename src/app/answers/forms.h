@@ -28,6 +28,8 @@ JsonMembers common_members(const Phrase& verdict, std::span<const Phrase> caveat
 JsonMembers with_split(JsonMembers members, const TimeSplit& split);
 
 std::vector<Phrase> split_series();
+// The parts of a collective's time.
+std::vector<Phrase> wait_series();
 // The meaning of the words that the time split and the findings use.
 std::vector<std::pair<Phrase, Phrase>> common_terms();
 

@@ -29,6 +29,13 @@ Section overview(std::span<const RankReport> ranks, Room room) {
   const size_t most_of_a_run = room == Room::kPage ? kMaxRows : has_runs ? 2 : 4;
   Section section{say("Where the time goes"), {}, {{field("run", "Run"), field("rank", "Rank")}}};
   add_split_fields(section.table.fields);
+  section.bar_parts = split_series();
+  // Runs may have recorded different numbers of steps.
+  if (has_runs) {
+    section.table.fields.insert(
+        section.table.fields.end(),
+        {field("steps", "Steps", Unit::kCount), field("step_us", "Mean step", Unit::kTime)});
+  }
   int64_t longest_ns = 0;
   for (const RankReport& rank : ranks) longest_ns = std::max(longest_ns, rank.split.total_ns());
   std::map<std::string_view, size_t> ranks_by_run;
@@ -37,6 +44,12 @@ Section overview(std::span<const RankReport> ranks, Room room) {
     if (place >= most_of_a_run || (place > 0 && section.table.rows.size() >= kMaxRows)) continue;
     AnswerRow& row = section.table.rows.emplace_back(AnswerRow{{rank.run, label_of(rank, ranks)}});
     add_split(rank.split, static_cast<double>(longest_ns), row);
+    if (!has_runs) continue;
+    if (rank.step_origin != StepOrigin::kNone) {
+      row.values.emplace_back(rank.steps);
+      row.values.emplace_back(share_of(rank.split.total_ns(), rank.steps));
+    }
+    row.values.resize(section.table.fields.size());
   }
   if (has_runs) {
     section.lines = {say("{} with {} in all; --run and --ranks choose among them",

@@ -27,10 +27,11 @@ class RankWriter {
     }
     add_kernels();
     if (is_page_) {
-      add(say("Collectives"), details_.collectives);
+      add(say("Collectives"), details_.collectives).bar_parts = wait_series();
       add(say("Waiting and transfer, by group and peer"),
           details_.peers.showing(
-              {"group_name", "", "count", "total_us", "waited_us", "transfer_us", "bytes"}));
+              {"group_name", "", "count", "total_us", "waited_us", "transfer_us", "bytes"}))
+          .bar_parts = wait_series();
       add_idle_time();
       add_memory();
     }
@@ -60,6 +61,11 @@ class RankWriter {
               "with care.",
               100 * error));
     if (!is_page_) return;
+    section.bar_parts = {say("Step after it"), say("Further gain")};
+    if (replay.recorded_ns * replay.steps >
+        (1 + kTrustedReplayError) * static_cast<double>(rank_.split.total_ns()))
+      add_sentence(say("These steps include the host's time before the first kernel."),
+                   section.lines.front());
     for (AnswerRow& row : section.table.rows) add_assumption(section.table, row);
   }
 
@@ -73,8 +79,9 @@ class RankWriter {
     AnswerTable findings = details_.findings;
     if (is_page_) {
       for (AnswerRow& row : findings.rows) add_assumption(findings, row);
-      add(say("All findings"), std::move(findings)).lines = {
-          say("Each gain is an estimate for that change alone.")};
+      Section& section = add(say("All findings"), std::move(findings));
+      section.lines = {say("Each gain is an estimate for that change alone.")};
+      section.bar_parts = {say("Likely gain"), {}, say("Largest gain")};
       if (details_.findings.rows.empty()) sections_.pop_back();
       return;
     }
@@ -146,6 +153,7 @@ class RankWriter {
   void add_steps() {
     if (rank_.steps == 0) return;
     Section& section = add(say("Steps"), details_.phases);
+    section.bar_parts = split_series();
     section.lines = {describe_steps()};
     section.lines.back().append(describe_layers(), {"; ", "；"});
     if (const Phrase first = describe_first_step(); !first.empty()) section.lines.push_back(first);
@@ -174,6 +182,7 @@ class RankWriter {
         return details_.modules.at(row, "kind").text() != wanted;
       });
       Section& section = add(title, wanted == "module" ? table : table.first(12));
+      section.bar_parts = {say("forward"), say("backward")};
       if (wanted != "module" || table.rows.empty()) continue;
       section.chart = flame_chart(table);
       section.folds_table = true;
@@ -216,8 +225,8 @@ class RankWriter {
     add(say("Kernels by phase"), details_.kernels_by_phase.first(20));
     Section& by_shape = add(say("Kernels by shape"),
                             details_.kernels_by_shape.showing(
-                                {"type", "count", "total_us", "p50_us", "bound", "bound_share",
-                                 "tflops", "gb_per_s", "headroom_us", "shapes"}));
+                                {"type", "count", "total_us", "p50_us", "bound", "busiest_pipe",
+                                 "bound_share", "tflops", "gb_per_s", "headroom_us", "shapes"}));
     if (Roofline roofline = roofline_of(details_.kernels_by_shape, details_.peaks);
         !roofline.points.empty())
       by_shape.chart = std::move(roofline);

@@ -10,9 +10,9 @@ constexpr double kBlocksAcross = 1500;
 Phrase verdict_of(const WhatIf& rank) {
   const ReplayCheck& replay = rank.replay;
   if (rank.changes.rows.empty()) {
-    return say("Unchanged, the replay gives {} for a step that was recorded as {} ({:+.2f}%).",
+    return say("Unchanged, the replay gives {} for a step that was recorded as {} ({:.2f}% off).",
                show_time(replay.replayed_ns), show_time(replay.recorded_ns),
-               100 * (share_of(replay.replayed_ns, replay.recorded_ns) - 1));
+               100 * std::abs(share_of(replay.replayed_ns, replay.recorded_ns) - 1));
   }
   const Phrase range = show_range(rank.low_ns, rank.high_ns);
   return say("By estimate, a step would take {} instead of {} ({:+.1f}%).",

@@ -17,13 +17,16 @@ constexpr double kLeft = 100, kTop = 10, kWidth = 790, kHeight = 150, kBelow = 2
 
 std::string figure(const std::vector<Phrase>& series, Language language, double height,
                    const std::string& marks) {
-  std::string html = "<figure><figcaption>";
-  for (size_t index = 0; index < series.size(); ++index)
-    html += fmt::format(R"(<span><i class="part{}"></i>{}</span>)", index,
-                        escape_html(series[index].in(language)));
-  return html +
-         fmt::format(R"(</figcaption><svg viewBox="0 0 900 {:.0f}" role="img">{}</svg></figure>)",
-                     kTop + height + kBelow, marks);
+  return fmt::format(
+      R"(<figure><figcaption>{}</figcaption><svg viewBox="0 0 900 {:.0f}" role="img">{}</svg></figure>)",
+      legend_html(series, language), kTop + height + kBelow, marks);
+}
+
+// The label, cut to so many letters with an ellipsis.
+std::string shortened(const std::string& label, size_t letters) {
+  return fmt::format("{:.{}}", label, letters) == label
+             ? label
+             : fmt::format("{:.{}}…", label, letters - 1);
 }
 
 std::string label_at(double x, double y, const char* anchor, std::string_view label) {
@@ -52,6 +55,16 @@ std::string escape_html(std::string_view text) {
   return absl::StrReplaceAll(
       valid_utf8(printable(text)),
       {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}, {"'", "&#39;"}});
+}
+
+std::string legend_html(std::span<const Phrase> series, Language language) {
+  std::string html;
+  for (size_t index = 0; index < series.size(); ++index) {
+    if (series[index].empty()) continue;
+    html += fmt::format(R"(<span><i class="part{}"></i>{}</span>)", index,
+                        escape_html(series[index].in(language)));
+  }
+  return html;
 }
 
 std::string spot_attributes(const std::optional<Spot>& spot) {
@@ -87,26 +100,26 @@ std::string chart_html(const StackChart& chart, Language language) {
 }
 
 std::string chart_html(const LineChart& chart, Language language) {
-  double first = 0, last = 0, highest = 0;
+  double last = 0, highest = 0;
   for (const auto& points : chart.points) {
     for (const auto& [ns, bytes] : points) {
-      first = std::min(first, ns);
       last = std::max(last, ns);
       highest = std::max(highest, bytes);
     }
   }
   std::string marks = rules(show_bytes(highest), show_bytes(highest / 2)) +
-                      label_below(kLeft, "start", show_time(first)) +
+                      label_below(kLeft, "start", "0") +
                       label_below(kLeft + kWidth, "end", show_time(last));
   for (size_t index = 0; index < chart.points.size(); ++index) {
     std::string path;
     for (const auto& [ns, bytes] : chart.points[index]) {
-      const double x = kLeft + kWidth * share_of(ns - first, last - first);
+      const double x = kLeft + kWidth * share_of(std::max(0.0, ns), last);
       const double y = kTop + kHeight * (1 - share_of(bytes, highest));
       path +=
           path.empty() ? fmt::format("M{:.1f} {:.1f}", x, y) : fmt::format("H{:.1f}V{:.1f}", x, y);
     }
-    marks += fmt::format(R"(<path class="line part{}" d="{}"/>)", index, path);
+    // A level holds until it changes.
+    marks += fmt::format(R"(<path class="line part{}" d="{}H{}"/>)", index, path, kLeft + kWidth);
   }
   return figure(chart.series, language, kHeight, marks);
 }
@@ -199,17 +212,17 @@ std::string chart_html(const Roofline& chart, Language language) {
 }
 
 std::string chart_html(const BlockChart& chart, Language language) {
-  constexpr double kLane = 20, kLetter = 6.5, kNarrowest = 0.4;
+  constexpr double kLane = 20, kLeftOfLanes = 130, kLetter = 6.5, kNarrowest = 0.4;
   const double height = kLane * static_cast<double>(chart.lanes.size());
   const bool has_names =
       std::ranges::any_of(chart.lanes, [](const Phrase& lane) { return !lane.empty(); });
-  const double left = has_names ? kLeft : 0, whole = kLeft + kWidth - left;
+  const double left = has_names ? kLeftOfLanes : 0, whole = kLeft + kWidth - left;
   double last_ns = 0;
   for (const BlockChart::Block& block : chart.blocks) last_ns = std::max(last_ns, block.end_ns);
   std::string marks = label_below(left, "start", "0", height) +
                       label_below(left + whole, "end", show_time(last_ns), height);
   for (size_t lane = 0; lane < chart.lanes.size(); ++lane)
-    marks += label_at(kLeft - 6, kTop + kLane * static_cast<double>(lane) + 13, "end",
+    marks += label_at(left - 6, kTop + kLane * static_cast<double>(lane) + 13, "end",
                       chart.lanes[lane].in(language));
   for (const BlockChart::Block& block : chart.blocks) {
     const double x = left + whole * share_of(block.start_ns, last_ns),
@@ -223,9 +236,9 @@ std::string chart_html(const BlockChart& chart, Language language) {
         escape_html(chart.series[block.series].in(language)),
         show_time(block.end_ns - block.start_ns));
     if (const auto letters = static_cast<size_t>(std::max(0.0, width - 6) / kLetter);
-        letters >= 3 && !block.label.empty())
+        letters >= 4 && !block.label.empty())
       marks += fmt::format(R"(<text class="on" x="{:.1f}" y="{:.1f}">{}</text>)", x + 3, y + 13,
-                           escape_html(fmt::format("{:.{}}", block.label, letters)));
+                           escape_html(shortened(block.label, letters)));
   }
   return figure(chart.series, language, height, marks);
 }

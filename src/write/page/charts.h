@@ -8,6 +8,8 @@
 namespace npuprof::inline write {
 
 std::string escape_html(std::string_view text);
+// A colour and a name for each series that has a name.
+std::string legend_html(std::span<const Phrase> series, Language language);
 // The attributes by which the viewer finds a spot. They are empty without one.
 std::string spot_attributes(const std::optional<Spot>& spot);
 

@@ -67,6 +67,8 @@ struct Section {
   std::variant<std::monostate, StackChart, LineChart, HeatMap, Roofline, BlockChart> chart = {};
   // On a page, neighbouring sections with the same fold are hidden behind it until it is opened.
   Phrase fold = {};
+  // What the parts of the table's bars are. A part that no bar has gets no entry in the legend.
+  std::vector<Phrase> bar_parts = {};
   bool folds_table = false;  // The chart says enough, so a page hides the table likewise.
 };
 

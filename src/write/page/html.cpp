@@ -22,8 +22,8 @@ constexpr std::string_view kStyle = R"css(
 .answer dt{font-weight:600;margin-top:6px}
 .answer dd{margin:0}
 .answer figure{margin:10px 0;overflow-x:auto}
-.answer figcaption{color:var(--faint);font-size:12px}
-.answer figcaption span{margin-right:16px;white-space:nowrap}
+.answer figcaption,.answer .legend{color:var(--faint);font-size:12px}
+.answer figcaption span,.answer .legend span{margin-right:16px;white-space:nowrap}
 .answer svg{width:100%;max-width:1000px}
 .answer svg text{fill:var(--faint);font-size:11px}
 .answer svg text.on{fill:#fff;pointer-events:none}
@@ -34,13 +34,15 @@ constexpr std::string_view kStyle = R"css(
 .answer circle{fill:var(--part);fill-opacity:.65}
 .answer .line{fill:none;stroke:var(--part);stroke-width:1.5}
 .answer i{display:inline-block;height:10px;background:var(--part)}
-.answer figcaption i{width:10px;margin-right:5px}
+.answer figcaption i,.answer .legend i{width:10px;margin-right:5px}
 .answer .rows{overflow-x:auto}
 .answer table{border-collapse:collapse;font-variant-numeric:tabular-nums;margin-top:6px}
 .answer th{color:var(--faint);font-weight:500;text-align:left;vertical-align:bottom}
-.answer th,.answer td{padding:3px 14px 3px 0}
+.answer th,.answer td{padding:3px 18px 3px 0}
 .answer td{border-top:1px solid var(--rule);vertical-align:top;white-space:nowrap}
 .answer td.long{white-space:normal;overflow-wrap:anywhere;min-width:170px;max-width:620px}
+.answer .cut{display:-webkit-box;-webkit-box-orient:vertical;-webkit-line-clamp:2;overflow:hidden}
+.answer code{font:.95em ui-monospace,monospace}
 .answer .number{text-align:right}
 .answer tr.bad td{color:var(--alarm);font-weight:600}
 .answer .bar{width:120px;min-width:70px;padding-right:0}
@@ -53,6 +55,17 @@ constexpr std::string_view kStyle = R"css(
 
 // Text beyond this length may be wrapped, so that a table fits the screen.
 constexpr size_t kLongText = 24;
+// A longer name or list of shapes shows two lines, and the rest under the pointer.
+constexpr size_t kVeryLongText = 100;
+
+// Advice has commands between backticks.
+std::string with_code(std::string html) {
+  for (size_t open = 0, close = 0; (open = html.find("`npuprof ", close)) != std::string::npos &&
+                                   (close = html.find('`', open + 1)) != std::string::npos;) {
+    html.replace(close, 1, "</code>").replace(open, 1, "<code>");
+  }
+  return html;
+}
 
 class HtmlWriter {
  public:
@@ -96,14 +109,26 @@ class HtmlWriter {
  private:
   std::string body_of(const Section& section) const {
     std::string body;
-    for (const Phrase& line : section.lines) body += "<p>" + text(line) + "</p>\n";
+    for (const Phrase& line : section.lines) body += "<p>" + with_code(text(line)) + "</p>\n";
     const std::string chart =
         std::visit([&](const auto& each) { return chart_html(each, language_); }, section.chart);
-    const std::string table = table_html(section.table);
+    const std::string table = legend_of_bars(section) + table_html(section.table);
     if (!section.folds_table || table.empty() || chart.empty()) return body + chart + table;
     return body + chart +
            fmt::format("<details><summary>{}</summary>{}</details>",
                        text(how_many(section.table.rows.size(), "Show {} rows")), table);
+  }
+
+  std::string legend_of_bars(const Section& section) const {
+    std::vector<Phrase> parts = section.bar_parts;
+    for (size_t part = 0; part < parts.size(); ++part) {
+      const auto has_it = [&](const AnswerRow& row) {
+        return part < row.bar.size() && row.bar[part] > 0;
+      };
+      if (std::ranges::none_of(section.table.rows, has_it)) parts[part] = {};
+    }
+    const std::string legend = legend_html(parts, language_);
+    return legend.empty() ? "" : R"(<p class="legend">)" + legend + "</p>";
   }
 
   // Each number also has its exact value, for the viewer's CSV files.
@@ -120,9 +145,12 @@ class HtmlWriter {
       return fmt::format(R"(<td class="number" data-value="{:.15g}">{}</td>)",
                          is_time(own.unit) ? exact / 1e3 : exact, escape_html(shown));
     }
+    if (shown.size() > kVeryLongText && !has_detail)
+      return fmt::format(R"(<td class="long" title="{0}"><div class="cut">{0}</div></td>)",
+                         escape_html(shown));
     return fmt::format(
         "<td{}>{}{}</td>", shown.size() > kLongText || has_detail ? R"( class="long")" : "",
-        escape_html(shown), has_detail ? "<small>" + text(row.detail) + "</small>" : "");
+        escape_html(shown), has_detail ? "<small>" + with_code(text(row.detail)) + "</small>" : "");
   }
 
   static bool is_time(Unit unit) { return unit >= Unit::kTime && unit <= Unit::kMoment; }

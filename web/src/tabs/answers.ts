@@ -8,6 +8,18 @@ import { jumpToWallTime } from "../timeline/navigate";
 import { counted, later, t } from "../words";
 import { Tab, whenChanged } from "./tab";
 
+/** A long answer has its contents beside it. */
+function withContents(element: HTMLElement): HTMLElement {
+  const FEWEST_SECTIONS = 5;
+  const headings = [...element.querySelectorAll<HTMLElement>(":scope > section > h2")];
+  if (headings.length < FEWEST_SECTIONS) return element;
+  const links = headings.map((heading) =>
+    button(heading.textContent!, () => heading.scrollIntoView(), "link"),
+  );
+  const contents = h("nav", { className: "contents", ariaLabel: t("Contents") }, ...links);
+  return h("div", "with-contents", contents, element);
+}
+
 /** The server has escaped all names in it. Rows and shapes that have a time lead to the timeline. */
 function answer(
   html: string,
@@ -28,7 +40,7 @@ function answer(
     const name = table.closest("section")?.querySelector("h2")?.textContent ?? "table";
     table.parentElement!.after(takeAway(name, () => rowsOf(table)));
   }
-  return element;
+  return withContents(element);
 }
 
 function rankTab(name: string, wait: string, subject: "report" | "health"): Tab {
