@@ -40,7 +40,7 @@ def recorded_folder(profiler: Any) -> Path:
     # An empty path would mean the current folder, with all the captures under it.
     if not folder:
         causes = (
-            f", as {name} is set: a job that msprof or `npuprof record` runs is recorded by that"
+            f", as {name} is set: msprof or `npuprof record` runs this job, and records it instead"
             for name in _MSPROF_VARIABLES
             if os.environ.get(name)
         )
@@ -148,7 +148,7 @@ def tensorboard_trace_handler(
         try:
             own = tell_framework(name, folder, worker_name)
         except Exception as error:
-            _log.error("%s refuses %s, and records where it would without: %s", name, folder, error)
+            _log.error("%s refuses %s, and uses its default folder: %s", name, folder, error)
             handler.is_unheard = False
             continue
         if own is not None:

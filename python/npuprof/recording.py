@@ -93,7 +93,7 @@ def open(path: str | os.PathLike[str], steps: int | tuple[int, int] | None = Non
     """
     span = (steps, steps) if isinstance(steps, int) else steps
     if span is not None and not 0 <= span[0] <= span[1] < 2**32:
-        raise ValueError(f"steps: {steps!r} is not a step or a rising pair of steps")
+        raise ValueError(f"steps: {steps!r} is not a step, or a pair of a first and a last step")
     first, last = ("", "") if span is None else map(operator.index, span)
     server = TableServer(path)
     opened = server.ask_first("open", first, last)

@@ -113,7 +113,7 @@ aclError list_features(bool with_chips_own, size_t* count, void** features) {
       {nullptr, "MemoryAccess", nullptr, "1", "2", "all", "all", "counters of memory accesses"}};
   return guarded(kAclCodes, [&] {
     require(count != nullptr && features != nullptr && *features == nullptr,
-            ACL_ERROR_INVALID_PARAM, "allowed are places for a count and for a null pointer");
+            ACL_ERROR_INVALID_PARAM, "give a pointer to a count, and a pointer to a null pointer");
     const bool counts_accesses =
         with_chips_own && recordable_chip(driver().platform(drivers_device(0).value_or(0)))
                               .has(Chip::kMemoryAccessCounters);
@@ -176,9 +176,9 @@ aclprofConfig* aclprofCreateConfig(uint32_t* devices, uint32_t count, aclprofAic
                                    const aclprofAicoreEvents* events, uint64_t switches) {
   aclprofConfig* config = nullptr;
   guarded(kAclCodes, [&] {
-    require(events == nullptr, ACL_ERROR_INVALID_PARAM, "aicoreEvents: allowed is only null");
+    require(events == nullptr, ACL_ERROR_INVALID_PARAM, "aicoreEvents: must be null");
     require(count <= MSPROF_MAX_DEV_NUM && (devices != nullptr || count == 0),
-            ACL_ERROR_INVALID_PARAM, "deviceIdList: allowed is a list of at most 64 devices");
+            ACL_ERROR_INVALID_PARAM, "deviceIdList: must be a list of at most 64 devices");
     aclprofConfig made{options_of_switches(switches, metrics), drivers_devices({devices, count})};
     made.options["devices"].text = join(made.devices, ",");
     read_options(made.options);

@@ -107,7 +107,7 @@ void prepare_buffers() {
     const auto at_thread_exit = [](void* buffer) { hand_in(*static_cast<ThreadBuffer*>(buffer)); };
     if (const int code = pthread_key_create(&exit_key, at_thread_exit); code != 0) {
       munmap(memory, kChunks * kChunkBytes);
-      throw Error("threads cannot be followed: " + describe_errno(code));
+      throw Error("the end of a thread cannot be detected: " + describe_errno(code));
     }
     pool = static_cast<char*>(memory);
   }

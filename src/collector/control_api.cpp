@@ -50,13 +50,13 @@ JsonObject options_of_acl_json(const void* data, uint32_t length) {
   const auto entry = options.extract("switch");
   const std::string value = entry.empty() ? "off" : entry.mapped().text;
   if (value == "off") throw Refusal(MSPROF_ERROR_ACL_JSON_OFF, "acl.json: switch is off");
-  if (value != "on") throw UsageError("switch: is not allowed to be anything but on or off");
+  if (value != "on") throw UsageError("switch: must be on or off");
   return options;
 }
 
 JsonObject options_of_config(const MsprofConfig& config) {
   JsonObject options = options_of_switches(config.profSwitch, config.metrics);
-  if (config.devNums > MSPROF_MAX_DEV_NUM) throw UsageError("devNums: allowed are at most 64");
+  if (config.devNums > MSPROF_MAX_DEV_NUM) throw UsageError("devNums: must be at most 64");
   options["devices"].text =
       join(std::vector(config.devIdList, config.devIdList + config.devNums), ",");
   if (config.storageLimit != 0) options["storage_limit"].text = concat(config.storageLimit, "MB");

@@ -131,7 +131,7 @@ void Device::read(Streams& streams, bool is_last) {
     journal_.lose_events(events_in(harvest.dropped_bytes),
                          "the disk did not keep up with a device");
     if (harvest.may_have_overrun) {
-      journal_.loss("was held up for long enough for an overrun of " + describe(plan),
+      journal_.loss("was delayed long enough for an overrun of " + describe(plan),
                     "some of its records may be lost");
     }
     if (harvest.bytes.empty()) continue;

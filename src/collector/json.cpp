@@ -32,7 +32,7 @@ JsonObject parse_flat_object(std::string_view source, std::string_view text) {
   for (auto field = document.begin(); field != document.end(); ++field) {
     if (!field->is_string() && !field->is_number()) {
       throw UsageError(concat(field.key(), ": is of the JSON type ", field->type_name(),
-                              "; allowed are strings and numbers"));
+                              "; give a string or a number"));
     }
     object[field.key()] = {field->is_string() ? field->get<std::string>() : field->dump(),
                            field->is_string()};

@@ -84,7 +84,7 @@ class Reader {
     Words words;
     for (std::string& word : parts_of(text(name, kLongestOptions), ",")) {
       if (!choices.empty() && std::count(choices.begin(), choices.end(), word) == 0) {
-        refuse(name, concat("any of ", join(choices, ", "), ", parted by commas"));
+        refuse(name, concat("any of ", join(choices, ", "), ", separated by commas"));
       }
       words.insert(std::move(word));
     }
@@ -123,7 +123,7 @@ class Reader {
     for (const auto& [name, value] : given_) {
       if (known_.contains(name)) continue;
       throw UsageError(concat(name.substr(0, 80),
-                              ": is not an option of this collector; allowed are ",
+                              ": is not an option of this collector; its options are ",
                               join(known_, ", ")));
     }
   }
@@ -185,7 +185,7 @@ void read_device_sources(Reader& read, Options& options) {
   for (const std::string& word : read.list("devices")) {
     const uint32_t device = to_number<uint32_t>(word).value_or(MSPROF_MAX_DEV_NUM);
     if (device >= MSPROF_MAX_DEV_NUM)
-      read.refuse("devices", "numbers from 0 to 63, parted by commas");
+      read.refuse("devices", "numbers from 0 to 63, separated by commas");
     options.devices.insert(device);
   }
 }
@@ -223,8 +223,7 @@ void read_extent(Reader& read, Options& options) {
 
 void require_length(std::string_view name, std::string_view value, size_t most_bytes) {
   if (value.size() <= most_bytes) return;
-  throw UsageError(
-      concat(name, ": has ", value.size(), " bytes; allowed are at most ", most_bytes));
+  throw UsageError(concat(name, ": has ", value.size(), " bytes; the limit is ", most_bytes));
 }
 
 JsonObject parse_options(std::string_view source, std::string_view text) {

@@ -29,7 +29,7 @@ Session::Session(Options options)
   prepare_buffers();
   if (!driver().is_present()) {
     journal_.note(concat("found no NPU driver (", driver().absence, ')'),
-                  "only the host was recorded, and the chip that the capture names is nominal");
+                  "only the host was recorded, and the capture's chip name is a placeholder");
   }
   if (options_.is_subscription) {
     subscribers_.emplace(journal_);

@@ -174,7 +174,7 @@ aclError aclprofPop() {
 aclError aclprofRangeStart(void* stamp, uint32_t* id) {
   static std::atomic<uint32_t> count;
   return guarded(kStampCodes, [&] {
-    require(id != nullptr, "the place for the range's id is null");
+    require(id != nullptr, "the pointer for the range's id is null");
     const npuprof::MarkInfo info = begin_stamp(MarkKind::kRange, stamp);
     const std::lock_guard lock(names().mutex());
     started_ranges()[*id = ++count] = info;
@@ -213,12 +213,12 @@ aclError aclprofRangePushEx(aclprofEventAttributes* attributes) {
     require(attributes != nullptr && attributes->version == ACL_PROF_EVENT_ATTR_VERSION &&
                 attributes->messageType == ACL_PROF_MESSAGE_TYPE_TENSOR_INFO &&
                 attributes->message.tensorInfo != nullptr,
-            "allowed are attributes of version 1 with tensor information");
+            "the attributes must have version 1 and tensor information");
     const aclprofTensorInfo& info = *attributes->message.tensorInfo;
     require(info.tensors != nullptr || info.tensorNum == 0, "the tensors are null");
     const std::span tensors(info.tensors, info.tensorNum);
     for (const aclprofTensor& tensor : tensors) {
-      require(tensor.shapeDim <= std::size(tensor.shape), "shapeDim: allowed is at most 8");
+      require(tensor.shapeDim <= std::size(tensor.shape), "shapeDim: must be at most 8");
     }
     require(pushed_operators.size() < kDeepestStack, "a thread may push at most 10000 operators");
     pushed_operators.push_back({MsprofSysCycleTime(), info, {tensors.begin(), tensors.end()}});

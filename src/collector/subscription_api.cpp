@@ -25,15 +25,15 @@ void require_parameter(bool is_met, const char* message) {
 
 void require_usable(const aclprofSubscribeConfig* config) {
   require_parameter(config != nullptr, "the configuration is null");
-  require_parameter(config->wants_times, "timeInfoSwitch: allowed is only 1");
+  require_parameter(config->wants_times, "timeInfoSwitch: must be 1");
   if (config->metrics != ACL_AICORE_NONE) {
     throw UsageError(
-        "aicoreMetrics: allowed is only ACL_AICORE_NONE, as no call reads a description's "
+        "aicoreMetrics: must be ACL_AICORE_NONE, as no call reads a description's "
         "counters");
   }
   const int flags = fcntl(*config->descriptor, F_GETFL);
   require_parameter(flags >= 0 && (flags & O_ACCMODE) != O_RDONLY,
-                    "fd: allowed is a descriptor that is open for writing");
+                    "fd: must be a descriptor that is open for writing");
 }
 
 aclError subscribe_to(uint32_t id, bool is_graph, const aclprofSubscribeConfig* config) {
@@ -50,8 +50,8 @@ aclError subscribe_to(uint32_t id, bool is_graph, const aclprofSubscribeConfig* 
 
 size_t count_descriptions(const void* bytes, size_t length) {
   if (bytes == nullptr || length % sizeof(OperatorDescription) != 0) {
-    throw UsageError(concat("opInfo: allowed are whole descriptions of ",
-                            sizeof(OperatorDescription), " bytes"));
+    throw UsageError(
+        concat("opInfo: must hold whole descriptions of ", sizeof(OperatorDescription), " bytes"));
   }
   return length / sizeof(OperatorDescription);
 }
@@ -81,7 +81,7 @@ const char* text_of_field(const void* bytes, size_t length, size_t index, TextFi
 aclError measure_text(const void* bytes, size_t length, size_t index, TextField field,
                       size_t* size) {
   return guarded(kReadingCodes, [&] {
-    require_parameter(size != nullptr, "the place for the length is null");
+    require_parameter(size != nullptr, "the pointer for the length is null");
     *size = std::strlen(text_of_field(bytes, length, index, field)) + 1;
   });
 }
@@ -107,7 +107,7 @@ aclprofSubscribeConfig* aclprofCreateSubscribeConfig(int8_t wants_times,
   aclprofSubscribeConfig* config = nullptr;
   guarded(kAclCodes, [&] {
     require_parameter(fd != nullptr, "fd: is null");
-    require_parameter(wants_times == 0 || wants_times == 1, "timeInfoSwitch: allowed is only 1");
+    require_parameter(wants_times == 0 || wants_times == 1, "timeInfoSwitch: must be 1");
     config = new aclprofSubscribeConfig{wants_times == 1, metrics, static_cast<int*>(fd)};
   });
   return config;
@@ -136,14 +136,14 @@ aclError aclprofModelUnSubscribe(uint32_t model) {
 
 aclError aclprofGetOpDescSize(size_t* size) {
   return guarded(kReadingCodes, [&] {
-    require_parameter(size != nullptr, "the place for the size is null");
+    require_parameter(size != nullptr, "the pointer for the size is null");
     *size = sizeof(OperatorDescription);
   });
 }
 
 aclError aclprofGetOpNum(const void* info, size_t length, uint32_t* count) {
   return guarded(kReadingCodes, [&] {
-    require_parameter(count != nullptr, "the place for the count is null");
+    require_parameter(count != nullptr, "the pointer for the count is null");
     const size_t found = count_descriptions(info, length);
     for (size_t index = 0; index < found; ++index) description_at(info, length, index);
     *count = static_cast<uint32_t>(found);
@@ -203,7 +203,7 @@ const char* aclprofGetOpAttriValue(const void* info, size_t length, uint32_t ind
     const OperatorDescription found = description_at(info, length, index);
     require_parameter(
         attribute == ACL_SUBSCRIBE_ATTRI_THREADID && found.flag == ACL_SUBSCRIBE_OP_THREAD,
-        "attri: allowed is ACL_SUBSCRIBE_ATTRI_THREADID, of an ACL_SUBSCRIBE_OP_THREAD");
+        "attri: must be ACL_SUBSCRIBE_ATTRI_THREADID, of an ACL_SUBSCRIBE_OP_THREAD");
     thread_local std::array<char, 16> digits;
     *std::to_chars(digits.data(), &digits.back(), found.subtask_thread).ptr = '\0';
     value = digits.data();

@@ -13,7 +13,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kWholeIsThere = "this run writes only a part, and whole results are there";
+constexpr const char* kWholeIsThere =
+    "this export writes only a part, and the folder holds whole results";
 
 std::string start_of(const fs::path& file) {
   std::string start(size_t{64} << 10, '\0');
@@ -68,15 +69,16 @@ class Judge {
   std::string what_is_lost_since(const Origin& earlier) const {
     const SignatureMatch match = compare_signatures(earlier.signature, now_.signature);
     if (match.kind == SignatureMatch::kOther) {
-      return fmt::format("results of other input are there ({} differs)", match.source);
+      return fmt::format("the folder holds the results of another input ({} differs)",
+                         match.source);
     }
     if (match.kind == SignatureMatch::kShrunk) {
-      return fmt::format("the results there were made from more input ({} is gone or shorter)",
+      return fmt::format("the existing results were made from more input ({} is gone or shorter)",
                          match.source);
     }
     if (match.kind == SignatureMatch::kSame &&
         !std::ranges::includes(earlier.damage, now_.damage)) {
-      return "the input has been damaged since the results there were made";
+      return "the input has been damaged since the existing results were made";
     }
     return "";
   }
@@ -121,7 +123,8 @@ class Judge {
       const fs::path path = folder / each.kind.stem;
       if (each.kind.role == ListedFile::kMetadata && each.kind.folder == folder &&
           fs::exists(path) && seen_.insert(path).second) {
-        files_.push_back({path, EarlierFile::kInTheWayUnlessSame, "other metadata is there"});
+        files_.push_back(
+            {path, EarlierFile::kInTheWayUnlessSame, "the folder holds other metadata"});
       }
     }
     for (const fs::path& path : sorted_entries(folder)) {
@@ -130,7 +133,8 @@ class Judge {
       if (is_a_result(path) || (replaced != nullptr && !has_result_name(path))) {
         results.push_back(path);
       } else if (replaced != nullptr && replaced->has_content) {
-        files_.push_back({path, EarlierFile::kInTheWay, "a file of another kind has the name"});
+        files_.push_back(
+            {path, EarlierFile::kInTheWay, "a file of another kind has the same name"});
       }
     }
   }
@@ -155,11 +159,11 @@ class Judge {
   }
 
   std::string doubt_about(const std::vector<fs::path>& results) const {
-    if (!now_.damage.empty()) return "the input is damaged, so the results there may hold more";
+    if (!now_.damage.empty()) return "the input is damaged, so the existing results may hold more";
     for (const fs::path& path : results) {
       const ReplacedKind* replaced = kind_of(path.parent_path(), path.filename());
       if (replaced != nullptr && !replaced->has_content && is_csv_with_rows(path)) {
-        return fmt::format("the input has no rows for {}, so the results there hold more",
+        return fmt::format("the input has no rows for {}, so the existing results hold more",
                            path.filename().native());
       }
     }

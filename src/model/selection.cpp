@@ -40,8 +40,10 @@ Interval window_on_device(const IterationRange& range, const Device& device) {
   std::vector<std::string> offers;
   for (const Device& device : profile.devices) {
     for (const IterationSeries& series : list_iterations(device)) {
-      offers.push_back(fmt::format("{} to {} of model {} on device {}", series.first, series.last,
-                                   series.model, device.id));
+      const std::string model =
+          series.model == kNoModel ? "" : fmt::format(" of model {}", series.model);
+      offers.push_back(
+          fmt::format("{} to {}{} on device {}", series.first, series.last, model, device.id));
     }
   }
   if (offers.empty() && !range.model) throw NoStepMarks();

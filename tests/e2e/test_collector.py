@@ -140,11 +140,11 @@ def test_nothing_is_recorded_while_profiling_is_off(tmp_path):
         ('{"bp_point":[]}', "bp_point: is of the JSON type array"),
         ('{"aic_metrics":"Pipe"}', "give one of ArithmeticUtilization, PipeUtilization"),
         ('{"storage_limit":"5"}', "storage_limit: .* from 1MB to 4294967295MB"),
-        ('{"task_blocks":"on"}', "task_blocks: is not an option of this collector; allowed are"),
+        ('{"task_blocks":"on"}', "task_blocks: is not an option of this collector; its options"),
         ('{"slow_step_ms":5}', "slow_step_ms: is allowed only with flight_seconds"),
         ('{"host_sys":"osrt"}', "host_sys: osrt is allowed only under"),
         ('{"output":"/dev/null/x"}', "output: /dev/null/x cannot be written"),
-        ("{}".ljust(2048), f"{OPTIONS}: has 2048 bytes; allowed are at most 2047"),
+        ("{}".ljust(2048), f"{OPTIONS}: has 2048 bytes; the limit is 2047"),
     ],
     ids=lambda text: text[:20],
 )

@@ -146,7 +146,7 @@ def test_saved_tables_give_the_same_memory_steps_and_sums(form, stems, shared, t
     [
         ("APP,1.73641E+15,,5", "times that a spreadsheet has rounded, such as 1.73641E+15"),
         (f"APP,{START_US},,#VALUE!", 'first "#VALUE!" in the column "Total Reserved(MB)"'),
-        (f'APP,{START_US},,"1,234"', "has the number 1,234, and none that tells whether"),
+        (f'APP,{START_US},,"1,234"', "has the number 1,234, and no other number tells"),
     ],
 )
 def test_an_unreadable_size_or_time_is_named(row, cause, tmp_path):

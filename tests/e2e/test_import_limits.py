@@ -30,7 +30,7 @@ def refusal(path, status):
 def test_a_small_file_that_unzips_to_gigabytes(name, start, filling, tmp_path):
     member = gzip.compress(filling * ((1 << 20) // len(filling)))
     (tmp_path / name).write_bytes(gzip.compress(start) + member * 4096)
-    assert f"{name}: unzips to over the limit of 250 times" in refusal(tmp_path / name, 1)
+    assert f"{name}: unzips to over 250 times" in refusal(tmp_path / name, 1)
 
 
 @pytest.mark.parametrize(

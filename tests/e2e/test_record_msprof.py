@@ -153,7 +153,7 @@ def test_the_stand_in_is_not_taken_for_msprof(programs, record, tmp_path):
     [
         ("*/data/*", [], "the job launched nothing"),
         ("*/data/*", ["--no-export"], "the job launched nothing"),
-        ("device_0/data/*", [], r"the runtime launched \d+ tasks, but the driver gave none"),
+        ("device_0/data/*", [], r"the runtime launched \d+ tasks, but the driver reported none"),
     ],
 )
 def test_a_device_without_a_kernel_says_why(lacking, flags, reason, record, shared, tmp_path):

@@ -241,7 +241,7 @@ def test_repeats_formats_and_other_parts_need_no_flag(flags, tmp_path):
     for selection in ("--only api", "--steps 2", "--steps 3 --only task_time", "--steps 3"):
         npuprof("export", folder, *selection.split())
     told = npuprof("export", folder, "--format", "csv").stderr
-    assert "was a part with another selection" in told
+    assert "held another selection" in told
     assert {path.suffix for path in Export(folder).files().values()} == {".csv"}
     for more in ("--format db", "--format json --gzip", "", "", "--format perfetto"):
         npuprof("export", folder, *more.split())

@@ -82,7 +82,7 @@ def test_each_row_of_a_model_names_its_iteration(tmp_path, out):
 
 def test_a_step_that_is_not_there_is_an_error(job, out):
     ours = export(job[0]["capture"], out, "--steps", "9", status=1)
-    assert "it has 1 to 4 of model" in ours.stderr and ours.files() == {}
+    assert "it has 1 to 4 " in ours.stderr and ours.files() == {}
 
 
 def test_ranks_choose_captures(job, out):

@@ -176,7 +176,7 @@ def test_steps_keeps_those_steps_on_host_and_device(sound, out):
     assert operators == sound[1].rows("operator_details")[-len(operators) :]
 
 
-@pytest.mark.parametrize(("steps", "cause"), [("7", "steps are 1 to 3"), ("1,3", "follow one")])
+@pytest.mark.parametrize(("steps", "cause"), [("7", "steps are 1 to 3"), ("1,3", "consecutive")])
 def test_steps_that_cannot_be_chosen_are_refused(sound, out, steps, cause):
     assert cause in export(sound[0], out, "--steps", steps, status=1).stderr
 

@@ -60,7 +60,7 @@ def disable() -> None:
         raise Error("disable_profiler_in_child_thread: this thread has not enabled the profiler")
     event_lists = sys.modules["torch"].autograd._disable_profiler_legacy()
     if (inbox := Inbox.current) is None:
-        _log.warning("A thread's operators are dropped, as no cycle is under way at their end")
+        _log.warning("A thread's operators are dropped, as they ended outside a recording cycle")
     else:
         inbox.ended.append(_Ended(threading.get_native_id(), event_lists))
 

@@ -205,7 +205,7 @@ class DynamicProfilerMonitor:
         self._request = None
         if request.start_step not in (NEXT_STEP, self.step_num):
             raise OptionError(
-                f"start_step: {request.start_step} has passed; this is {self.step_num}"
+                f"start_step: {request.start_step} has passed; the job is at step {self.step_num}"
             )
         self._begin(request)
 

@@ -65,7 +65,7 @@ def _choose_hooks(settings: Settings, prefers_mindspore: bool) -> tuple[bool, bo
             checks.refuse_if_set({"profile_memory": settings.profile_memory}, reason)
     if is_mindspore:
         threshold = {"gc_detect_threshold": settings.experimental.gc_detect_threshold}
-        checks.refuse_if_set(threshold, "has no place in MindSpore's files")
+        checks.refuse_if_set(threshold, "cannot be stored in MindSpore's files")
     return is_mindspore, has_torch and has_cpu, uses_mindspore
 
 
@@ -133,7 +133,7 @@ class profile:
         handler = as_handler(on_trace_ready)
         dir_name, worker_name = (handler.dir_name, handler.worker_name) if handler else (None, None)
         if dir_name is not None:
-            checks.refuse_if_set({"output_path": output_path}, "is allowed only without dir_name")
+            checks.refuse_if_set({"output_path": output_path}, "cannot be given with dir_name")
         if "/" in (worker_name or ""):
             raise OptionError(f"worker_name: {worker_name!r} is not allowed; give a name without /")
         output = Path(dir_name or output_path or context.usual_output(self._usual_output))
@@ -145,7 +145,7 @@ class profile:
                 self._plan, lambda: self.current_action, self._take_recorded_folder
             )
         else:
-            checks.refuse_if_set(foreign, "is served only by the framework's own profiler")
+            checks.refuse_if_set(foreign, "works only with the framework's own profiler")
             own_collector.check(settings.collector_options())
             if collector:
                 own_collector.claim_runtime()
@@ -392,7 +392,7 @@ class profile:
             raise OptionError(f"metadata {key!r}: is not JSON: {error}") from error
         if size > _MOST_METADATA_BYTES:
             raise OptionError(
-                f"metadata {key!r}: all together may have {_MOST_METADATA_BYTES} bytes"
+                f"metadata {key!r}: all metadata may total at most {_MOST_METADATA_BYTES} bytes"
             )
         self._metadata = extended
 

@@ -51,7 +51,7 @@ def read_request(given: object) -> Request | None:
     options = dict(given)
     start = checks.whole("start_step", options.pop("start_step", 0), NEXT_STEP)
     if "stop_step" in options:
-        checks.refuse_if_set({"active": options.get("active")}, "is allowed only without stop_step")
+        checks.refuse_if_set({"active": options.get("active")}, "cannot be given with stop_step")
         # For MindSpore, -1 means that nothing is wanted.
         if start <= 0:
             return None

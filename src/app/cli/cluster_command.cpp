@@ -52,13 +52,14 @@ Destination cluster_destination(const AnswerArguments& arguments, const Gathered
   destination.doubt_about_unlisted = [&arguments, has_all_ranks](auto files) -> std::string {
     std::error_code ignored;
     if (!std::filesystem::equivalent(arguments.path, arguments.output, ignored)) {
-      return "the results there may be of another job";
+      return "the existing results may be of another job";
     }
-    if (!has_all_ranks) return "the results there may cover more ranks";
+    if (!has_all_ranks) return "the existing results may cover more ranks";
     const auto holds_more = [](const std::filesystem::path& file) {
       return file.extension() == ".db" && !has_only_cluster_tables(file);
     };
-    return std::ranges::any_of(files, holds_more) ? "the database there has other tables too" : "";
+    return std::ranges::any_of(files, holds_more) ? "the existing database has other tables too"
+                                                  : "";
   };
   return destination;
 }

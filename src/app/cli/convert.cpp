@@ -65,7 +65,7 @@ class Converter {
     origin.signature = sign_files(files_.files_with_events());
     // What is made from a part is a part too.
     if (origin.window.empty()) origin.window = traces_.front().part;
-    const auto doubt = [](auto /*files*/) { return "the results there may hold more"; };
+    const auto doubt = [](auto /*files*/) { return "the existing results may hold more"; };
     outputs_.add_destination({{folder_}, std::move(origin), doubt});
     return outputs_.publish();
   }

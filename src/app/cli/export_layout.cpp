@@ -81,10 +81,10 @@ Destination ExportLayout::destination(std::vector<fs::path> folders, const Found
   origin.signature = sign_raw_data(source);
   const auto doubt = [this, source](std::span<const fs::path> files) -> std::string {
     if (!is_in_place_ && !are_exports_of(files, recording_)) {
-      return "the results there may be of another capture";
+      return "the existing results may be of another capture";
     }
     return outlives_raw_data(files_of_export(files), source)
-               ? "the raw data of the results there has been cleared"
+               ? "the raw data of the existing results has been cleared"
                : "";
   };
   return {std::move(folders), std::move(origin), doubt};

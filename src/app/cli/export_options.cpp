@@ -24,8 +24,8 @@ std::set<std::string> choose_formats(const std::vector<std::string>& formats) {
   std::set<std::string> chosen;
   for (const std::string& typed : formats) {
     if (std::find(kKnown.begin(), kKnown.end(), normalised(typed)) == kKnown.end()) {
-      throw UsageError(
-          fmt::format("--format: \"{}\" is none of {}", typed, fmt::join(kKnown, ", ")));
+      throw UsageError(fmt::format("--format: \"{}\" is not a format; choose from {}", typed,
+                                   fmt::join(kKnown, ", ")));
     }
     chosen.insert(normalised(typed));
   }

@@ -14,10 +14,10 @@ inline WhenInTheWay policy_of(const ExportArguments& arguments) {
 inline void tell_what_went(const Published& published) {
   for (const std::filesystem::path& path : published.lost) tell("removed", path.native());
   for (const std::filesystem::path& path : published.other_parts) {
-    tell("note", path.string() + ": was a part with another selection; it is removed");
+    tell("note", path.string() + ": held another selection of steps or time; it is removed");
   }
   for (const std::filesystem::path& path : published.skipped) {
-    tell("note", path.string() + ": could not be made again as it is; it is kept");
+    tell("note", path.string() + ": could not be made again from this input; it is kept");
   }
 }
 

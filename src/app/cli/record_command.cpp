@@ -52,8 +52,8 @@ RecordedRun record_with_collector(const RecordArguments& arguments,
   const record::Outcome outcome = record::launch_with_collector(arguments.command, options);
   if (outcome.failure.empty()) record::remove_leftovers(arguments.output, outcome.process, earlier);
   return {outcome,
-          "the command ended before --delay, was asked for no dump, chose a folder of its own, or "
-          "is static or setuid"};
+          "the command ended before --delay, was a flight recording without a dump, chose its own "
+          "output folder, or is statically linked or setuid"};
 }
 
 RecordedRun record_with_msprof(const RecordArguments& arguments, const fs::path& program,
@@ -70,7 +70,7 @@ RecordedRun record_with_msprof(const RecordArguments& arguments, const fs::path&
   const std::vector<std::string> errors = msprof->finish();
   return {outcome,
           "msprof records only a process that opens an NPU, and only after --delay; --collector "
-          "npuprof also records the host alone" +
+          "npuprof also records a process without an NPU" +
               (errors.empty() ? "" : fmt::format(" (msprof said: {})", errors.front()))};
 }
 

@@ -24,8 +24,8 @@ std::pair<Number, Number> parse_range(std::string_view option, std::string_view 
   const auto first = parse_number<Number>(trim(text.substr(0, dash)));
   const auto last = trim(tail).empty() ? most : parse_number<Number>(trim(tail));
   if (!first || !last || !(*first <= *last && *last <= most)) {
-    throw UsageError(fmt::format("{}: \"{}\" is not a number or a rising range, such as 2-5 or 2-",
-                                 option, text));
+    throw UsageError(fmt::format(
+        "{}: \"{}\" is not a number or a range from low to high, such as 2-5 or 2-", option, text));
   }
   return {*first, *last};
 }

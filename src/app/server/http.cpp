@@ -28,7 +28,7 @@ constexpr size_t kMaxBodyBytes = size_t{1} << 20;
 std::string random_word() {
   std::array<unsigned char, 16> bytes{};
   if (getentropy(bytes.data(), bytes.size()) != 0) {
-    throw Error("there are no random numbers for a token: " + describe_errno(errno));
+    throw Error("the system gave no random numbers for the access token: " + describe_errno(errno));
   }
   return fmt::format("{:02x}", fmt::join(bytes, ""));
 }

@@ -114,7 +114,8 @@ void SqlSession::run(const std::string& sql, const QueryResults& results,
   try {
     Query query(state_->database, sql);
     if (query.handle() == nullptr) throw UsageError("the query is empty");
-    if (sqlite3_stmt_readonly(query.handle()) == 0) throw UsageError("a query may only read");
+    if (sqlite3_stmt_readonly(query.handle()) == 0)
+      throw UsageError("the tables are read-only, so a query may only read");
     if (Query(state_->database, query.rest()).handle() != nullptr)
       throw UsageError("give one statement at a time");
     // Preparing has made the tables, which is not the query's fault.

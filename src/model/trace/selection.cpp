@@ -107,7 +107,7 @@ void keep_steps(std::span<const std::pair<uint32_t, uint32_t>> ranges, Trace& tr
         fmt::format("has no such step; it has {} to {}", steps.front().id, steps.back().id));
   }
   if (std::any_of(end, steps.end(), is_chosen)) {
-    throw InputError("--steps: the steps have to follow one another");
+    throw InputError("--steps: the steps must be consecutive");
   }
   const Interval window{first->span.start_ns, end[-1].span.end_ns + (end == steps.end() ? 1 : 0)};
   steps = std::vector(first, end);

@@ -77,7 +77,7 @@ class Unpacker {
       throw InputError(fmt::format("{}: cannot be unpacked: {}", archive_.native(), cause()));
     }
     losses_.push_back(
-        fmt::format("{}: {}; what follows in it is left out", archive_.native(), cause()));
+        fmt::format("{}: {}; the rest of the archive is left out", archive_.native(), cause()));
     return std::move(losses_);
   }
 

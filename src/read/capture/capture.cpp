@@ -49,13 +49,13 @@ class MetadataReader {
     metadata.start = read("start_info", parse_start_info, kBorrowed);
     metadata.end_ns = read("end_info", parse_end_info,
                            "the job may not have stopped cleanly, so its last records may be lost; "
-                           "the last event stands in for the end time");
+                           "the time of the last event is taken as the end");
     metadata.host_timer = read("host_start.log", parse_timer_reading,
                                "another reading of the clock is used, so times may be shifted");
     if (folder_ != kHostFolder) {
       metadata.device_timer =
           read("dev_start.log", parse_timer_reading,
-               "durations hold, but the device's first task is put at the start of recording");
+               "durations are right, but the device's first task is put at the start of recording");
     }
     return metadata;
   }

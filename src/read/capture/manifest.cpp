@@ -110,7 +110,8 @@ Manifest parse_manifest(std::string_view text) {
   try {
     const ManifestJson json = ManifestJson::parse(text);
     if (json.at("version") != kExportFormatVersion) {
-      throw InputError("is of a version that this npuprof does not know");
+      throw InputError(
+          "has a format version that this npuprof does not know; install a newer npuprof");
     }
     Manifest manifest;
     for (const ManifestJson& run : json.at("runs")) manifest.push_back(parse_run(run));

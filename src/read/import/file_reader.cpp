@@ -33,7 +33,8 @@ ByteSource open_unzipped(const std::filesystem::path& path) {
     }
     if (gztell(file.get()) > kFreeExpansionBytes + kMaxExpansion * gzoffset(file.get())) {
       throw InputError(
-          "unzips to over the limit of 250 times its size; if that is right, unzip it");
+          "unzips to over 250 times its size, which is the limit; if that is right, unzip it "
+          "yourself");
     }
     return count;
   };

@@ -57,10 +57,11 @@ std::string_view plain_number(std::string_view text, DecimalMark usual, std::str
   const std::string other = respelled(text, has_comma ? DecimalMark::kPoint : DecimalMark::kComma);
   if (room.empty()) room = other;
   if (other.empty() || other == room) return room.empty() ? text : room;
-  throw InputError(fmt::format(
-      "has the number {}, and none that tells whether its comma is a decimal mark; save the file "
-      "with decimal points and without thousands separators",
-      text));
+  throw InputError(
+      fmt::format("has the number {}, and no other number tells whether its comma is a decimal "
+                  "mark; save the file "
+                  "with decimal points and without thousands separators",
+                  text));
 }
 
 }  // namespace npuprof::inline read

@@ -116,11 +116,12 @@ class TraceParser final : public ChunkParser {
 
   // Reads a bracket, an event or a member of the outer object. It changes nothing if it fails.
   bool read_next(EventScanner& scanner, EventBatch& batch, bool is_last) {
-    if (place_ == Place::kAtEnd) return scanner.fail("more follows the trace");
+    if (place_ == Place::kAtEnd) return scanner.fail("more text follows the end of the trace");
     if (place_ == Place::kInObject) return read_member(scanner, batch);
     if (place_ == Place::kAtStart) {
       is_bare_ = scanner.take('[');
-      if (!is_bare_ && !scanner.take('{')) return scanner.fail("it starts with no list or object");
+      if (!is_bare_ && !scanner.take('{'))
+        return scanner.fail("it does not start with a list or an object");
       place_ = is_bare_ ? Place::kInList : Place::kInObject;
       return true;
     }

@@ -118,7 +118,7 @@ bool CollectiveDescriber::can_afford(size_t subtasks) {
   if (std::exchange(subtasks_left_, 0) > 0) {
     profile_.health.add_loss(
         std::string(kHostFolder) + "/data",
-        "claims more subtasks of collectives than a capture of this size holds",
+        "lists more subtasks of collectives than a capture of this size can hold",
         "the later ones are exported as plain tasks");
   }
   return false;

@@ -36,7 +36,7 @@ std::vector<int64_t> integers(std::optional<Element> list, std::string_view name
   if (!list) return values;
   simdjson::dom::array array;
   if (list->get(array) != simdjson::SUCCESS) {
-    throw InputError(fmt::format("has a \"{}\" that is no list", name));
+    throw InputError(fmt::format("has a \"{}\" that is not a list", name));
   }
   for (const Element each : array) values.push_back(integer(each, name));
   return values;

@@ -24,7 +24,7 @@ std::optional<Interval> span_of(const FrameworkInput& input, const std::vector<S
   const auto end = std::find_if_not(first, steps.end(), is_chosen);
   if (std::any_of(end, steps.end(), is_chosen)) {
     throw InputError(input.folder.path.string() +
-                     ": --steps: torch_npu's steps have to follow one another");
+                     ": --steps: torch_npu's steps must be consecutive");
   }
   return Interval{first->start_ns, end[-1].end_ns};
 }
