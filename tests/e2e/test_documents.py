@@ -49,6 +49,14 @@ def test_names_stay_text_in_markdown_and_in_a_workbook(tmp_path):
     assert cells["Total (us)"].value == 11
 
 
+@pytest.mark.parametrize("command", ["report", "cluster", "diff"])
+def test_a_page_names_its_run_and_date(tmp_path, command):
+    simulate(tmp_path / "nightly", "--layers 1")
+    paths = [tmp_path / "nightly"] * (2 if command == "diff" else 1)
+    _, page, _, _ = write_all(tmp_path, command, *paths)
+    assert re.search('<h1>[^<]*nightly[^<]*</h1><p class="origin">Recorded 2026-01-01', page)
+
+
 def test_a_page_of_many_ranks_stands_alone(tmp_path):
     simulate(tmp_path / "job", "--ranks 16 --layers 1")
     _, page, _, _ = write_all(tmp_path, "report", tmp_path / "job")

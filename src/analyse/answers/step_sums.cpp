@@ -191,7 +191,8 @@ DiffSide measure_steps(const Trace& trace, std::string path, std::optional<StepP
                 StepWork(trace),
                 steps.empty() ? StepPhase::kNone : steps.front()->phase,
                 steps.size(),
-                warm_up};
+                warm_up,
+                trace.span.start_ns};
   if (trace.memory.peak) side.peak_bytes = trace.memory.peak->value;
   Measurer measurer(trace);
   // The last step lacks the pause that follows each of the others, so it gets their mean.

@@ -43,6 +43,7 @@ struct DiffSide {
   StepWork work;
   StepPhase phase = StepPhase::kNone;
   size_t steps = 0, warm_up = 0;  // Those that were measured, and those left out before them.
+  int64_t start_ns = 0;
   std::optional<double> peak_bytes;
   std::array<TimesByName, kAspects> times;
 };

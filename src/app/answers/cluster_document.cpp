@@ -44,16 +44,25 @@ class ClusterWriter {
           say("The chain of work, from rank to rank, that sets the length of a step.")}});
     document.sections = {faults(), times(), path()};
     if (!is_page_) return document;
+    document.title = say("{}: {}", folder_of_all(), document.title);
     document.sections.insert(document.sections.end(), {heat_map(), waits(), pipeline(), matrix()});
     if (ranks_.size() > 1)
       document.sections.push_back(
           {say("Kernels across the ranks, in a step"), {}, kernels_across(ranks_)});
-    document.sections.push_back(
-        {say("Inputs"), {say("The first rank is {}", ranks_.front().path)}});
+
     return document;
   }
 
  private:
+  std::string folder_of_all() const {
+    std::filesystem::path folder = ranks_.front().path;
+    for (const RankSummary& rank : ranks_) {
+      while (folder.has_relative_path() && !(rank.path + '/').starts_with(folder.native() + '/'))
+        folder = folder.parent_path();
+    }
+    return folder.empty() ? "." : folder;
+  }
+
   Section faults() const {
     Section section{say("Findings"),
                     {},

@@ -189,6 +189,7 @@ Document diff_document(const Comparison& comparison, Room room, const Context& c
                        name_of_side(comparison.diffs.front().after)),
                    room, context);
   document.verdict = verdict_of(comparison);
+  document.recorded_ns = comparison.diffs.front().after.start_ns;
   document.terms = common_terms();
   document.terms.insert(
       document.terms.end(),

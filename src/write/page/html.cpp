@@ -44,7 +44,7 @@ constexpr std::string_view kStyle = R"css(
 .answer .cut{display:-webkit-box;-webkit-box-orient:vertical;-webkit-line-clamp:2;overflow:hidden}
 .answer code{font:.95em ui-monospace,monospace}
 .answer .number{text-align:right}
-.answer tr.bad td{color:var(--alarm);font-weight:600}
+.answer tr.bad td{color:color-mix(in srgb,var(--alarm) 80%,CanvasText);font-weight:600}
 .answer .bar{width:120px;min-width:70px;padding-right:0}
 .answer small{display:block;color:var(--faint);font-size:12px;font-weight:400}
 .answer .heat th,.answer .heat td{padding:4px 12px;text-align:right;border:1px solid Canvas}
