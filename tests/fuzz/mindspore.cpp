@@ -62,7 +62,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   Progress progress;
   std::unique_ptr<const mindspore::Recorded> recorded;
   try {
-    recorded = mindspore::read_folder(input);
+    recorded = mindspore::join_with_capture(mindspore::decode_folder(folder), input);
   } catch (const InputError&) {
     return 0;
   } catch (const NoStepMarks&) {

@@ -63,7 +63,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   if (size % 7 == 0) input.steps = {{1, 2}};
   std::unique_ptr<const torch::Recorded> recorded;
   try {
-    recorded = torch::read_folder(input, progress);
+    recorded = torch::join_with_capture(torch::decode_folder(folder, progress), input);
   } catch (const InputError&) {
     return 0;
   } catch (const NoStepMarks&) {

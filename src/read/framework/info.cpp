@@ -36,4 +36,14 @@ FrameworkMetadata read_framework_metadata(const std::filesystem::path& folder, H
   return metadata;
 }
 
+std::optional<Capture> open_capture_of(const FrameworkFolder& folder) {
+  if (folder.capture.empty()) return std::nullopt;
+  try {
+    Health unreported;
+    return open_capture(folder.capture, unreported);
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
 }  // namespace npuprof::inline read

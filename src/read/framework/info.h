@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/health.h"
+#include "read/capture/capture.h"
 #include "read/capture/framework_folder.h"
 #include "read/capture/json_fields.h"
 
@@ -19,5 +20,8 @@ std::unique_ptr<JsonFields> read_profiler_info(const FrameworkFolder& folder, He
 // none.
 using FrameworkMetadata = std::vector<std::pair<std::string, std::string>>;
 FrameworkMetadata read_framework_metadata(const std::filesystem::path& folder, Health& health);
+
+// The metadata of the folder's capture, if it can be read. Loading the capture reports its damage.
+std::optional<Capture> open_capture_of(const FrameworkFolder& folder);
 
 }  // namespace npuprof::inline read

@@ -259,7 +259,7 @@ class DatabaseReader {
                 word(row, 3),
                 {word(row, 4), word(row, 5), word(row, 6)},
                 {word(row, 7), word(row, 8), word(row, 9)},
-                as_id(row.number(10)).value_or(0)};
+                static_cast<uint32_t>(std::clamp<int64_t>(row.integer(10), 0, UINT32_MAX))};
       }
       return std::pair(row.integer(0), kind);
     };

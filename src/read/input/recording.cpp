@@ -1,6 +1,7 @@
 #include "read/input/recording.h"
 
 #include <fmt/core.h>
+#include <tbb/parallel_invoke.h>
 
 #include <algorithm>
 #include <new>
@@ -71,7 +72,7 @@ void Recording::load_capture(const LoadOptions& options, Progress& progress) {
   }
 }
 
-void Recording::load_framework(const LoadOptions& options, Progress& progress) {
+void Recording::load_capture_of_framework(const LoadOptions& options, Progress& progress) {
   constexpr const char* kEffect = "there are no kernels, runtime calls or collectives";
   const FrameworkFolder& folder = *found_.framework;
   const fs::path capture_name = folder.capture.filename();
@@ -89,6 +90,22 @@ void Recording::load_framework(const LoadOptions& options, Progress& progress) {
       health_.add_loss(capture_name, fmt::format("cannot be read ({})", error.what()), kEffect);
     }
   }
+}
+
+void Recording::load_framework(const LoadOptions& options, Progress& progress) {
+  const FrameworkFolder& folder = *found_.framework;
+  std::optional<torch::Decoded> torch_files;
+  std::optional<mindspore::Decoded> mindspore_files;
+  const auto decode = [&] {
+    if (folder.framework == Framework::kTorch) {
+      torch_files = torch::decode_folder(folder, progress);
+    } else {
+      mindspore_files = mindspore::decode_folder(folder);
+    }
+  };
+  TimedPass pass("read the capture and the framework's files, side by side");
+  tbb::parallel_invoke(decode, [&] { load_capture_of_framework(options, progress); });
+  pass.next("join the framework's events with the capture");
   FrameworkInput input{folder, profile_ ? &*profile_ : nullptr, options.steps, health_};
   if (const TimeRange* time = options.time()) {
     if (!profile_)
@@ -96,12 +113,9 @@ void Recording::load_framework(const LoadOptions& options, Progress& progress) {
     input.window = window_of(*time, *profile_);
     narrow(*profile_, *time);
   }
-  const TimedPass pass("read the framework's data");
-  if (folder.framework == Framework::kTorch) {
-    of_torch_ = torch::read_folder(input, progress);
-  } else {
-    of_mindspore_ = mindspore::read_folder(input);
-  }
+  if (torch_files) of_torch_ = torch::join_with_capture(std::move(*torch_files), input);
+  if (mindspore_files)
+    of_mindspore_ = mindspore::join_with_capture(std::move(*mindspore_files), input);
   audit_framework_data(folder, health_);
 }
 

@@ -48,6 +48,7 @@ class Recording {
 
  private:
   void load_capture(const LoadOptions& options, Progress& progress);
+  void load_capture_of_framework(const LoadOptions& options, Progress& progress);
   void load_framework(const LoadOptions& options, Progress& progress);
 
   Found found_;

@@ -127,10 +127,11 @@ class Linker {
       add_unnamed_operators(runs, device.first_task, operators_, profile_);
     }
     apply_block_counts(runs, data.block_counts, device.first_task, operators_, profile_);
-    link_collectives(static_cast<uint16_t>(index), runs, data);
+    tbb::parallel_invoke(
+        [&] { link_collectives(static_cast<uint16_t>(index), runs, data); },
+        [&] { attach_counters(capture_, index, runs, data, operators_, profile_); });
     attach_iterations(runs.clock, data.step_marks, device);
     attach_power(runs.clock, data, device);
-    attach_counters(capture_, index, runs, data, operators_, profile_);
     attach_l2_cache(capture_, index, data, profile_);
     attach_blocks(runs, data, profile_.tasks, device);
     attach_task_parts(runs, data, profile_.tasks, device);

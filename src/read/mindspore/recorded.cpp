@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 #include <tbb/parallel_invoke.h>
 
-#include <array>
-
 #include "base/error.h"
 #include "layout/mindspore_records.h"
 #include "read/mindspore/steps.h"
@@ -23,10 +21,8 @@ RecordedShapes read_shapes(DataFolder& files) {
   return shapes;
 }
 
-void read_ranges_and_links(const FrameworkInput& input, DataFolder& files, Recorded& recorded) {
+void join(const FrameworkInput& input, DataFolder& files, Recorded& recorded) {
   const Settings& settings = recorded.settings;
-  if (settings.records_cpu.value_or(true))
-    recorded.host = read_host_activity(files, settings, read_host_clock(input));
   keep_chosen_steps(input, recorded.host);
   recorded.steps = scheduled_steps(recorded.host);
   if (const Profile* profile = input.profile) {
@@ -85,19 +81,28 @@ bool is_empty(const Recorded& recorded) {
 
 }  // namespace
 
-std::unique_ptr<const Recorded> read_folder(const FrameworkInput& input) {
-  auto recorded = std::make_unique<Recorded>();
+Decoded decode_folder(const FrameworkFolder& folder) {
+  Decoded decoded;
+  Recorded& recorded = *decoded.recorded;
+  const std::optional<Capture> capture = open_capture_of(folder);
+  recorded.settings = read_settings(folder, capture, decoded.of_settings);
+  decoded.readers.assign(2, DataFolder(folder.path));
+  const auto read_ranges = [&] {
+    if (!recorded.settings.records_cpu.value_or(true)) return;
+    const HostClock clock = capture ? read_host_clock(folder, *capture) : HostClock();
+    recorded.host = read_host_activity(decoded.readers[0], recorded.settings, clock);
+  };
+  tbb::parallel_invoke(read_ranges, [&] { read_the_rest(decoded.readers[1], recorded); });
+  return decoded;
+}
+
+std::unique_ptr<const Recorded> join_with_capture(Decoded decoded, const FrameworkInput& input) {
+  std::unique_ptr<Recorded> recorded = std::move(decoded.recorded);
   recorded->profile = input.profile;
-  recorded->settings = read_settings(input);
-  std::array<DataFolder, 2> folders = {DataFolder(input.folder.path),
-                                       DataFolder(input.folder.path)};
-  tbb::parallel_invoke([&] { read_ranges_and_links(input, folders[0], *recorded); },
-                       [&] { read_the_rest(folders[1], *recorded); });
-  tell_what_is_missing(input, recorded->settings, folders[0]);
-  for (const DataFolder& folder : folders) {
-    std::ranges::copy(folder.health.sources, std::back_inserter(input.health.sources));
-    std::ranges::copy(folder.health.findings, std::back_inserter(input.health.findings));
-  }
+  add_health(decoded.of_settings, input.health);
+  join(input, decoded.readers[0], *recorded);
+  tell_what_is_missing(input, recorded->settings, decoded.readers[0]);
+  for (const DataFolder& reader : decoded.readers) add_health(reader.health, input.health);
   if (!is_empty(*recorded)) return recorded;
   std::string message =
       input.folder.path.string() + ": has neither a capture nor framework data that can be read";

@@ -33,8 +33,17 @@ struct Recorded {
   PipelineData pipeline;
 };
 
+// What the folder's own files hold. It needs no capture, so the two are read side by side.
+struct Decoded {
+  std::unique_ptr<Recorded> recorded = std::make_unique<Recorded>();
+  Health of_settings;
+  // Two threads read the files, each through one of these.
+  std::vector<DataFolder> readers;
+};
+Decoded decode_folder(const FrameworkFolder& folder);
+
 // Damage goes into the input's health. An InputError means that nothing could be read, or that the
 // folder lacks the steps asked for.
-std::unique_ptr<const Recorded> read_folder(const FrameworkInput& input);
+std::unique_ptr<const Recorded> join_with_capture(Decoded decoded, const FrameworkInput& input);
 
 }  // namespace npuprof::mindspore

@@ -8,8 +8,9 @@
 
 namespace npuprof::mindspore {
 
-Settings read_settings(const FrameworkInput& input) {
-  const auto info = read_profiler_info(input.folder, input.health);
+Settings read_settings(const FrameworkFolder& folder, const std::optional<Capture>& capture,
+                       Health& health) {
+  const auto info = read_profiler_info(folder, health);
   const auto parameter = [&](const char* name) {
     return info->text(std::string("profiler_parameters/") + name);
   };
@@ -26,9 +27,7 @@ Settings read_settings(const FrameworkInput& input) {
                     .records_npu = lists("activities", "\"NPU\""),
                     .records_memory = flag("profile_memory"),
                     .records_shapes = flag("record_shapes")};
-  const Profile* profile = input.profile;
-  const uint32_t known_rank =
-      input.folder.rank.value_or(profile == nullptr ? 0 : profile->rank.value_or(0));
+  const uint32_t known_rank = folder.rank.value_or(capture ? capture->rank.value_or(0) : 0);
   settings.rank =
       parse_number<uint32_t>(info->text("ms_profiler_info/rank_id")).value_or(known_rank);
   settings.pipeline_number = settings.records_npu.value_or(true)
@@ -38,7 +37,7 @@ Settings read_settings(const FrameworkInput& input) {
   const std::string level = parameter("profiler_level");
   settings.records_only_marks = level == "LevelNone";
   settings.is_level0 =
-      level.empty() ? profile != nullptr && profile->level.ends_with('0') : level == "Level0";
+      level.empty() ? capture && capture->options.level.ends_with('0') : level == "Level0";
 
   const std::string version = info->text("ms_version");
   if (const auto parts = split(version, '.'); parts.size() >= 2 && parts[0] == "2") {
@@ -57,15 +56,12 @@ std::optional<int64_t> HostClock::to_ns(uint64_t ticks) const {
   return ns >= 0 && ns < kLatestNs ? std::optional(ns) : std::nullopt;
 }
 
-HostClock read_host_clock(const FrameworkInput& input) {
-  if (input.profile == nullptr) return {};
-  Health told_already;
-  const Capture capture = open_capture(input.folder.capture, told_already);
+HostClock read_host_clock(const FrameworkFolder& folder, const Capture& capture) {
   const Clock::Setup& setup = capture.host.clock.setup();
   HostClock clock{setup.mhz, setup.sync_ticks, setup.sync_monotonic_ns};
   try {
     const TimerReading reading =
-        parse_timer_reading(read_small_file(input.folder.capture / kHostFolder / "host_start.log"));
+        parse_timer_reading(read_small_file(folder.capture / kHostFolder / "host_start.log"));
     clock = {capture.machine.host_timer_mhz.value_or(HostClock().mhz), reading.ticks,
              reading.monotonic_ns};
   } catch (const InputError&) {

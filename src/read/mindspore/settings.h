@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "read/framework/input.h"
+#include "read/framework/info.h"
 
 namespace npuprof::mindspore {
 
@@ -22,7 +22,8 @@ struct Settings {
   bool has_step_ids() const { return has_schedule && !is_graph_level; }
 };
 
-Settings read_settings(const FrameworkInput& input);
+Settings read_settings(const FrameworkFolder& folder, const std::optional<Capture>& capture,
+                       Health& health);
 
 // Times beyond this come from damage. Within it, no sum or difference of two can overflow.
 inline constexpr int64_t kLatestNs = int64_t{1} << 62;
@@ -37,6 +38,6 @@ struct HostClock {
   std::optional<int64_t> to_ns(uint64_t ticks) const;
 };
 
-HostClock read_host_clock(const FrameworkInput& input);
+HostClock read_host_clock(const FrameworkFolder& folder, const Capture& capture);
 
 }  // namespace npuprof::mindspore

@@ -59,13 +59,20 @@ Column<Frame> split_stacks(HostTrace& trace) {
 
 }  // namespace
 
-std::unique_ptr<const Recorded> read_folder(const FrameworkInput& input, Progress& progress) {
-  auto recorded = std::make_unique<Recorded>();
+Decoded decode_folder(const FrameworkFolder& folder, Progress& progress) {
+  Decoded decoded;
+  Recorded& recorded = *decoded.recorded;
+  recorded.settings = read_settings(folder, decoded.health);
+  recorded.metadata = read_framework_metadata(folder.path, decoded.health);
+  recorded.trace = decode_host_trace(folder.path, recorded.settings, decoded.health, progress);
+  return decoded;
+}
+
+std::unique_ptr<const Recorded> join_with_capture(Decoded decoded, const FrameworkInput& input) {
+  std::unique_ptr<Recorded> recorded = std::move(decoded.recorded);
   recorded->profile = input.profile;
-  recorded->settings = read_settings(input);
-  recorded->metadata = read_framework_metadata(input.folder.path, input.health);
+  add_health(decoded.health, input.health);
   HostTrace& trace = recorded->trace;
-  trace = decode_host_trace(input.folder.path, recorded->settings, input.health, progress);
   if (input.profile == nullptr && !trace.has_events() && trace.memory.empty() &&
       trace.collections.empty()) {
     throw InputError(input.folder.path.string() +

@@ -33,8 +33,15 @@ struct Recorded {
   bool knows_device_times = true;
 };
 
+// What the folder's own files hold. It needs no capture, so the two are read side by side.
+struct Decoded {
+  std::unique_ptr<Recorded> recorded = std::make_unique<Recorded>();
+  Health health;
+};
+Decoded decode_folder(const FrameworkFolder& folder, Progress& progress);
+
 // Damage goes into the input's health. An InputError means that nothing could be read, or that the
 // folder lacks the steps asked for.
-std::unique_ptr<const Recorded> read_folder(const FrameworkInput& input, Progress& progress);
+std::unique_ptr<const Recorded> join_with_capture(Decoded decoded, const FrameworkInput& input);
 
 }  // namespace npuprof::torch

@@ -57,18 +57,19 @@ HostClock choose_clock(const FrameworkFolder& folder, const JsonFields& info) {
 }
 
 // Without a word from the framework, all that the capture has is wanted.
-Level choose_level(const std::string& word, const Profile* profile) {
+Level choose_level(const std::string& word, const FrameworkFolder& folder) {
   if (word == "Level_none") return Level::kNone;
   if (word == "Level0") return Level::k0;
   if (word == "Level1") return Level::k1;
-  const bool is_brief = profile != nullptr && profile->level.ends_with('0');
-  return word != "Level2" && is_brief ? Level::k0 : Level::k2;
+  if (word == "Level2") return Level::k2;
+  const std::optional<Capture> capture = open_capture_of(folder);
+  return capture && capture->options.level.ends_with('0') ? Level::k0 : Level::k2;
 }
 
 }  // namespace
 
-Settings read_settings(const FrameworkInput& input) {
-  const auto info = read_profiler_info(input.folder, input.health);
+Settings read_settings(const FrameworkFolder& folder, Health& health) {
+  const auto info = read_profiler_info(folder, health);
   const auto option = [&](const std::string& name) {
     return info->text("config/experimental_config/" + name);
   };
@@ -77,7 +78,7 @@ Settings read_settings(const FrameworkInput& input) {
   };
   const std::string activities = info->text("config/common_config/activities");
   const auto rank = parse_number<uint32_t>(info->text("rank_id"));
-  return {.level = choose_level(option("_profiler_level"), input.profile),
+  return {.level = choose_level(option("_profiler_level"), folder),
           .records_cpu = activities.find("ProfilerActivity.CPU") != std::string::npos,
           .records_npu = activities.find("ProfilerActivity.NPU") != std::string::npos,
           .has_l2_cache = is_on("_l2_cache"),
@@ -85,10 +86,10 @@ Settings read_settings(const FrameworkInput& input) {
           .has_interconnect = is_on("_sys_interconnection"),
           .shows_host_memory = info->text("npuprof/shows_host_memory") == "true",
           .missed_runtime = info->text("npuprof/missed_runtime") == "true",
-          .rank = rank                ? *rank
-                  : input.folder.rank ? int64_t{*input.folder.rank}
-                                      : -1,
-          .clock = choose_clock(input.folder, *info)};
+          .rank = rank          ? *rank
+                  : folder.rank ? int64_t{*folder.rank}
+                                : -1,
+          .clock = choose_clock(folder, *info)};
 }
 
 }  // namespace npuprof::torch

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "read/framework/input.h"
+#include "read/framework/info.h"
 
 namespace npuprof::torch {
 
@@ -36,6 +36,6 @@ struct Settings {
   HostClock clock;
 };
 
-Settings read_settings(const FrameworkInput& input);
+Settings read_settings(const FrameworkFolder& folder, Health& health);
 
 }  // namespace npuprof::torch
