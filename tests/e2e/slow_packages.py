@@ -9,8 +9,11 @@ from helpers.installs import assert_program_works, assert_works, run
 
 
 def test_pip_installs_from_a_git_url(capture, tmp_path):
-    run(sys.executable, "-m", "venv", tmp_path / "venv")
-    run(tmp_path / "venv/bin/pip", "install", f"git+{PROJECT.as_uri()}")
+    # The build backend comes from conda-forge, so that pip needs no package index.
+    packages = ["python=3.11", "pip", "scikit-build-core"]
+    run("micromamba", "create", "-q", "-y", "-p", tmp_path / "venv", "-c", "conda-forge", *packages)
+    pip = [tmp_path / "venv/bin/pip", "install", "--no-index", "--no-build-isolation"]
+    run(*pip, f"git+{PROJECT.as_uri()}")
     assert_program_works(tmp_path / "venv/bin/npuprof", capture, tmp_path)
 
 
