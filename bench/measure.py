@@ -46,6 +46,8 @@ def run(command: Command) -> tuple[float, int]:
 
 def median_cost(once: Callable[[Path], Cost], work: Path, runs: int) -> Cost:
     """Give each run a fresh folder."""
+    # The kernel would otherwise write a new input to disk during the runs.
+    os.sync()
     costs = []
     for _ in range(runs):
         with tempfile.TemporaryDirectory(dir=work, prefix="run-") as folder:

@@ -4,6 +4,8 @@
 // means differ by more than the steps' own spread explains.
 #include "analyse/answers/diff.h"
 
+#include <tbb/parallel_sort.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -57,8 +59,8 @@ Diff::OfAspect compare_times(const TimesByName& before, const TimesByName& after
     return weight(a) != weight(b) ? weight(a) > weight(b)
                                   : std::tie(a.verdict, a.name) < std::tie(b.verdict, b.name);
   };
-  std::ranges::sort(result.matched, comes_first);
-  std::ranges::sort(result.unmatched, comes_first);
+  tbb::parallel_sort(result.matched, comes_first);
+  tbb::parallel_sort(result.unmatched, comes_first);
   const auto matched_share = [&](PerStep Difference::*side) {
     double matched_ns = 0, unmatched_ns = 0;
     for (const Difference& change : result.matched) matched_ns += (change.*side).mean_ns;
