@@ -11,7 +11,7 @@ from helpers.installs import run
 BENCHMARKS = {
     "run --runs 1 --workloads small model open --work WORK": r"\| model +\| 36 MiB",
     "answers --runs 1 --raw-ranks 8 --work WORK": r"`cluster`, 16 ranks \| \d+%",
-    "scaling --runs 1 --work WORK": r"300-frame stacks",
+    "scaling --runs 1 --work WORK": r"300 frames",
     "view --runs 1 --work WORK": r"\d+ MiB",
     "collector --benchmark_min_time=0.01": r"\d ns",
     "faults --jobs 2": r"no finding in 2 of 2",
