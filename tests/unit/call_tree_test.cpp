@@ -113,12 +113,12 @@ RC_GTEST_PROP(CallTree, MatchesASearchOfAllCalls, ()) {
     host.launches.push_back({.thread = thread});
   const std::vector<NodeDetails> details = details_by_search(host);
   const CountedCalls counted = calls_that_may_launch(host);
-  const std::vector<CallStretch> stretches = cut_between_calls(host, counted, pick(1, 20));
-  auto stretch = stretches.begin();
-  std::optional<CallTree> tree(std::in_place, host, counted, *stretch);
+  const std::vector<TickInterval> intervals = cut_between_calls(host, counted, pick(1, 20));
+  auto interval = intervals.begin();
+  std::optional<CallTree> tree(std::in_place, host, counted, *interval);
   const size_t longest_step = pick(1, 12);
   for (uint64_t ticks = 0; ticks <= kLastTicks + 1; ticks += dice.below(longest_step + 1)) {
-    while (stretch->last_ticks < ticks) tree.emplace(host, counted, *++stretch);
+    while (interval->last_ticks < ticks) tree.emplace(host, counted, *++interval);
     const auto thread = static_cast<uint32_t>(dice.below(kThreads + 1));
     CallPath expected = path_by_search(host, thread, ticks);
     if (expected.node != kNoRow) expected.details = details[expected.node];
@@ -133,7 +133,7 @@ TEST(CallTree, IsCutInsideTheCallsOfAThreadThatLaunchesNothing) {
   host.launches = {{.ticks = 15, .thread = 1}};
   const auto starts = [&] {
     std::vector<uint64_t> all;
-    for (const CallStretch each : cut_between_calls(host, calls_that_may_launch(host), 1))
+    for (const TickInterval each : cut_between_calls(host, calls_that_may_launch(host), 1))
       all.push_back(each.first_ticks);
     return all;
   };

@@ -193,7 +193,7 @@ AnswerTable HostContext::sum(size_t most_of_a_kind) const {
       sum.device_ns[spans_[span].is_backward ? 1 : 0] += static_cast<double>(kernel.duration_ns());
     };
     for_each_above(spans_[span].nodes, add_kernel);
-    // A range of that name on both threads has the kernel already.
+    // If both threads mark the same outermost range, the line above has counted the kernel there.
     if (const Row range = range_on_queue(kernel);
         root_of(range) != root_of(spans_[span].nodes[kRange]))
       for_each_above({kNoRow, range, kNoRow}, add_kernel);

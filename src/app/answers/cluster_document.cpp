@@ -49,7 +49,6 @@ class ClusterWriter {
     if (ranks_.size() > 1)
       document.sections.push_back(
           {say("Kernels across the ranks, in a step"), {}, kernels_across(ranks_)});
-
     return document;
   }
 

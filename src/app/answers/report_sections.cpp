@@ -11,6 +11,8 @@ namespace {
 
 // An unchanged replay that is further than this from the recorded step makes its gains doubtful.
 constexpr double kTrustedReplayError = 0.02;
+// Replayed steps that exceed the device's time by this share need a word on why.
+constexpr double kNoticeableLead = 0.02;
 
 class RankWriter {
  public:
@@ -63,7 +65,7 @@ class RankWriter {
     if (!is_page_) return;
     section.bar_parts = {say("Step after it"), say("Further gain")};
     if (replay.recorded_ns * replay.steps >
-        (1 + kTrustedReplayError) * static_cast<double>(rank_.split.total_ns()))
+        (1 + kNoticeableLead) * static_cast<double>(rank_.split.total_ns()))
       add_sentence(say("These steps include the host's time before the first kernel."),
                    section.lines.front());
     for (AnswerRow& row : section.table.rows) add_assumption(section.table, row);

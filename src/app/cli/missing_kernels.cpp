@@ -31,14 +31,12 @@ std::string why_no_kernel(const Profile& profile) {
   const size_t launches = profile.launches.size();
   if (tasks == 0 && launches == 0) {
     return "the job launched nothing on it during the recording; check --delay, --duration and the "
-           "device's "
-           "number, and whether the job starts a profiler of its own";
+           "device's number, and whether the job starts a profiler of its own";
   }
   if (tasks == 0) {
     return fmt::format(
         "the runtime launched {} tasks, but the driver reported none; another profiler may hold "
-        "the "
-        "device, or the job was killed before the driver handed them over",
+        "the device, or the job was killed before the driver handed them over",
         launches);
   }
   return fmt::format(

@@ -59,8 +59,7 @@ std::string_view plain_number(std::string_view text, DecimalMark usual, std::str
   if (other.empty() || other == room) return room.empty() ? text : room;
   throw InputError(
       fmt::format("has the number {}, and no other number tells whether its comma is a decimal "
-                  "mark; save the file "
-                  "with decimal points and without thousands separators",
+                  "mark; save the file with decimal points and without thousands separators",
                   text));
 }
 

@@ -28,8 +28,8 @@ CountedCalls calls_that_may_launch(const HostData& host) {
   return counted;
 }
 
-std::vector<CallStretch> cut_between_calls(const HostData& host, const CountedCalls& counted,
-                                           size_t calls_each) {
+std::vector<TickInterval> cut_between_calls(const HostData& host, const CountedCalls& counted,
+                                            size_t calls_each) {
   const std::span calls(host.calls);
   const size_t blocks = (calls.size() + calls_each - 1) / calls_each;
   const auto calls_of = [&](size_t block) {
@@ -45,26 +45,26 @@ std::vector<CallStretch> cut_between_calls(const HostData& host, const CountedCa
     for (const RawCall& call : calls_of(block)) last_end = std::max(last_end, end_of(call));
     last_ends[block] = last_end;
   });
-  std::vector<CallStretch> stretches = {{0, UINT64_MAX}};
+  std::vector<TickInterval> intervals = {{0, UINT64_MAX}};
   uint64_t busy_until = 0;
   for (size_t block = 1; block < blocks; ++block) {
     busy_until = std::max(busy_until, last_ends[block - 1]);
     for (const RawCall& call : calls_of(block)) {
       if (const uint64_t begin = call.begin_ticks; begin > busy_until) {
-        stretches.back().last_ticks = begin - 1;
-        stretches.push_back({begin, UINT64_MAX});
+        intervals.back().last_ticks = begin - 1;
+        intervals.push_back({begin, UINT64_MAX});
         break;
       }
       busy_until = std::max(busy_until, end_of(call));
     }
   }
-  return stretches;
+  return intervals;
 }
 
-CallTree::CallTree(const HostData& host, const CountedCalls& counted, CallStretch stretch)
-    : host_(host), stretch_(stretch) {
+CallTree::CallTree(const HostData& host, const CountedCalls& counted, TickInterval interval)
+    : host_(host), interval_(interval) {
   const ListRange calls =
-      stretch.rows_in(host.calls, [](const RawCall& call) { return call.begin_ticks; });
+      interval.rows_in(host.calls, [](const RawCall& call) { return call.begin_ticks; });
   for (Row call = calls.begin; call < calls.end; ++call) {
     const Row signature = host.calls[call].signature;
     if (counted[signature] != 0) add_call(call, host.signatures[signature]);
@@ -125,7 +125,7 @@ inline void CallTree::add_call(Row call, const CallSignature& signature) {
 template <class Record, class Attach>
 void CallTree::attach(const Column<Record>& records, bool prefers_inner_node, Attach attach_to) {
   for (auto& [id, thread] : threads_) thread.outer_node = thread.inner_node = 0;
-  const ListRange rows = stretch_.rows_in(records, &Record::ticks);
+  const ListRange rows = interval_.rows_in(records, &Record::ticks);
   for (Row row = rows.begin; row < rows.end; ++row) {
     Thread& thread = thread_of(records[row].thread);
     const Column<Row>& nodes = thread.nodes;

@@ -5,7 +5,7 @@
 // stand for one operator each, all count, and own the records that describe that operator.
 //
 // Nothing reaches across a moment at which no call is under way. So the recording is cut into
-// stretches at such moments, and each gets a small tree of its own, on any core.
+// intervals at such moments, and each gets a small tree of its own, on any core.
 #pragma once
 
 #include <absl/container/node_hash_map.h>
@@ -32,10 +32,10 @@ struct CallPath {
   NodeDetails details;
 };
 
-struct CallStretch {
+struct TickInterval {
   uint64_t first_ticks, last_ticks;
 
-  // The rows that lie in the stretch, of a column that is sorted by `ticks_of`.
+  // The rows that lie in the interval, of a column that is sorted by `ticks_of`.
   template <class Record, class TicksOf>
   ListRange rows_in(const Column<Record>& records, TicksOf ticks_of) const {
     const auto row_of = [&](auto place) { return static_cast<Row>(place - records.begin()); };
@@ -49,15 +49,15 @@ struct CallStretch {
 using CountedCalls = std::vector<uint8_t>;
 CountedCalls calls_that_may_launch(const HostData& host);
 
-// The stretches cover all time, in order. Where the calls allow it, each has about `calls_each`.
-std::vector<CallStretch> cut_between_calls(const HostData& host, const CountedCalls& counted,
-                                           size_t calls_each);
+// The intervals cover all time, in order. Where the calls allow it, each has about `calls_each`.
+std::vector<TickInterval> cut_between_calls(const HostData& host, const CountedCalls& counted,
+                                            size_t calls_each);
 
 class CallTree {
  public:
-  CallTree(const HostData& host, const CountedCalls& counted, CallStretch stretch);
+  CallTree(const HostData& host, const CountedCalls& counted, TickInterval interval);
 
-  // `ticks` must lie in the stretch, and for any one thread must not go back from use to use.
+  // `ticks` must lie in the interval, and for any one thread must not go back from use to use.
   CallPath advance_to(uint32_t thread, uint64_t ticks);
 
  private:
@@ -85,7 +85,7 @@ class CallTree {
   uint64_t end_of(Row call) const { return host_.calls[call].end_ticks; }
 
   const HostData& host_;
-  CallStretch stretch_;
+  TickInterval interval_;
   absl::node_hash_map<uint32_t, Thread> threads_;
   Recent<uint32_t, Thread*, 4> recent_threads_;
 };

@@ -20,10 +20,10 @@ namespace {
 
 constexpr uint32_t kGraphCoreType = 6;
 constexpr uint16_t kOtherDirection = 65535;
-// A stretch's tree then fits in a core's cache.
-constexpr size_t kCallsPerStretch = 1 << 13;
+// An interval's tree then fits in a core's cache.
+constexpr size_t kCallsPerInterval = 1 << 13;
 // More would only wait for their turn to be added.
-constexpr size_t kStretchesAtOnce = 8;
+constexpr size_t kIntervalsAtOnce = 8;
 
 // What follows from a launch's task type and kernel alone.
 struct TaskTraits {
@@ -96,11 +96,11 @@ class LaunchLinker {
 
   LaunchIndex link() && {
     assert(std::ranges::is_sorted(host_.launches, {}, &RawLaunch::ticks));
-    std::vector<CallStretch> stretches;
+    std::vector<TickInterval> intervals;
     tbb::parallel_invoke([&] { batches_ = count_batches(); },
                          [&] {
                            counted_calls_ = calls_that_may_launch(host_);
-                           stretches = cut_between_calls(host_, counted_calls_, kCallsPerStretch);
+                           intervals = cut_between_calls(host_, counted_calls_, kCallsPerInterval);
                          });
     reserve();
     // Operators and strings get their numbers as they are added, so that part goes in order.
@@ -108,14 +108,14 @@ class LaunchLinker {
     using Mode = tbb::filter_mode;
     size_t next = 0;
     const auto take = [&](tbb::flow_control& control) {
-      if (next == stretches.size()) control.stop();
+      if (next == intervals.size()) control.stop();
       return next++;
     };
-    const auto place = [&](size_t index) { return place_in_calls(stretches[index]); };
+    const auto place = [&](size_t index) { return place_in_calls(intervals[index]); };
     const auto add_all = [&](const Placed& placed) {
       for (const Pending& pending : placed) add_launch(pending);
     };
-    tbb::parallel_pipeline(kStretchesAtOnce,
+    tbb::parallel_pipeline(kIntervalsAtOnce,
                            tbb::make_filter<void, size_t>(Mode::serial_in_order, take) &
                                tbb::make_filter<size_t, Placed>(Mode::parallel, place) &
                                tbb::make_filter<Placed, void>(Mode::serial_in_order, add_all));
@@ -132,12 +132,12 @@ class LaunchLinker {
     bool is_operator;
   };
 
-  Column<Pending> place_in_calls(CallStretch stretch) const {
-    const ListRange rows = stretch.rows_in(host_.launches, &RawLaunch::ticks);
+  Column<Pending> place_in_calls(TickInterval interval) const {
+    const ListRange rows = interval.rows_in(host_.launches, &RawLaunch::ticks);
     Column<Pending> placed;
     if (rows.begin == rows.end) return placed;
     placed.reserve(rows.end - rows.begin);
-    CallTree tree(host_, counted_calls_, stretch);
+    CallTree tree(host_, counted_calls_, interval);
     for (Row row = rows.begin; row < rows.end; ++row) {
       const RawLaunch& launch = host_.launches[row];
       const CallPath path = tree.advance_to(launch.thread, launch.ticks);

@@ -16,7 +16,7 @@ Profile load_profile(const std::filesystem::path& capture, Progress& progress,
 // The profile has only sessions and iterations.
 Profile load_outline(const std::filesystem::path& capture);
 
-// Gets such an outline. An empty window asks for the whole capture.
+// Chooses a window from the capture's outline. An empty window asks for the whole capture.
 using ChooseWindow = std::function<Interval(const Profile& outline)>;
 
 // As load_profile, but what is far from the window may be missing. See read/link/part.h.

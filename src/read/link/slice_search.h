@@ -129,7 +129,6 @@ class SliceSearch {
   std::vector<StringId> kernel_types_;
 };
 
-// Each has a file of its own.
 void search_host_sources(const SliceSearch& search);
 void search_device_sources(const SliceSearch& search, const std::vector<DeviceRecords>& records);
 
