@@ -10,7 +10,7 @@ namespace npuprof::inline analyse {
 
 // Something that the capture does not hold, and the options that would have recorded it.
 struct Advice {
-  std::string_view missing;
+  std::string_view missing;  // A message for `say`.
   std::string_view msprof_option;
   std::string_view framework_option;  // For torch_npu and MindSpore.
 };

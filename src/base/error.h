@@ -1,21 +1,35 @@
 #pragma once
 
+#include <memory>
 #include <stdexcept>
 #include <string>
 #include <system_error>
+
+#include "base/phrase.h"
 
 namespace npuprof::inline base {
 
 // Work cannot go on. The message names the file and the cause, and is shown as it is.
 class Error : public std::runtime_error {
  public:
-  using std::runtime_error::runtime_error;
+  explicit Error(const char* english) : Error(std::string_view(english)) {}
+  explicit Error(Phrase message)
+      : std::runtime_error(message.english()),
+        message_(std::make_shared<const Phrase>(std::move(message))) {}
+
+  // `what` gives the same message in English.
+  const Phrase& message() const { return *message_; }
+
+ private:
+  std::shared_ptr<const Phrase> message_;  // It is shared because copying an error must not throw.
 };
 
 // The input is at fault, so other captures are still worth trying.
+// The message may become a line of an answer, so it must be a translated phrase.
 class InputError : public Error {
  public:
-  using Error::Error;
+  explicit InputError(Phrase message) : Error(std::move(message)) {}
+  explicit InputError(std::string untranslated) = delete;
 };
 
 class UsageError : public Error {

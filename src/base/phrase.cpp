@@ -11,8 +11,10 @@ std::string_view translate(std::string_view english, Language language) {
   return english.empty() || found == chinese.end() ? english : found->second;
 }
 
-std::string format_in(Language language, std::string_view english, fmt::format_args arguments) {
-  return fmt::vformat(translate(english, language), arguments);
+Phrase format_phrase(std::string_view english, fmt::format_args in_english,
+                     fmt::format_args in_chinese) {
+  return {fmt::vformat(english, in_english),
+          fmt::vformat(translate(english, Language::kChinese), in_chinese)};
 }
 
 void Phrase::append(const Phrase& more, const Phrase& separator) {

@@ -57,16 +57,15 @@ const Value& in(const Value& value, Language /*language*/) {
 }
 }  // namespace phrase_arguments
 
-std::string format_in(Language language, std::string_view english, fmt::format_args arguments);
+Phrase format_phrase(std::string_view english, fmt::format_args in_english,
+                     fmt::format_args in_chinese);
 
 // Formats as fmt::format does. An argument may be a phrase itself.
 template <class... Arguments>
 Phrase say(std::string_view english, const Arguments&... arguments) {
-  const auto in = [&](Language language) {
-    return format_in(language, english,
-                     fmt::make_format_args(phrase_arguments::in(arguments, language)...));
-  };
-  return {in(Language::kEnglish), in(Language::kChinese)};
+  using phrase_arguments::in;
+  return format_phrase(english, fmt::make_format_args(in(arguments, Language::kEnglish)...),
+                       fmt::make_format_args(in(arguments, Language::kChinese)...));
 }
 
 // `english` is a plural such as "{} idle gaps". For a count of 1 it loses its last letter.

@@ -27,14 +27,23 @@ std::string counted(uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+std::vector<std::pair<uint32_t, uint32_t>> consecutive_runs(std::span<const uint32_t> numbers) {
+  std::vector<std::pair<uint32_t, uint32_t>> runs;
+  for (const uint32_t number : numbers) {
+    if (runs.empty() || number - runs.back().second > 1) runs.emplace_back(number, number);
+    runs.back().second = number;
+  }
+  return runs;
+}
+
 std::string show_ranks(std::span<const uint32_t> ranks) {
   constexpr size_t kLongestList = 40;
   std::string text;
-  for (size_t first = 0, last = 0; first < ranks.size(); first = ++last) {
-    if (text.size() > kLongestList) return text + fmt::format(" and {} more", ranks.size() - first);
-    while (last + 1 < ranks.size() && ranks[last + 1] <= ranks[last] + 1) ++last;
-    text += fmt::format("{}{}", text.empty() ? "" : ", ", ranks[first]);
-    if (ranks[last] > ranks[first]) text += fmt::format("-{}", ranks[last]);
+  for (const auto& [first, last] : consecutive_runs(ranks)) {
+    if (text.size() > kLongestList)
+      return text + fmt::format(" and {} more", ranks.end() - std::ranges::find(ranks, first));
+    text += fmt::format("{}{}", text.empty() ? "" : ", ", first);
+    if (last > first) text += fmt::format("-{}", last);
   }
   return text;
 }

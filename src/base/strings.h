@@ -5,6 +5,8 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 namespace npuprof::inline base {
 
@@ -39,6 +41,9 @@ std::optional<Number> parse_number(std::string_view text, Base... base) {
 
 // "1 record", "2 records".
 std::string counted(uint64_t count, std::string_view noun);
+
+// The first and last number of each run without a hole. The numbers are in rising order.
+std::vector<std::pair<uint32_t, uint32_t>> consecutive_runs(std::span<const uint32_t> numbers);
 
 // Such as "0-3, 6", cut short if it is long. The numbers are in rising order.
 std::string show_ranks(std::span<const uint32_t> ranks);

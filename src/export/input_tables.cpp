@@ -23,7 +23,7 @@ std::function<Table()> naming(const fs::path& file, std::function<Table()> make)
     try {
       return make();
     } catch (const InputError& error) {
-      throw InputError(fmt::format("{}: {}", file.native(), error.what()));
+      throw InputError(say("{}: {}", file.native(), error.message()));
     }
   };
 }

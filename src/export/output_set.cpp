@@ -41,8 +41,9 @@ constexpr size_t kNamesInRefusal = 40;
     }
     message += fmt::format(", since {}: {}", cause, fmt::join(names, ", "));
   }
-  throw InputError(
-      message + "; write into another folder with -o DIR, or give --force to remove these files");
+  // Exports have no --lang, so this message is English only.
+  throw InputError(Phrase(
+      message + "; write into another folder with -o DIR, or give --force to remove these files"));
 }
 
 bool have_same_bytes(const fs::path& first, const fs::path& second) {

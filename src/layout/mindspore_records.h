@@ -20,7 +20,6 @@ inline constexpr std::string_view kPipelineCpuFile = "minddata_cpu_utilization_{
 inline constexpr std::string_view kDeviceQueueFile = "device_queue_profiling_{}.txt";
 inline constexpr std::string_view kIteratorFile = "dataset_iterator_profiling_{}.txt";
 
-inline constexpr std::string_view kStepPrefix = "ProfilerStep#";
 inline constexpr std::string_view kDatasetModule = "Dataset";
 // A range of this name only marks where an arrow starts.
 inline constexpr std::string_view kFlowName = "flow";

@@ -12,6 +12,9 @@ namespace npuprof::inline layout {
 
 inline constexpr size_t kTlvHeaderBytes = sizeof(uint16_t) + sizeof(uint32_t);
 
+// Both frameworks record a step as a range whose name ends in this and the step's number.
+inline constexpr std::string_view kStepPrefix = "ProfilerStep#";
+
 struct Tlv {
   uint16_t type;
   std::string_view value;

@@ -37,19 +37,17 @@ Interval window_on_device(const IterationRange& range, const Device& device) {
 }
 
 [[noreturn]] void refuse_iterations(const IterationRange& range, const Profile& profile) {
-  std::vector<std::string> offers;
+  Phrase offers;
   for (const Device& device : profile.devices) {
     for (const IterationSeries& series : list_iterations(device)) {
-      const std::string model =
-          series.model == kNoModel ? "" : fmt::format(" of model {}", series.model);
-      offers.push_back(
-          fmt::format("{} to {}{} on device {}", series.first, series.last, model, device.id));
+      const Phrase model = series.model == kNoModel ? Phrase() : say(" of model {}", series.model);
+      offers.append(say("{} to {}{} on device {}", series.first, series.last, model, device.id),
+                    say(", and "));
     }
   }
   if (offers.empty() && !range.model) throw NoStepMarks();
-  throw InputError(offers.empty() ? "has no step marks; select with --time instead"
-                                  : fmt::format("has no such iteration; it has {}",
-                                                fmt::join(offers, ", and ")));
+  throw InputError(offers.empty() ? say("has no step marks; select with --time instead")
+                                  : say("has no such iteration; it has {}", offers));
 }
 
 // The new number of each row that stays, and kNoRow for the others.

@@ -66,9 +66,8 @@ class MindSporeWriter final : public FrameworkWriter {
     if (is_graph_level_) {
       files_.stage(span, "RunGraph");
     } else {
-      files_.activity(
-          pid_, span,
-          {"Python", "PythonObserved", fmt::format("{}{}", mindspore::kStepPrefix, step)});
+      files_.activity(pid_, span,
+                      {"Python", "PythonObserved", fmt::format("{}{}", kStepPrefix, step)});
     }
   }
 

@@ -61,7 +61,7 @@ class TorchWriter final : public FrameworkWriter {
   }
 
   void begin_step(uint32_t step) override {
-    step_ = {fmt::format("ProfilerStep#{}", step), main_thread_, tick()};
+    step_ = {fmt::format("{}{}", kStepPrefix, step), main_thread_, tick()};
     files_.call_python("train.py(52): run_step", tick());
     const TorchOperator loader{
         .name = kLoaderName,

@@ -1,15 +1,11 @@
-"""The tutorial's output, the links between pages, and the Chinese answers."""
+"""The tutorial's output, and the links between pages."""
 
 import os
 import re
 import subprocess
-import unicodedata
 
 import pytest
-from helpers.asking import ask
-from helpers.harness import PROJECT, binary, npuprof
-from helpers.simulated_scenarios import simulate
-from helpers.viewer import play, viewing
+from helpers.harness import PROJECT, binary
 
 PAGES = sorted([*PROJECT.glob("*.md"), *PROJECT.glob("docs/**/*.md")])
 
@@ -39,28 +35,3 @@ def test_links_lead_to_a_file_and_a_heading(page):
             headings = re.findall(r"^#+ (.*)", prose_of(target), re.MULTILINE)
             anchors = [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
             assert anchor in anchors, f"{path}#{anchor}"
-
-
-def width(text):
-    return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in text)
-
-
-def test_chinese_changes_sentences_alone_and_tables_stay_aligned(shared):
-    path = shared.root / "exports/train-2rank-db"
-    english, chinese = (ask("report", path, "--lang", each)["ranks"][0] for each in ("en", "zh"))
-    sentences = {"findings", "plan", "caveats", "unanswered", "memory"}
-    assert {key for key in english if english[key] != chinese[key]} <= sentences
-    assert [each["kind"] for each in english["findings"]] == [
-        each["kind"] for each in chinese["findings"]
-    ]
-    lines = npuprof("report", path, "--lang", "zh").stdout.splitlines()
-    start = lines.index("时间花在哪里") + 2
-    assert len({width(line) for line in lines[start : start + 3]}) == 1
-    assert max(map(width, lines)) <= 120
-    assert not any("。 " in line for line in lines)
-
-
-def test_the_viewer_speaks_chinese(tmp_path):
-    simulate(tmp_path, "--layers 1")
-    with viewing(tmp_path, "--lang", "zh") as viewer:
-        assert "计算占" in play("verdictOn", viewer, "报告")

@@ -4,9 +4,9 @@ import { later, t } from "./words";
 const KEYS: [keys: string[], effect: string][] = [
   [["W", "S", "Wheel"], later("Zoom in and out")],
   [["A", "D", "Shift+Wheel", "Drag"], later("Pan")],
-  [["↑", "↓"], later("Scroll; so does the wheel over the tracks' names")],
+  [["↑", "↓"], later("Scroll, or use the wheel over the tracks' names")],
   [["Click"], later("Select a slice")],
-  [["Shift+Drag"], later("Sum the kernels of a range; so does a drag on the ruler")],
+  [["Shift+Drag"], later("Sum the kernels of a range, or drag on the ruler")],
   [["F", "Double-click"], later("Zoom to the selection")],
   [["M"], later("Sum the selected slice's kernels")],
   [["0"], later("Show everything")],

@@ -115,6 +115,12 @@ export default {
     return page.locator(".verdict").textContent();
   },
 
+  async headingOf(page, slice) {
+    await drawn(page);
+    await search(page, slice);
+    return page.locator(".details strong").textContent();
+  },
+
   async comparesTwoRuns(page) {
     await drawn(page);
     const texts = [];

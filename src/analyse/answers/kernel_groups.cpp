@@ -123,7 +123,8 @@ class GroupTally {
       bound = of_flops >= of_bandwidth ? say("cube") : say("memory");
     }
     if (share < kLeastShareToBound) bound = {};
-    // The time that would go if the kernels reached the nearer peak, or else kept one pipe busy.
+    // The time that would be saved if the kernels reached the nearer peak, or else kept one pipe
+    // busy.
     const std::optional<double> reached =
         of_flops || of_bandwidth ? std::max(of_flops, of_bandwidth) : share;
     const auto [p50_ns, p90_ns, p99_ns] = percentiles(durations_ns_, std::array{50.0, 90.0, 99.0});

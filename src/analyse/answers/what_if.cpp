@@ -78,7 +78,7 @@ std::vector<PlayedWork> play_first_step(const Trace& trace, const StepGraph& gra
 WhatIf what_if(const Trace& trace, std::string path, const WantedChanges& wanted) {
   std::ranges::for_each(wanted.remedies, require_known);
   if (trace.steps.empty() || trace.step_origin == StepOrigin::kRecorded)
-    throw InputError(path + ": has no kernels or collectives to replay");
+    throw InputError(say("{}: has no kernels or collectives to replay", path));
   const Evidence evidence(trace);
   const StepGraph& graph = evidence.graph;
   const std::vector<Diagnosis> found = diagnose(evidence);

@@ -79,7 +79,7 @@ double steps_in(const RankSummary& rank);
 
 struct RunSummary {
   std::vector<RankSummary> ranks;      // By rank, each once.
-  std::vector<std::string> skipped;    // Why each input that is left out could not be read.
+  std::vector<Phrase> skipped;         // Why each input that is left out could not be read.
   std::vector<uint32_t> absent_ranks;  // As far as the metadata and the links tell.
   // These two are empty unless the folder has several runs.
   std::string run;

@@ -150,7 +150,7 @@ class CommunicationFinder {
          say("Shrink the pipeline bubble"),
          say("Use more microbatches or virtual stages, and balance the stages; overlap cannot "
              "remove a bubble. `npuprof cluster` compares the stages."),
-         say("Twice the microbatches halve the bubble.")},
+         say("Doubling the microbatches halves the bubble.")},
         {0, 0.5, 0.75}, all);
     Diagnosis late{
         "late_rank", say("{} waited for other ranks to arrive", waiting_.count()),
@@ -191,7 +191,8 @@ class CommunicationFinder {
                                 : say("Gather them into larger buckets, or use larger batches."),
          say("Half of their time is latency, which merging saves.")},
         {0, 0.5, 0.9}, all);
-    const Phrase only_limit = say("How much of it can go is not known, so this is an upper limit.");
+    const Phrase only_limit =
+        say("How much of it can be saved is not known, so this is an upper limit.");
     in_kernels_.finish(
         {"communicating_kernels",
          say("{} ran inside kernels, which also wait for the other ranks", in_kernels_.count()),
@@ -238,7 +239,8 @@ class CommunicationFinder {
              "check the optical links."),
          say("Those transfers take next to no time.")},
         {0.5, 1, 1}, all);
-    const Phrase only_limit = say("How much of it can go is not known, so this is an upper limit.");
+    const Phrase only_limit =
+        say("How much of it can be saved is not known, so this is an upper limit.");
     unaligned_.finish(
         {"alignment",
          say("{} copied pieces whose size is no multiple of 512 bytes", unaligned_.count()),

@@ -59,7 +59,7 @@ Phrase assumption_of(Remedy remedy) {
         "that.");
   if (remedy == Remedy::kHalve)
     return say("The fused kernels take half of the time, with one launch.");
-  return say("Those kernels and their launches go.");
+  return say("Those kernels and their launches are removed.");
 }
 
 Diagnosis describe(const Evidence& evidence, const Matches& matches) {

@@ -95,7 +95,7 @@ class IdleFinder {
   void add_copies() {
     add(GapCause::kCopy,
         {.kind = "copy",
-         .summary = say("{} lay behind copies of memory", count_gaps(GapCause::kCopy)),
+         .summary = say("{} came from copies of memory", count_gaps(GapCause::kCopy)),
          .action = say("Copy beside computing"),
          .advice = say("Copy from pinned memory with non_blocking=True, one batch ahead and on a "
                        "stream of its own."),

@@ -115,10 +115,10 @@ class KernelFinder {
         {"conversion",
          {},
          say("Avoid casts and transposes"),
-         has_formats ? say("Keep one data type and layout. Against TransData in PyTorch, set "
+         has_formats ? say("Keep one data type and layout. To avoid TransData in PyTorch, set "
                            "torch_npu.npu.config.allow_internal_format = False.")
                      : say("Keep one data type and layout, or fuse them into their neighbours."),
-         say("Half of their time can go, and at best all.")},
+         say("Half of their time is saved, and at best all.")},
         to_say("{0} only cast or rearranged data"), {0, 0.5, 1},
         by_kind([&](const KernelKind& kind) {
           const std::string_view type = text(kind.type);

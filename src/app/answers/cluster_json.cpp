@@ -128,7 +128,7 @@ std::string cluster_json(const ClusterAnalysis& cluster, const Context& context)
                   {"absent_ranks", numbers_json(cluster.gathered.absent_ranks)},
                   {"run", json_name(cluster.gathered.run)},
                   {"other_runs", json_list(cluster.gathered.other_runs, json_string)},
-                  {"skipped", json_list(cluster.gathered.skipped, json_string)}});
+                  {"skipped", phrases_json(cluster.gathered.skipped, context.language)}});
   return json_object(members);
 }
 

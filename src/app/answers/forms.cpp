@@ -9,12 +9,11 @@ constexpr size_t kMaxDamageOnScreen = 3, kMaxDamage = 100;
 
 void note_damage(const std::string& whole_path, const Finding& finding, Context& context) {
   if (finding.is_loss)
-    context.damage.emplace_back(
-        fmt::format("{}: {}; {}", whole_path, finding.cause, finding.effect));
+    context.damage.push_back(say("{}: {}; {}", whole_path, finding.cause, finding.effect));
 }
 
 void note_damage(const Gathered& gathered, Context& context) {
-  for (const std::string& cause : gathered.skipped)
+  for (const Phrase& cause : gathered.skipped)
     context.damage.push_back(say("{}; that rank is left out", cause));
   for (const Finding& finding : gathered.findings) note_damage(finding.path, finding, context);
 }

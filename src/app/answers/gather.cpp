@@ -26,7 +26,7 @@ namespace fs = std::filesystem;
 struct Outcome {
   InputSummary summary;
   std::vector<Spill::Ticket> analyses;
-  std::string error;
+  Phrase error;
   bool is_reused = false;
 };
 
@@ -58,7 +58,7 @@ Outcome reduce(const Input& input, const GatherOptions& options, Spill& spill) {
   try {
     summarise_or_reuse(input, options, outcome);
   } catch (const InputError& error) {
-    outcome.error = error.what();
+    outcome.error = error.message();
   }
   for (RankSummary& rank : outcome.summary.ranks) {
     rank.path = input.path;
@@ -105,8 +105,8 @@ void number_ranks(std::vector<Entry>& entries, std::vector<Finding>& findings) {
   for (const Entry& entry : entries) numbers.insert(entry.rank->rank);
   if (numbers.size() < entries.size()) {
     findings.push_back({false, entries.front().rank->path,
-                        "has a rank that other hosts or instances have too",
-                        "ranks are numbered by host name and device"});
+                        say("has a rank that other hosts or instances have too"),
+                        say("ranks are numbered by host name and device")});
     for (uint32_t index = 0; index < entries.size(); ++index) entries[index].rank->rank = index;
   }
   std::ranges::sort(entries, {}, [](const Entry& entry) { return entry.rank->rank; });
@@ -181,7 +181,7 @@ Gathered gather(const Run& run, const GatherOptions& options, Spill& spill, Prog
     for (size_t device = 0; device < outcome.summary.ranks.size(); ++device) {
       RankSummary& rank = outcome.summary.ranks[device];
       if (rank.steps.empty()) {
-        all.skipped.push_back(rank.path + ": has no kernels, collectives or step times");
+        all.skipped.push_back(say("{}: has no kernels, collectives or step times", rank.path));
       } else {
         entries.push_back({&rank, outcome.analyses[device], &inputs[index]});
       }

@@ -40,6 +40,7 @@ class Packer {
   std::string bytes;
 
  private:
+  void add(const Phrase& phrase) { (*this)(phrase.english(), phrase.in(Language::kChinese)); }
   template <class T>
   void add(const T& value) {
     if constexpr (Plain<T>) {
@@ -65,7 +66,7 @@ class Unpacker {
 
  private:
   void expect(size_t size) const {
-    if (size > rest_.size()) throw InputError("a cached summary is cut short");
+    if (size > rest_.size()) throw InputError(say("a cached summary is cut short"));
   }
   std::string_view take(size_t size) {
     expect(size);
@@ -79,6 +80,11 @@ class Unpacker {
     return count;
   }
 
+  void read(Phrase& phrase) {
+    std::string english, chinese;
+    (*this)(english, chinese);
+    phrase = {std::move(english), std::move(chinese)};
+  }
   template <class T>
   void read(T& value) {
     if constexpr (Plain<T>) {

@@ -11,7 +11,7 @@
 namespace npuprof::inline app {
 
 // Raise this version whenever a summary would come out differently.
-inline constexpr uint32_t kSummaryVersion = 4;
+inline constexpr uint32_t kSummaryVersion = 5;
 
 std::string pack(const InputSummary& summary);
 // Returns nothing if the bytes are damaged or of another version.

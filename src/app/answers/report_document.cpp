@@ -78,17 +78,18 @@ Phrase describe_left_out(std::span<const RankReport> ranks) {
 
 std::vector<std::pair<Phrase, Phrase>> report_terms() {
   std::vector<std::pair<Phrase, Phrase>> terms = common_terms();
-  terms.insert(terms.end(),
-               {{say("At stake in all"),
-                 say("The time, over the whole recording, that a finding concerns.")},
-                {say("Gain in a step"), say("How much shorter a step was when the recorded steps "
-                                            "were replayed with that change. It is an estimate.")},
-                {say("Bound"), say("The unit that limits a kernel: one that is busy, or near its "
-                                   "peak rate, for at least half of the time.")},
-                {say("Headroom"), say("The time that would go if the kernels reached the chip's "
-                                      "peak rate, or kept their busiest pipe busy throughout.")},
-                {say("MFU"), say("Model FLOP utilisation: the operations that were done, over "
-                                 "those that the chip could have done in that time.")}});
+  terms.insert(
+      terms.end(),
+      {{say("At stake in all"),
+        say("The time, over the whole recording, that a finding concerns.")},
+       {say("Gain in a step"), say("How much shorter a step was when the recorded steps "
+                                   "were replayed with that change. It is an estimate.")},
+       {say("Bound"), say("The unit that limits a kernel: one that is busy, or near its "
+                          "peak rate, for at least half of the time.")},
+       {say("Headroom"), say("The time that would be saved if the kernels reached the chip's "
+                             "peak rate, or kept their busiest pipe busy throughout.")},
+       {say("MFU"), say("Model FLOP utilisation: the operations that were done, over "
+                        "those that the chip could have done in that time.")}});
   return terms;
 }
 
@@ -116,7 +117,7 @@ Document report_document(std::span<const RankReport> ranks, Room room, const Con
   }
   if (!leading.details) return document;
   if (ranks.size() > 1)
-    document.caveats.push_back(say("The sections below are of {}.", title_of(leading, ranks)));
+    document.caveats.push_back(say("The sections below describe {}.", title_of(leading, ranks)));
   if (const Phrase left_out = describe_left_out(ranks); !left_out.empty())
     document.caveats.push_back(left_out);
   for (const RankReport& rank : ranks) {

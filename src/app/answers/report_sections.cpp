@@ -198,7 +198,7 @@ class RankWriter {
       text = say("MFU {}, from the kernels that take {} of all kernel time.", show_share(*use.mfu),
                  show_share(use.covered_share));
       if (use.uncounted_cube_share >= 0.01)
-        add_sentence(say("Products and attention with another {} have no FLOP count.",
+        add_sentence(say("Matrix products and attention that take another {} have no FLOP count.",
                          show_share(use.uncounted_cube_share)),
                      text);
     }

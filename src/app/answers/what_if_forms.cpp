@@ -69,7 +69,7 @@ Document what_if_document(std::span<const WhatIf> ranks, Room room, const Contex
     document.sections.push_back({say("The first step"), {}, {}, chart_of(first)});
   if (first.changes.rows.empty() && !context.is_in_viewer) {
     Section& offers = document.sections.emplace_back(
-        Section{say("Changes that this recording offers"),
+        Section{say("Changes to try on this recording"),
                 {},
                 {{field("option", "Option"), field("change", "Change")}}});
     for (const auto& [key, action] : first.offers) offers.table.add({"--fix " + key, action});

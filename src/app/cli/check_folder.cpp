@@ -1,4 +1,5 @@
 #include "app/cli/check_folder.h"
+#include "write/page/cells.h"
 
 #include <fmt/chrono.h>
 #include <fmt/format.h>
@@ -63,9 +64,9 @@ void print_some_findings(const Health& health, bool losses, std::string_view tit
   for (const Finding& finding : health.findings) {
     if (finding.is_loss != losses) continue;
     if (!title.empty()) fmt::print("\n{}\n", std::exchange(title, ""));
-    print_line(
-        fmt::format("  {}{}{}", finding.path, finding.path.empty() ? "" : ": ", finding.cause));
-    print_line("    " + finding.effect);
+    print_line(fmt::format("  {}{}{}", finding.path, finding.path.empty() ? "" : ": ",
+                           finding.cause.english()));
+    print_line("    " + finding.effect.english());
   }
 }
 
@@ -83,8 +84,8 @@ std::string findings_json(const Health& health, bool losses) {
   for (const Finding& finding : health.findings) {
     if (finding.is_loss != losses) continue;
     items.push_back(json_object({{"path", json_string(finding.path)},
-                                 {"cause", json_string(finding.cause)},
-                                 {"effect", json_string(finding.effect)}}));
+                                 {"cause", json_string(finding.cause.english())},
+                                 {"effect", json_string(finding.effect.english())}}));
   }
   return json_list(items);
 }
@@ -108,7 +109,7 @@ JsonMembers runs_json(const Inputs& found) {
   };
   return {{"runs", json_list(found.runs, run_json)},
           {"left_out", json_list(found.left_out, left_out_json)},
-          {"unreadable", json_list(found.unreadable, json_string)}};
+          {"unreadable", phrases_json(found.unreadable, Language::kEnglish)}};
 }
 
 void print_export(const OpenInput& input, std::span<const Trace> traces) {

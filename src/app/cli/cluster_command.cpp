@@ -125,8 +125,8 @@ ExitStatus run_cluster(const AnswerArguments& arguments) {
   if (gathered.reused > 0 && !workers.parts_are_done)
     tell("note", counted(gathered.reused, "rank") + " came from the cache");
   for (const Finding& finding : gathered.findings) tell_finding(finding.path, finding);
-  for (const std::string& cause : gathered.skipped)
-    tell("error", cause + "; that rank is left out");
+  for (const Phrase& cause : gathered.skipped)
+    tell("error", cause.english() + "; that rank is left out");
   Context context = context_of(arguments);
   context.damage = inputs.damage;
   note_damage(gathered, context);

@@ -48,8 +48,8 @@ class Side {
     read(run, &measured, context);
     if (!measured) throw UsageError("--ranks: " + path_.string() + " has none of them");
     if (measured->usual.steps == 0)
-      throw InputError(measured->usual.path +
-                       ": has no kernels, collectives or step times to compare");
+      throw InputError(
+          say("{}: has no kernels, collectives or step times to compare", measured->usual.path));
     return std::move(*measured);
   }
 
@@ -61,7 +61,7 @@ class Side {
         if (!samples_.contains(run)) read(*run, nullptr, context);
       } catch (const InputError& error) {
         tell("error", error.what());
-        context.damage.emplace_back(std::string_view(error.what()));
+        context.damage.push_back(error.message());
         has_loss = true;
       }
       if (!samples_[run].empty()) all.push_back({run->name, run->role, std::move(samples_[run])});

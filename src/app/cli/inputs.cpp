@@ -53,7 +53,7 @@ class InputVisitor {
         wants_more = visit(*all_[next_].first, *input);
         note_findings(*input);
       } catch (const InputError& error) {
-        note_failure(error.what());
+        note_failure(error.message());
       }
     }
   }
@@ -93,7 +93,7 @@ class InputVisitor {
         note_findings(*input);
       };
     } catch (const InputError& error) {
-      return [this, cause = std::string(error.what())] { note_failure(cause); };
+      return [this, cause = error.message()] { note_failure(cause); };
     }
   }
 
@@ -104,10 +104,10 @@ class InputVisitor {
     has_loss_ |= input.health().has_loss();
   }
 
-  void note_failure(const std::string& cause) {
+  void note_failure(const Phrase& cause) {
     if (++failures_ == all_.size()) throw InputError(cause);
     has_loss_ = true;
-    tell("error", cause);
+    tell("error", cause.english());
     context_.damage.push_back(say("{}; that rank is left out", cause));
   }
 
@@ -142,10 +142,7 @@ void tell_left_out(const Inputs& found) {
 ChosenInputs choose_inputs(const std::filesystem::path& path, const SelectionArguments& selection) {
   Inputs found = find_inputs(path);
   tell_left_out(found);
-  ChosenInputs chosen{std::move(found.runs),
-                      RankFilter(selection.ranks),
-                      {},
-                      {found.unreadable.begin(), found.unreadable.end()}};
+  ChosenInputs chosen{std::move(found.runs), RankFilter(selection.ranks), {}, found.unreadable};
   if (!selection.run.empty()) keep_chosen_runs(selection.run, chosen.runs);
   std::vector<Found> raw;
   for (Run& run : chosen.runs) {

@@ -80,7 +80,7 @@ class InputQuery {
       // Another rank may have the table.
       if (!has_other_inputs() || !std::string_view(error.what()).starts_with("SQL: no such table"))
         throw;
-      throw InputError(input_.input().path.string() + ": " + error.what());
+      throw InputError(say("{}: {}", input_.input().path.string(), error.message()));
     }
   }
 

@@ -26,12 +26,12 @@ void tell(std::string_view kind, std::string_view message) {
 
 void tell_finding(const std::string& whole_path, const Finding& finding) {
   tell(finding.is_loss ? "damage" : "note",
-       fmt::format("{}: {}; {}", whole_path, finding.cause, finding.effect));
+       fmt::format("{}: {}; {}", whole_path, finding.cause.english(), finding.effect.english()));
 }
 
-void tell_unreadable(const std::vector<std::string>& folders) {
-  for (const std::string& folder : folders)
-    tell("damage", folder + "; any capture in it is left out");
+void tell_unreadable(const std::vector<Phrase>& folders) {
+  for (const Phrase& folder : folders)
+    tell("damage", folder.english() + "; any capture in it is left out");
 }
 
 ProgressBar::ProgressBar(std::string label) : label_(std::move(label)) {

@@ -16,7 +16,7 @@ namespace npuprof::inline app {
 void tell(std::string_view kind, std::string_view message);
 
 void tell_finding(const std::string& whole_path, const Finding& finding);
-void tell_unreadable(const std::vector<std::string>& folders);
+void tell_unreadable(const std::vector<Phrase>& folders);
 
 // Shows a stage's progress while it lives, if standard error is a terminal and the stage is slow.
 class ProgressBar {

@@ -49,7 +49,7 @@ ExitStatus run_what_if(const AnswerArguments& arguments) {
     }
     return true;
   });
-  if (ranks.empty() && !left_out.empty()) throw InputError(left_out.front().english());
+  if (ranks.empty() && !left_out.empty()) throw InputError(left_out.front());
   if (ranks.empty()) throw UsageError("--ranks: " + arguments.path.string() + " has none of them");
   ranks.front().caveats.insert(ranks.front().caveats.end(), left_out.begin(), left_out.end());
   give_answer(

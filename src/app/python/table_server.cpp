@@ -72,8 +72,8 @@ std::optional<Request> receive_request() {
 std::string finding_json(const Finding& finding) {
   return json_object({{"is_loss", finding.is_loss ? "true" : "false"},
                       {"path", json_string(finding.path)},
-                      {"cause", json_string(finding.cause)},
-                      {"effect", json_string(finding.effect)}});
+                      {"cause", json_string(finding.cause.english())},
+                      {"effect", json_string(finding.effect.english())}});
 }
 
 // A path need not be UTF-8, so it is sent as a list of its bytes.
@@ -126,8 +126,8 @@ class TableServer {
     const Inputs found = find_inputs(archive_ ? archive_->folder() : path);
     if (found.recordings() > 1) {
       throw InputError(
-          fmt::format("{}: holds {} captures; {}", path.native(), found.recordings(),
-                      archive_ ? "unpack it, and open each" : "open each of find(path)"));
+          say("{}: holds {} captures; {}", path.native(), found.recordings(),
+              archive_ ? say("unpack it, and open each") : say("open each of find(path)")));
     }
     OpenInput& input = input_.emplace(found.runs.front().inputs.front(), options, progress);
     if (input.recording() != nullptr) {

@@ -46,7 +46,7 @@ std::string list_inputs(Api& api, const Request& /*request*/) {
 }
 
 std::string status(Api& api, const Request& request) {
-  return api.cache.status_json(input_of(api, request));
+  return api.cache.status_json(input_of(api, request), request.language());
 }
 
 std::string open(Api& api, const Request& request) {

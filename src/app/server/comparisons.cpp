@@ -88,8 +88,7 @@ Comparisons::Measured Comparisons::measure(size_t input) {
 }
 
 std::string Comparisons::diff_json(size_t before, size_t after, Language language) {
-  if (before == after)
-    throw UsageError(say("Choose two different inputs to compare.").in(language));
+  if (before == after) throw UsageError(say("Choose two different inputs to compare."));
   Measured first = measure(before), second = measure(after);
   Context context{first.damage, language, true};
   context.damage.insert(context.damage.end(), second.damage.begin(), second.damage.end());
@@ -111,11 +110,11 @@ std::string Comparisons::runs_json(Language language) {
       rows.push_back(std::move(measured.summary));
       context.damage.insert(context.damage.end(), measured.damage.begin(), measured.damage.end());
     } catch (const InputError& error) {
-      context.damage.emplace_back(std::string_view(error.what()));
+      context.damage.push_back(error.message());
     }
     input += job.inputs.size();
   }
-  if (rows.empty()) throw InputError(context.damage.front().english());
+  if (rows.empty()) throw InputError(context.damage.front());
   Document document = report_document(rows, Room::kPage, context);
   document.verdict = say("The first rank of each of {}.", how_many(rows.size(), "{} runs"));
   document.caveats.clear();

@@ -45,7 +45,7 @@ Section advice_section(const OpenRank& rank) {
   const Recording* recording = rank.input.recording();
   if (recording == nullptr || recording->profile() == nullptr) return section;
   for (const Advice& each : recording_advice(*recording->profile(), rank.traces.front().options))
-    section.table.add({each.missing, each.msprof_option, each.framework_option});
+    section.table.add({say(each.missing), each.msprof_option, each.framework_option});
   return section;
 }
 
@@ -59,7 +59,7 @@ Section sources_section(const Health& health) {
     const std::string name = each.folder + "/" + each.stem;
     section.table
         .add({each.is_damaged ? say("{} (damaged)", name) : name,
-              each.holds.empty() ? say("(no decoder)") : each.holds, each.slices, each.bytes,
+              each.holds.empty() ? say("(no decoder)") : say(each.holds), each.slices, each.bytes,
               each.records})
         .is_bad = each.is_damaged;
   }

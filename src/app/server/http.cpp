@@ -62,19 +62,18 @@ void reply(httplib::Response& response, int status, const char* type, std::strin
 void answer(Api& api, ThreadPool& pool, const Route& route, const httplib::Request& request,
             httplib::Response& response) {
   constexpr const char* kJson = "application/json";
+  const Request question{request.params, request.body};
   const auto refuse = [&](int status, std::string_view message) {
     reply(response, status, kJson, json_object({{"error", json_string(message)}}));
   };
   try {
-    reply(response, 200, kJson, pool.run([&] {
-      return route.answer(api, {request.params, request.body});
-    }));
+    reply(response, 200, kJson, pool.run([&] { return route.answer(api, question); }));
   } catch (const UsageError& error) {
-    refuse(400, error.what());
+    refuse(400, error.message().in(question.language()));
   } catch (const NotOpen& error) {
     refuse(409, error.what());
   } catch (const Error& error) {
-    refuse(422, error.what());
+    refuse(422, error.message().in(question.language()));
   } catch (const std::bad_alloc&) {
     refuse(500, "out of memory");
   } catch (const std::exception& error) {

@@ -21,9 +21,9 @@ EventSource step_source(const Trace& trace) {
     const TraceStep& step = trace.steps[row];
     const int64_t duration_ns = step.span.end_ns - step.span.start_ns;
     const std::array<Argument, 3> arguments = {
-        {{"Computing (us)", Duration{step.split.computing_ns}},
-         {"Exposed communication (us)", Duration{step.split.exposed_ns}},
-         {"Idle (us)", Duration{step.split.idle_ns}}}};
+        {{to_say("Computing (us)"), Duration{step.split.computing_ns}},
+         {to_say("Exposed communication (us)"), Duration{step.split.exposed_ns}},
+         {to_say("Idle (us)"), Duration{step.split.idle_ns}}}};
     sink.slice({kStepTrack, name_of_step[row], step.span.start_ns, duration_ns, arguments});
     if (step.phase != StepPhase::kNone)
       sink.slice({kPhaseTrack, name_of(step.phase), step.span.start_ns, duration_ns});
@@ -59,7 +59,8 @@ EventSource layer_source(const Trace& trace) {
   return source_of(passes->size(), [passes, names, name_of_layer](Row row, EventSink& sink) {
     const LayerPass& pass = (*passes)[row];
     const std::array<Argument, 2> arguments = {
-        {{"Kernels", pass.kernels}, {"Computing (us)", Duration{pass.computing_ns}}}};
+        {{to_say("Kernels"), pass.kernels},
+         {to_say("Computing (us)"), Duration{pass.computing_ns}}}};
     sink.slice({kLayerTrack, name_of_layer[pass.place.layer], pass.span.start_ns,
                 pass.span.end_ns - pass.span.start_ns, arguments});
   });

@@ -23,13 +23,9 @@ int64_t length_ns(const Input& input) {
 }
 
 std::string ranges_json(const std::set<uint32_t>& steps) {
-  std::vector<std::pair<uint32_t, uint32_t>> ranges;
-  for (const uint32_t step : steps) {
-    if (ranges.empty() || ranges.back().second + 1 != step) ranges.emplace_back(step, step);
-    ranges.back().second = step;
-  }
   return json_list(
-      ranges, [](const auto& range) { return fmt::format("[{}, {}]", range.first, range.second); });
+      consecutive_runs(std::vector(steps.begin(), steps.end())),
+      [](const auto& range) { return fmt::format("[{}, {}]", range.first, range.second); });
 }
 
 // A part takes memory by its share of the recording's time.
@@ -51,15 +47,14 @@ LoadOptions options_for(const Input& input, std::string_view part) {
   const auto first = parse_number<double>(range.substr(0, dash));
   const auto last = parse_number<double>(range.substr(std::min(dash + 1, range.size())));
   if (!input.raw || (kind != "steps" && kind != "time")) {
-    throw UsageError(
-        fmt::format("a part of this input cannot be chosen by \"{}\"", valid_utf8(kind)));
+    throw UsageError(say("a part of this input cannot be chosen by \"{}\"", valid_utf8(kind)));
   }
   if (!first || !last || !(*first <= *last && *last <= kLargest)) {
-    throw UsageError("give a range from low to high, such as 2 to 5");
+    throw UsageError(say("give a range from low to high, such as 2 to 5"));
   }
   if (const double seconds = static_cast<double>(length_ns(input)) / 1e9;
       kind == "time" && seconds > 0 && *first >= seconds)
-    throw UsageError(fmt::format("the recording lasts only {:.3f} seconds", seconds));
+    throw UsageError(say("the recording lasts only {:.3f} seconds", seconds));
   if (kind == "time") return {TimeRange{std::llround(*first * 1e9), std::llround(*last * 1e9)}};
   const std::pair steps(static_cast<uint32_t>(*first), static_cast<uint32_t>(*last));
   return {IterationRange{steps.first, steps.second, std::nullopt}, {steps}};
@@ -130,7 +125,7 @@ std::shared_ptr<OpenRank> RankCache::find(size_t input, std::optional<std::strin
   return slot.rank;
 }
 
-std::string RankCache::status_json(size_t input) const {
+std::string RankCache::status_json(size_t input, Language language) const {
   constexpr std::array kStates = {"closed", "loading", "open", "too-large", "failed"};
   const std::lock_guard lock(mutex_);
   const Slot& slot = slots_[input];
@@ -141,7 +136,7 @@ std::string RankCache::status_json(size_t input) const {
        {"part", json_string(slot.part)},
        {"hasParts", entries_[input].input->raw ? "true" : "false"},
        {"steps", ranges_json(entries_[input].marked_steps.value_or(std::set<uint32_t>()))},
-       {"error", json_string(slot.error)},
+       {"error", json_string(slot.error.in(language))},
        {"bytes", std::to_string(slot.raw_bytes)},
        {"needs", std::to_string(slot.needed_bytes)},
        {"wholeNeeds", std::to_string(memory_for(*entries_[input].input, slot.raw_bytes))},
@@ -155,7 +150,8 @@ void RankCache::with_room_for(std::span<const Input> inputs, const std::function
   for (const Input& input : inputs) {
     bytes = std::max(bytes, fingerprint_of(input).bytes);
     if (bytes <= budget_bytes_) continue;
-    throw InputError(input.path.string() + ": is larger than the memory budget; raise --memory");
+    throw InputError(
+        say("{}: is larger than the memory budget; raise --memory", input.path.string()));
   }
   {
     const std::lock_guard lock(mutex_);
@@ -192,9 +188,11 @@ void RankCache::load(size_t input, std::unique_lock<std::mutex>& lock) {
       return std::make_shared<OpenRank>(source, options_for(source, result.part), *result.progress);
     });
   } catch (const std::bad_alloc&) {
-    result.error = source.path.string() + ": does not fit in memory";
+    result.error = say("{}: does not fit in memory", source.path.native());
+  } catch (const Error& error) {
+    result.error = error.message();
   } catch (const std::exception& error) {
-    result.error = error.what();
+    result.error = std::string(error.what());
   }
   malloc_trim(0);
   lock.lock();

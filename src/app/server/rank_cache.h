@@ -41,7 +41,7 @@ class RankCache {
   // Returns null unless the input is open, with that part if one is given: another page may have
   // changed it. The rank lives on for as long as it is held.
   std::shared_ptr<OpenRank> find(size_t input, std::optional<std::string_view> part = {});
-  std::string status_json(size_t input) const;
+  std::string status_json(size_t input, Language language) const;
   // Counts the largest input against the budget while `read` reads them in turn. Throws an
   // InputError if that is too large.
   void with_room_for(std::span<const Input> inputs, const std::function<void()>& read);
@@ -56,7 +56,8 @@ class RankCache {
   enum class State : uint8_t { kClosed, kLoading, kOpen, kTooLarge, kFailed };
   struct Slot {
     State state = State::kClosed;
-    std::string part, error;
+    std::string part;
+    Phrase error;
     std::shared_ptr<OpenRank> rank;
     std::shared_ptr<Progress> progress;
     uint64_t raw_bytes = 0;

@@ -66,7 +66,7 @@ struct SqlSession::State {
                    fmt::format("SELECT name FROM {}.sqlite_schema WHERE type = 'table'", schema));
       while (tables.next()) taken.insert(absl::AsciiStrToLower(names.emplace_back(tables.text(0))));
     } catch (const InputError& error) {
-      throw InputError(fmt::format("{}: {}", file.native(), error.what()));
+      throw InputError(say("{}: {}", file.native(), error.message()));
     }
   }
 };

@@ -9,6 +9,7 @@
 #include "base/split.h"
 #include "base/strings.h"
 #include "base/take.h"
+#include "layout/tlv.h"
 
 namespace npuprof::inline model {
 namespace {
@@ -104,7 +105,7 @@ bool is_ai_cpu(std::string_view core) { return core == "AI_CPU" || core == "KERN
 
 std::optional<std::string_view> step_in_name(std::string_view name) {
   const size_t number = name.find_last_not_of("0123456789") + 1;
-  if (number == name.size() || !name.substr(0, number).ends_with("ProfilerStep#")) return {};
+  if (number == name.size() || !name.substr(0, number).ends_with(kStepPrefix)) return {};
   return name.substr(number);
 }
 

@@ -89,7 +89,8 @@ void keep_steps(std::span<const std::pair<uint32_t, uint32_t>> ranges, Trace& tr
   const bool is_loop = !trace.repetitions.empty();
   std::vector<TraceStep>& steps = is_loop ? trace.repetitions : trace.steps;
   if (steps.empty() || (trace.step_origin == StepOrigin::kNone && !is_loop)) {
-    throw InputError("has no step marks, and no steps can be inferred; select with --time instead");
+    throw InputError(
+        say("has no step marks, and no steps can be inferred; select with --time instead"));
   }
   const auto is_chosen = [&](const TraceStep& step) {
     // Some of the vendor's files say "step3".
@@ -103,11 +104,10 @@ void keep_steps(std::span<const std::pair<uint32_t, uint32_t>> ranges, Trace& tr
   const auto first = std::ranges::find_if(steps, is_chosen);
   const auto end = std::find_if_not(first, steps.end(), is_chosen);
   if (first == end) {
-    throw InputError(
-        fmt::format("has no such step; it has {} to {}", steps.front().id, steps.back().id));
+    throw InputError(say("has no such step; it has {} to {}", steps.front().id, steps.back().id));
   }
   if (std::any_of(end, steps.end(), is_chosen)) {
-    throw InputError("--steps: the steps must be consecutive");
+    throw InputError(say("--steps: the steps must be consecutive"));
   }
   const Interval window{first->span.start_ns, end[-1].span.end_ns + (end == steps.end() ? 1 : 0)};
   steps = std::vector(first, end);
@@ -123,7 +123,7 @@ void keep_steps(std::span<const std::pair<uint32_t, uint32_t>> ranges, Trace& tr
 
 void keep_window(Interval window, Trace& trace) {
   if (trace.step_origin == StepOrigin::kRecorded) {
-    throw InputError("has only the sums of its steps; select with --steps instead");
+    throw InputError(say("has only the sums of its steps; select with --steps instead"));
   }
   keep_events(window, window, trace);
 }

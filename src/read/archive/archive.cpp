@@ -74,7 +74,7 @@ class Unpacker {
       status = take(member);
     }
     if (written_ == 0) {
-      throw InputError(fmt::format("{}: cannot be unpacked: {}", archive_.native(), cause()));
+      throw InputError(say("{}: cannot be unpacked: {}", archive_.native(), cause()));
     }
     losses_.push_back(
         fmt::format("{}: {}; the rest of the archive is left out", archive_.native(), cause()));
@@ -138,7 +138,7 @@ class Unpacker {
 
   void require_within_limit(uint64_t unpacked, uint64_t packed) const {
     if (unpacked <= kFreeBytes + kMaxExpansion * packed) return;
-    throw InputError(fmt::format(
+    throw InputError(say(
         "{}: unpacks to over {} times its size, which is the limit; if that is right, unpack it "
         "yourself",
         archive_.native(), kMaxExpansion));

@@ -14,7 +14,9 @@ namespace {
 
 constexpr size_t kSmallFileLimit = size_t{16} << 20;
 
-[[noreturn]] void fail_to_read() { throw InputError("cannot be read: " + describe_errno(errno)); }
+[[noreturn]] void fail_to_read() {
+  throw InputError(say("cannot be read: {}", describe_errno(errno)));
+}
 
 }  // namespace
 
@@ -23,7 +25,7 @@ ByteSource open_file(const std::filesystem::path& path) {
   auto file = std::make_shared<Descriptor>(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   struct stat status {};
   if (!file->is_open() || fstat(file->number(), &status) != 0) fail_to_read();
-  if (!S_ISREG(status.st_mode)) throw InputError("is not a regular file");
+  if (!S_ISREG(status.st_mode)) throw InputError(say("is not a regular file"));
   return [file](std::span<std::byte> buffer) {
     size_t filled = 0;
     while (filled < buffer.size()) {
@@ -46,7 +48,8 @@ std::string read_small_file(const std::filesystem::path& path) {
   for (size_t count = block.size(); count == block.size();) {
     count = source(std::as_writable_bytes(std::span(block)));
     text.append(block.data(), count);
-    if (text.size() > kSmallFileLimit) throw InputError("is over the 16 MiB limit for metadata");
+    if (text.size() > kSmallFileLimit)
+      throw InputError(say("is over the 16 MiB limit for metadata"));
   }
   return text;
 }

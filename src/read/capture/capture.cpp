@@ -42,20 +42,24 @@ class MetadataReader {
       : capture_(std::move(capture)), folder_(std::move(folder)), health_(health) {}
 
   FolderMetadata read() {
-    constexpr std::string_view kBorrowed = "another folder's copy is used, where there is one";
+    constexpr std::string_view kBorrowed =
+        to_say("another folder's copy is used, where there is one");
     FolderMetadata metadata{.name = folder_};
     metadata.machine = read("info.json", parse_machine_info, kBorrowed);
     metadata.options = read("sample.json", parse_recording_options, kBorrowed);
     metadata.start = read("start_info", parse_start_info, kBorrowed);
-    metadata.end_ns = read("end_info", parse_end_info,
-                           "the job may not have stopped cleanly, so its last records may be lost; "
-                           "the time of the last event is taken as the end");
-    metadata.host_timer = read("host_start.log", parse_timer_reading,
-                               "another reading of the clock is used, so times may be shifted");
+    metadata.end_ns =
+        read("end_info", parse_end_info,
+             to_say("the job may not have stopped cleanly, so its last records may be lost; "
+                    "the time of the last event is taken as the end"));
+    metadata.host_timer =
+        read("host_start.log", parse_timer_reading,
+             to_say("another reading of the clock is used, so times may be shifted"));
     if (folder_ != kHostFolder) {
-      metadata.device_timer =
-          read("dev_start.log", parse_timer_reading,
-               "durations are right, but the device's first task is put at the start of recording");
+      metadata.device_timer = read(
+          "dev_start.log", parse_timer_reading,
+          to_say(
+              "durations are right, but the device's first task is put at the start of recording"));
     }
     return metadata;
   }
@@ -76,15 +80,15 @@ class MetadataReader {
     const fs::path path = locate(name);
     try {
       std::error_code error;
-      if (!fs::exists(capture_ / path, error) && !error) throw InputError("is missing");
+      if (!fs::exists(capture_ / path, error) && !error) throw InputError(say("is missing"));
       const std::string text = read_small_file(capture_ / path);
       Parsed parsed = parse(text);
       if (name.ends_with(".log") && is_cut_short(text, capture_ / path)) {
-        throw InputError("is cut short");
+        throw InputError(say("is cut short"));
       }
       return parsed;
     } catch (const InputError& error) {
-      health_.add_loss(path, error.what(), std::string(effect));
+      health_.add_loss(path, error.message(), say(effect));
       return std::nullopt;
     }
   }
@@ -103,7 +107,7 @@ class CaptureOpener {
     for (const std::string& folder : list_capture_folders(path_)) {
       folders_.push_back(MetadataReader(path_, folder, health_).read());
     }
-    if (folders_.empty()) throw InputError(path_.string() + ": has no host or device folder");
+    if (folders_.empty()) throw InputError(say("{}: has no host or device folder", path_.string()));
     capture_.machine = require(&FolderMetadata::machine, "info.json");
     start_ = require(&FolderMetadata::start, "start_info");
     capture_.options = any(&FolderMetadata::options).value_or(RecordingOptions());
@@ -139,8 +143,8 @@ class CaptureOpener {
     const auto finding = std::find_if(
         health_.findings.rbegin(), health_.findings.rend(),
         [&](const Finding& each) { return each.path.find(file) != std::string::npos; });
-    throw InputError(fmt::format("{}: {}, and no other folder of the capture has a usable {}",
-                                 (path_ / finding->path).string(), finding->cause, file));
+    throw InputError(say("{}: {}, and no other folder of the capture has a usable {}",
+                         (path_ / finding->path).string(), finding->cause, file));
   }
 
   Chip identify_chip() const {
@@ -195,7 +199,7 @@ class CaptureOpener {
     try {
       folder.files = list_slices(path_, folder.name);
     } catch (const InputError& error) {
-      health_.add_loss(folder.name + "/data", error.what(), "all of its records are lost");
+      health_.add_loss(folder.name + "/data", error.message(), say("all of its records are lost"));
     }
     const int64_t latest_ns =
         folder.session.end_ns.value_or(start.wall_ns + kLongestUnfinishedDays * kDayNs) + kDayNs;

@@ -20,17 +20,17 @@ void read_collector_log(const std::filesystem::path& capture, Health& health) {
     for (std::string_view lines = text; !lines.empty();) {
       const std::string_view line = take_until(lines, '\n');
       if (trim(line).empty()) continue;
-      if (++count > kMaxLines) throw InputError("has too many lines");
+      if (++count > kMaxLines) throw InputError(say("has too many lines"));
       const auto fields = split(line, '\t');
       if (fields.size() != 3 || (fields[0] != kLossWord && fields[0] != kNoteWord)) {
-        throw InputError("has a damaged line");
+        throw InputError(say("has a damaged line"));
       }
-      health.findings.push_back({fields[0] == kLossWord, path,
-                                 "says that the collector " + std::string(fields[1]),
-                                 std::string(fields[2])});
+      health.findings.push_back(
+          {fields[0] == kLossWord, path, say("says that the collector {}", fields[1]), fields[2]});
     }
   } catch (const InputError& error) {
-    health.add_loss(path, error.what(), "it is not known whether the collector lost events");
+    health.add_loss(path, error.message(),
+                    say("it is not known whether the collector lost events"));
   }
 }
 

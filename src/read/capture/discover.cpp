@@ -57,12 +57,13 @@ class Searcher {
     if (!error && !seen_.insert(real).second) return;  // Links may loop.
     const std::vector<fs::path> entries = sorted_entries(folder, error);
     if (error) {
-      found_.unreadable.push_back(folder.string() + ": cannot be listed: " + error.message());
+      found_.unreadable.push_back(
+          say("{}: cannot be listed: {}", folder.string(), error.message()));
     } else if (is_capture(folder)) {
       found_.folders.push_back({folder});
     } else if (depth == kDeepestSearch) {
       found_.unreadable.push_back(
-          fmt::format("{}: is at the search limit of {} folders deep", folder.string(), depth));
+          say("{}: is at the search limit of {} folders deep", folder.string(), depth));
     } else {
       search_inside(folder, entries, depth);
     }
@@ -117,20 +118,20 @@ bool has_raw_files(const fs::path& capture) {
 Discovery find_captures(const fs::path& root, Search wanted) {
   std::error_code error;
   if (!fs::is_directory(root, error)) {
-    throw InputError(fmt::format(
+    throw InputError(say(
         "{}: {}", root.string(),
-        error ? error.message() : "is a file; give a PROF_* folder or a folder above one"));
+        error ? error.message() : say("is a file; give a PROF_* folder or a folder above one")));
   }
   Searcher searcher(wanted);
   searcher.search(root.has_filename() ? root : root.parent_path(), 0);
   Discovery found = std::move(searcher).take();
   if (!found.folders.empty()) return found;
   if (!found.unreadable.empty()) throw InputError(found.unreadable.front());
-  throw InputError(fmt::format(
-      "{}: holds no capture; {}", root.string(),
-      has_collector_files(root)
-          ? "it is one part of a capture, so give the folder above it"
-          : "a capture is a folder (usually PROF_*) with host/ or device_N/ and their info.json"));
+  throw InputError(say("{}: holds no capture; {}", root.string(),
+                       has_collector_files(root)
+                           ? say("it is one part of a capture, so give the folder above it")
+                           : say("a capture is a folder (usually PROF_*) with host/ or device_N/ "
+                                 "and their info.json")));
 }
 
 }  // namespace npuprof::inline read

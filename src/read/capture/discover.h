@@ -18,8 +18,8 @@ struct Found {
 };
 
 struct Discovery {
-  std::vector<Found> folders;           // Sorted, and never empty.
-  std::vector<std::string> unreadable;  // Folders that may hide more, each with the cause.
+  std::vector<Found> folders;      // Sorted, and never empty.
+  std::vector<Phrase> unreadable;  // Folders that may hide more, each with the cause.
 };
 
 enum class Search : uint8_t { kCaptures, kCapturesAndFrameworks };

@@ -5,9 +5,9 @@ namespace npuprof::inline read {
 JsonFields::JsonFields(std::string_view text) {
   const simdjson::padded_string padded(without_byte_order_mark(text));
   if (const auto error = parser_.parse(padded).get(root_); error != simdjson::SUCCESS) {
-    throw InputError(fmt::format("is not valid JSON: {}", simdjson::error_message(error)));
+    throw InputError(say("is not valid JSON: {}", simdjson::error_message(error)));
   }
-  if (!root_.is_object()) throw InputError("is not a JSON object");
+  if (!root_.is_object()) throw InputError(say("is not a JSON object"));
 }
 
 std::string JsonFields::text(const std::string& path) const {

@@ -15,10 +15,10 @@ namespace npuprof::inline read {
 // Throws an InputError unless the field's text is a number within those bounds.
 template <class Number>
 Number require_number(std::string_view field, const std::string& text, Number least, Number most) {
-  if (text.empty()) throw InputError(fmt::format("has no \"{}\"", field));
+  if (text.empty()) throw InputError(say("has no \"{}\"", field));
   const auto value = parse_number<Number>(text);
   if (!value || !(*value >= least && *value <= most)) {
-    throw InputError(fmt::format("has an impossible \"{}\": {:.40}", field, valid_utf8(text)));
+    throw InputError(say("has an impossible \"{}\": {:.40}", field, valid_utf8(text)));
   }
   return *value;
 }

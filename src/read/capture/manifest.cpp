@@ -53,7 +53,8 @@ ListedRun parse_run(const ManifestJson& json) {
   json.at("damage").get_to(origin.damage);
   for (const ManifestJson& file : json.at("files")) {
     run.files.push_back({file.at("name"), file.at("bytes"), file.at("holds")});
-    if (!stays_inside(run.files.back().name)) throw InputError("lists a file outside its folder");
+    if (!stays_inside(run.files.back().name))
+      throw InputError(say("lists a file outside its folder"));
   }
   for (const ManifestJson& source : json.at("sources")) {
     origin.signature.push_back({source.at("name"), source.at("bytes"), source.at("head_bytes"),
@@ -101,7 +102,7 @@ std::vector<uint32_t> damage_checksums(std::span<const Finding> findings) {
   for (const Finding& finding : findings) {
     // The name alone stays the same when the folder is moved.
     const std::string file = fs::path(finding.path).filename();
-    if (finding.is_loss) checksums.insert(sign_text("", file + finding.cause).head_crc);
+    if (finding.is_loss) checksums.insert(sign_text("", file + finding.cause.english()).head_crc);
   }
   return {checksums.begin(), checksums.end()};
 }
@@ -111,13 +112,13 @@ Manifest parse_manifest(std::string_view text) {
     const ManifestJson json = ManifestJson::parse(text);
     if (json.at("version") != kExportFormatVersion) {
       throw InputError(
-          "has a format version that this npuprof does not know; install a newer npuprof");
+          say("has a format version that this npuprof does not know; install a newer npuprof"));
     }
     Manifest manifest;
     for (const ManifestJson& run : json.at("runs")) manifest.push_back(parse_run(run));
     return manifest;
   } catch (const ManifestJson::exception& error) {
-    throw InputError("is damaged: " + valid_utf8(error.what()));
+    throw InputError(say("is damaged: {}", valid_utf8(error.what())));
   }
 }
 

@@ -30,7 +30,7 @@ std::vector<uint32_t> read_events(const JsonFields& json, const std::string& pat
     event = trim(event);
     if (event.starts_with("0x")) event.remove_prefix(2);
     const auto number = parse_number<uint32_t>(event, 16);
-    if (!number) throw InputError(fmt::format("has an event in \"{}\" that is not a number", path));
+    if (!number) throw InputError(say("has an event in \"{}\" that is not a number", path));
     if (events.size() < kMaxCounters) events.push_back(*number);
   }
   return events;

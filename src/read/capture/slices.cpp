@@ -63,7 +63,7 @@ SourceFiles list_slices(const fs::path& capture, const std::string& folder) {
     }
   }
   if (error && error != std::errc::no_such_file_or_directory) {
-    throw InputError("cannot be listed: " + error.message());
+    throw InputError(say("cannot be listed: {}", error.message()));
   }
   SourceFiles sources;
   for (auto& [name, slices] : found) {

@@ -33,7 +33,7 @@ std::vector<std::byte> SourceReader::head(size_t size) const {
   return bytes;
 }
 
-void SourceReader::report(uint64_t slice, std::string cause) {
+void SourceReader::report(uint64_t slice, Phrase cause) {
   damage_.push_back({fmt::format("{}.slice_{}", current_->path, slice), std::move(cause)});
 }
 
@@ -52,9 +52,10 @@ void SourceReader::read(Cutter& cutter) {
 }
 
 void SourceReader::skip_missing(uint64_t first, uint64_t end, Cutter& cutter) {
-  std::string cause = "is missing";
-  if (end - first > 1) cause += fmt::format(", as are the slices up to {}", end - 1);
-  if (first == 0 && !current_->is_unaging) cause += " (a storage limit drops the oldest slices)";
+  Phrase cause =
+      end - first > 1 ? say("is missing, as are the slices up to {}", end - 1) : say("is missing");
+  if (first == 0 && !current_->is_unaging)
+    cause = say("{} (a storage limit drops the oldest slices)", cause);
   report(first, std::move(cause));
   // The last slice ends with a record, so counting back from there finds where records start.
   uint64_t bytes_after = 0;
@@ -66,9 +67,9 @@ void SourceReader::skip_missing(uint64_t first, uint64_t end, Cutter& cutter) {
 
 void SourceReader::read_slice(const SliceFile& slice, bool is_last, Cutter& cutter) {
   uint64_t size = 0;
-  std::string cause;
+  Phrase cause;
   try {
-    if (!slice.open) throw InputError("is missing");
+    if (!slice.open) throw InputError(say("is missing"));
     const ByteSource source = slice.open();
     for (size_t count = block_.size(); count == block_.size(); size += count) {
       count = source(block_);
@@ -76,10 +77,10 @@ void SourceReader::read_slice(const SliceFile& slice, bool is_last, Cutter& cutt
       progress_.advance(count);
     }
     if (size < slice.recorded_bytes.value_or(0)) {
-      cause = fmt::format("is cut short: it has {} of its {} bytes", size, *slice.recorded_bytes);
+      cause = say("is cut short: it has {} of its {} bytes", size, *slice.recorded_bytes);
     }
   } catch (const InputError& error) {
-    cause = error.what();
+    cause = error.message();
   }
   if (!cause.empty()) {
     const uint64_t whole = std::max({size, slice.bytes, slice.recorded_bytes.value_or(0)});
@@ -91,11 +92,11 @@ void SourceReader::read_slice(const SliceFile& slice, bool is_last, Cutter& cutt
   const Cutter::Tally tally = cutter.take_tally();
   records_ += tally.records;
   if (tally.follows_torn_record && slice.number > 0) {
-    report(slice.number - 1, "ends in the middle of a record");
+    report(slice.number - 1, say("ends in the middle of a record"));
   }
   if (tally.bad_records > 0)
-    report(slice.number, "has " + counted(tally.bad_records, "bad record"));
-  if (tally.ends_in_torn_record) report(slice.number, "ends in the middle of a record");
+    report(slice.number, say("has {}", how_many(tally.bad_records, "{} bad records")));
+  if (tally.ends_in_torn_record) report(slice.number, say("ends in the middle of a record"));
 }
 
 }  // namespace npuprof::inline read

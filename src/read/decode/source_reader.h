@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "base/phrase.h"
 #include "base/progress.h"
 #include "layout/record.h"
 #include "read/capture/clock.h"
@@ -22,7 +23,8 @@ namespace npuprof::inline read {
 class SourceReader {
  public:
   struct Damage {
-    std::string path, cause;
+    std::string path;
+    Phrase cause;
   };
 
   SourceReader(std::span<const SliceSeries> series, const Clock& clock, Progress& progress,
@@ -83,7 +85,7 @@ class SourceReader {
   void read(Cutter& cutter);
   void skip_missing(uint64_t first, uint64_t end, Cutter& cutter);
   void read_slice(const SliceFile& slice, bool is_last, Cutter& cutter);
-  void report(uint64_t slice, std::string cause);
+  void report(uint64_t slice, Phrase cause);
 
   std::span<const SliceSeries> series_;
   const Clock& clock_;

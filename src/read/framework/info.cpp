@@ -6,15 +6,16 @@
 namespace npuprof::inline read {
 
 std::unique_ptr<JsonFields> read_profiler_info(const FrameworkFolder& folder, Health& health) {
-  constexpr const char* kEffect = "the recording's options and clocks are taken from its capture";
+  constexpr const char* kEffect =
+      to_say("the recording's options and clocks are taken from its capture");
   try {
     if (!folder.info_file.empty()) {
       return std::make_unique<JsonFields>(read_small_file(folder.info_file));
     }
-    health.add_loss("profiler_info.json", "is missing, as when a job does not stop cleanly",
-                    kEffect);
+    health.add_loss("profiler_info.json", say("is missing, as when a job does not stop cleanly"),
+                    say(kEffect));
   } catch (const InputError& error) {
-    health.add_loss(folder.info_file.filename(), error.what(), kEffect);
+    health.add_loss(folder.info_file.filename(), error.message(), say(kEffect));
   }
   return std::make_unique<JsonFields>("{}");
 }
@@ -26,12 +27,13 @@ FrameworkMetadata read_framework_metadata(const std::filesystem::path& folder, H
   try {
     const JsonFields fields(read_small_file(folder / kFile));
     simdjson::dom::object members;
-    if (fields.root().get(members) != simdjson::SUCCESS) throw InputError("is not a JSON object");
+    if (fields.root().get(members) != simdjson::SUCCESS)
+      throw InputError(say("is not a JSON object"));
     for (const auto member : members) {
       append_python_json(member.value, metadata.emplace_back(member.key, "").second);
     }
   } catch (const InputError& error) {
-    health.add_loss(kFile, error.what(), "the database lacks the program's own metadata");
+    health.add_loss(kFile, error.message(), say("the database lacks the program's own metadata"));
   }
   return metadata;
 }

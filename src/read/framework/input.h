@@ -22,9 +22,4 @@ struct FrameworkInput {
   std::optional<Interval> window = {};
 };
 
-inline void add_health(const Health& more, Health& health) {
-  health.sources.insert(health.sources.end(), more.sources.begin(), more.sources.end());
-  health.findings.insert(health.findings.end(), more.findings.begin(), more.findings.end());
-}
-
 }  // namespace npuprof::inline read

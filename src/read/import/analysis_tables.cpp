@@ -161,7 +161,7 @@ void read_step_times(Rows& rows, RankAnalysis& analysis) {
   if (is_database) return;
   rows.require_readable();
   if (timeless > 0)
-    throw InputError("has " + counted(timeless, "row") + " without a computing time");
+    throw InputError(say("has {} without a computing time", how_many(timeless, "{} rows")));
 }
 
 void read_communication_tables(const TableFinder& find, RankAnalysis& analysis) {

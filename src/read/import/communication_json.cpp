@@ -86,13 +86,13 @@ void read_communication_json(const std::filesystem::path& file, RankAnalysis& an
   const std::string_view text = without_byte_order_mark(bytes);
   simdjson::dom::parser parser;
   if (parser.allocate(text.size(), kDeepestCommunicationNesting) != simdjson::SUCCESS)
-    throw InputError("does not fit in memory");
+    throw InputError(say("does not fit in memory"));
   const auto root = parser.parse(text.data(), text.size());
-  if (root.error() == simdjson::MEMALLOC) throw InputError("does not fit in memory");
+  if (root.error() == simdjson::MEMALLOC) throw InputError(say("does not fit in memory"));
   if (root.error() == simdjson::DEPTH_ERROR)
-    throw InputError("is nested deeper than the limit of 256");
+    throw InputError(say("is nested deeper than the limit of 256"));
   if (root.error() != simdjson::SUCCESS) {
-    throw InputError(fmt::format("is not valid JSON: {}", simdjson::error_message(root.error())));
+    throw InputError(say("is not valid JSON: {}", simdjson::error_message(root.error())));
   }
   StringPool& strings = analysis.strings;
   const auto add_kind = [&](std::string_view step, std::string_view kind, element collectives) {

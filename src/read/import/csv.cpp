@@ -15,7 +15,7 @@ namespace {
 
 constexpr size_t kCsvBlockBytes = size_t{1} << 16;
 constexpr size_t kLongestRow = size_t{16} << 20;
-constexpr const char* kNotUtf8 = "is not UTF-8 text; save it as \"CSV UTF-8\"";
+constexpr const char* kNotUtf8 = to_say("is not UTF-8 text; save it as \"CSV UTF-8\"");
 
 struct Shape {
   size_t fields = 1, filled = 0;
@@ -67,7 +67,7 @@ std::pair<size_t, char> find_headings(std::string_view text) {
       }
     }
   }
-  throw InputError("has no row of headings; it should be CSV in UTF-8");
+  throw InputError(say("has no row of headings; it should be CSV in UTF-8"));
 }
 
 // Finds each column's decimal mark from its first rows. A spreadsheet leaves some columns as text,
@@ -96,7 +96,8 @@ std::vector<DecimalMark> find_decimal_marks(std::string_view text, char separato
 
 void require_short(std::string_view rest_of_row) {
   if (rest_of_row.size() > kLongestRow)
-    throw InputError("has a row that is over the limit of 16 MiB; a closing quote may be missing");
+    throw InputError(
+        say("has a row that is over the limit of 16 MiB; a closing quote may be missing"));
 }
 
 // The whole rows of some text of one file.
@@ -120,7 +121,7 @@ class TextRows : public Rows {
     // An editor may leave out the last line break, and a spreadsheet a row's last empty cells. Only
     // a cut does both.
     if (!row_.has_line_break() && row_.size() < marks_.size())
-      throw InputError("is cut short in the middle of a row");
+      throw InputError(say("is cut short in the middle of a row"));
     return true;
   }
 
@@ -194,7 +195,7 @@ class CsvRows final : public TextRows {
 
   bool next() override {
     while (!next_in_file()) {
-      if (!is_utf8_) throw InputError(kNotUtf8);
+      if (!is_utf8_) throw InputError(say(kNotUtf8));
       if (opened_ == slices_.size()) return false;
       open_next();
     }
@@ -208,7 +209,7 @@ class CsvRows final : public TextRows {
       drop_used_text();
       text_.drop_first(parser.read_on(text_.view(), false));
       read_in_chunks(source_, std::exchange(text_, {}), parser);
-      if (!is_utf8_ || !parser.is_utf8()) throw InputError(kNotUtf8);
+      if (!is_utf8_ || !parser.is_utf8()) throw InputError(say(kNotUtf8));
       if (opened_ == slices_.size()) return;
     }
   }
@@ -234,12 +235,12 @@ class CsvRows final : public TextRows {
     is_last_ = !text_.read_from(source_, kCsvBlockBytes);
     const std::string_view text = without_byte_order_mark(text_.view());
     // UTF-16 has a zero byte in every letter of the headings.
-    if (text.substr(0, 4).find('\0') != std::string_view::npos) throw InputError(kNotUtf8);
+    if (text.substr(0, 4).find('\0') != std::string_view::npos) throw InputError(say(kNotUtf8));
     const auto [start, separator] = find_headings(text);
     rest_ = text.substr(start);
     row_ = CsvRow(separator);
     marks_.clear();
-    if (!next_in_file()) throw InputError("is empty");
+    if (!next_in_file()) throw InputError(say("is empty"));
     for (size_t column = 0; opened_ == 1 && column < row_.size(); ++column)
       headings_.push_back(valid_utf8(row_[column]));
     marks_ = find_decimal_marks(rest_, separator, row_.size());

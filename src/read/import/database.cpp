@@ -58,7 +58,7 @@ Query::Query(const Database& database, const std::string& sql) : database_(datab
   sqlite3_stmt* statement = nullptr;
   const char* rest = nullptr;
   if (sqlite3_prepare_v2(database_, sql.c_str(), -1, &statement, &rest) != SQLITE_OK) {
-    throw InputError(sqlite3_errmsg(database_));
+    throw InputError(std::string_view(sqlite3_errmsg(database_)));
   }
   statement_.reset(statement, sqlite3_finalize);
   rest_ = rest;
@@ -69,7 +69,8 @@ Query::Query(const Database& database, const std::string& sql) : database_(datab
 
 bool Query::next() {
   const int status = sqlite3_step(handle());
-  if (status != SQLITE_ROW && status != SQLITE_DONE) throw InputError(sqlite3_errmsg(database_));
+  if (status != SQLITE_ROW && status != SQLITE_DONE)
+    throw InputError(std::string_view(sqlite3_errmsg(database_)));
   return status == SQLITE_ROW;
 }
 

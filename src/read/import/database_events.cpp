@@ -35,7 +35,7 @@ class DatabaseReader {
 
   void read() {
     if (!database_.has("STRING_IDS"))
-      throw InputError("is not a profiler's database: it has no STRING_IDS");
+      throw InputError(say("is not a profiler's database: it has no STRING_IDS"));
     scan("STRING_IDS", "id, value",
          [&](TableScan& row) { words_[row.integer(0)] = builder_.word(row.text(1)); });
     read_machine();

@@ -43,17 +43,17 @@ bool EventScanner::unescape(const char* start, std::string_view& text) {
   std::string& plain = unescaped_.emplace_back(start, at_);
   while (*at_ == '\\') {
     if (*++at_ == 'u') {
-      if (!scan_code_point(plain)) return fail("an escape has no four hexadecimal digits");
+      if (!scan_code_point(plain)) return fail(to_say("an escape has no four hexadecimal digits"));
     } else if (const size_t escape = kEscapes.find(*at_); escape != std::string_view::npos) {
       plain += kMeanings[escape];
       ++at_;
     } else {
-      return fail("a string has an unknown escape");
+      return fail(to_say("a string has an unknown escape"));
     }
     start = std::exchange(at_, find_end_of_plain_text(at_));
     plain.append(start, at_);
   }
-  if (*at_ != '"') return fail("a string has no closing quote");
+  if (*at_ != '"') return fail(to_say("a string has no closing quote"));
   ++at_;
   text = plain;
   return true;
@@ -97,23 +97,23 @@ bool EventScanner::scan_word(std::string_view& text) {
   take_letter('-', '-');
   if (take_digits()) {
     if (take_letter('.', '.') && !take_digits())
-      return fail("a number has no digit after its point");
+      return fail(to_say("a number has no digit after its point"));
     if (take_letter('e', 'E')) {
       take_letter('+', '-');
-      if (!take_digits()) return fail("a number has no exponent");
+      if (!take_digits()) return fail(to_say("a number has no exponent"));
     }
   } else if (at_ == start && (take_word("true") || take_word("false") || take_word("null"))) {
     return true;
   } else if (!take_word("NaN") && !take_word("Infinity") && !take_word("Inf")) {
-    return fail("a value is missing");
+    return fail(to_say("a value is missing"));
   }
   text = {start, at_};
   return true;
 }
 
 bool EventScanner::scan_key(std::string_view& key) {
-  if (peek() != '"') return fail("a member has no name");
-  return scan_string(key) && (take(':') || fail("a colon is missing"));
+  if (peek() != '"') return fail(to_say("a member has no name"));
+  return scan_string(key) && (take(':') || fail(to_say("a colon is missing")));
 }
 
 template <class ScanValue>
@@ -122,7 +122,7 @@ bool EventScanner::scan_members(ScanValue scan) {
   while (!take('}')) {
     std::string_view key;
     if (!scan_key(key) || !scan(key)) return false;
-    if (!take(',') && *at_ != '}') return fail("a comma or a closing brace is missing");
+    if (!take(',') && *at_ != '}') return fail(to_say("a comma or a closing brace is missing"));
   }
   return true;
 }
@@ -132,12 +132,12 @@ bool EventScanner::scan_value(std::string_view& text, int depth) {
   const char first = peek();
   if (first == '"') return scan_string(text);
   if (first != '{' && first != '[') return scan_word(text);
-  if (depth == kDeepestNesting) throw InputError("is nested deeper than the limit of 256");
+  if (depth == kDeepestNesting) throw InputError(say("is nested deeper than the limit of 256"));
   const char last = first == '{' ? '}' : ']';
   for (++at_; !take(last);) {
     std::string_view unused;
     if ((first == '{' && !scan_key(unused)) || !scan_value(unused, depth + 1)) return false;
-    if (!take(',') && *at_ != last) return fail("a comma or a closing bracket is missing");
+    if (!take(',') && *at_ != last) return fail(to_say("a comma or a closing bracket is missing"));
   }
   return true;
 }

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/phrase.h"
 #include "read/import/trace_events.h"
 
 namespace npuprof::inline read {

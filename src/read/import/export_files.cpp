@@ -107,8 +107,8 @@ class Listings {
     try {
       if (is_new) manifest->second = read_manifest(folder);
     } catch (const InputError& error) {
-      findings.push_back({true, folder / kManifestName, error.what(),
-                          "the export's rank, and whether it is whole, may be unknown"});
+      findings.push_back({true, folder / kManifestName, error.message(),
+                          say("the export's rank, and whether it is whole, may be unknown")});
     }
     for (const ListedRun& run : manifest->second) {
       const auto file =

@@ -15,7 +15,7 @@ constexpr size_t kBlockBytes = size_t{1} << 18;
 constexpr z_off_t kMaxExpansion = 250, kFreeExpansionBytes = z_off_t{16} << 20;
 
 void require_whole_size(uintmax_t bytes) {
-  if (bytes > kLargestWholeFile) throw InputError("is over the 2 GiB limit for such a file");
+  if (bytes > kLargestWholeFile) throw InputError(say("is over the 2 GiB limit for such a file"));
 }
 
 }  // namespace
@@ -28,13 +28,13 @@ ByteSource open_unzipped(const std::filesystem::path& path) {
     int status = Z_OK;
     gzerror(file.get(), &status);
     if (count == 0 && status != Z_OK) {
-      throw InputError(status == Z_ERRNO ? "cannot be read: " + describe_errno(errno)
-                                         : "is a damaged or cut gzip file");
+      throw InputError(status == Z_ERRNO ? say("cannot be read: {}", describe_errno(errno))
+                                         : say("is a damaged or cut gzip file"));
     }
     if (gztell(file.get()) > kFreeExpansionBytes + kMaxExpansion * gzoffset(file.get())) {
       throw InputError(
-          "unzips to over 250 times its size, which is the limit; if that is right, unzip it "
-          "yourself");
+          say("unzips to over 250 times its size, which is the limit; if that is right, unzip it "
+              "yourself"));
     }
     return count;
   };
@@ -55,7 +55,7 @@ std::string read_unzipped(const std::filesystem::path& path) {
     }
     return bytes;
   } catch (const std::bad_alloc&) {
-    throw InputError("does not fit in memory");
+    throw InputError(say("does not fit in memory"));
   }
 }
 

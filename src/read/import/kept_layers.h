@@ -57,7 +57,7 @@ class KeptLayers {
 // device get `device`.
 struct TimelineLayers {
   std::vector<Layer> layers;
-  std::string fault;
+  Phrase fault;
 };
 TimelineLayers read_timeline_layers(const ExportFiles::Paths& slices, uint32_t device,
                                     std::optional<Interval> window);

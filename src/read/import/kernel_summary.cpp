@@ -24,12 +24,12 @@ std::string_view without_launch_range(std::string_view name) {
 }
 
 template <class Act>
-std::string fault_of(Act act) {
+Phrase fault_of(Act act) {
   try {
     act();
-    return "";
+    return {};
   } catch (const InputError& error) {
-    return error.what();
+    return error.message();
   }
 }
 
@@ -164,11 +164,11 @@ void read_kernel_summary(Rows& rows, TraceBuilder& builder) {
   struct Part {
     TraceBuilder builder;
     uint64_t timeless = 0;
-    std::string fault, unreadable;  // Only the first of the two ends the table.
+    Phrase fault, unreadable;  // Only the first of the two ends the table.
   };
   TraceBuilder::Start start = builder.start();
   uint64_t timeless = 0;
-  std::string unreadable;
+  Phrase unreadable;
   bool is_first = true;
   rows.read_in_parts([&](Rows& some) -> std::function<void()> {
     const auto part = std::make_shared<Part>(Part{TraceBuilder(start)});
@@ -188,7 +188,8 @@ void read_kernel_summary(Rows& rows, TraceBuilder& builder) {
   });
   if (!unreadable.empty()) throw InputError(unreadable);
   if (timeless > 0) {
-    throw InputError("has " + counted(timeless, "row") + " without a readable start or duration");
+    throw InputError(
+        say("has {} without a readable start or duration", how_many(timeless, "{} rows")));
   }
 }
 

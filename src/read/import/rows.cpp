@@ -44,9 +44,10 @@ size_t Rows::find(std::initializer_list<std::string_view> names) const {
 
 size_t Rows::require(std::initializer_list<std::string_view> names) const {
   const size_t column = find(names);
-  if (column == kNoColumn)
-    throw InputError(fmt::format("has no column \"{}\"", fmt::join(names, "\" or \"")));
-  return column;
+  if (column != kNoColumn) return column;
+  Phrase wanted;
+  for (const std::string_view name : names) wanted.append(say("\"{}\"", name), say(" or "));
+  throw InputError(say("has no column {}", wanted));
 }
 
 std::string_view Rows::text(size_t column) const {
@@ -99,8 +100,8 @@ std::optional<int64_t> Rows::moment(size_t column) const {
   const std::string_view digits = text(column).substr(0, 17);
   if (std::min(digits.find('E'), digits.find('e')) < digits.size() && number(column)) {
     throw InputError(
-        fmt::format("has times that a spreadsheet has rounded, such as {}; use the original file",
-                    text(column)));
+        say("has times that a spreadsheet has rounded, such as {}; use the original file",
+            text(column)));
   }
   const std::optional<int64_t> ns = nanoseconds(column);
   if (!ns) note_unreadable(column);
@@ -111,12 +112,12 @@ void Rows::note_unreadable(size_t column) const {
   const std::string_view value = text(column);
   if (value.empty() || value == "N/A" || !first_unreadable_.empty() || number(column)) return;
   first_unreadable_ =
-      fmt::format(R"("{}" in the column "{}")", valid_utf8(value.substr(0, 60)), headings_[column]);
+      say("\"{}\" in the column \"{}\"", valid_utf8(value.substr(0, 60)), headings_[column]);
 }
 
 void Rows::require_readable() const {
   if (!first_unreadable_.empty())
-    throw InputError("has text where a number belongs, first " + first_unreadable_);
+    throw InputError(say("has text where a number belongs, first {}", first_unreadable_));
 }
 
 std::optional<int64_t> microseconds_to_ns(double microseconds) {

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/phrase.h"
 #include "model/table.h"
 #include "read/import/spelled_numbers.h"
 
@@ -62,7 +63,8 @@ class Rows {
   std::vector<DecimalMark> marks_;  // Indexed like headings_, or empty.
 
  private:
-  mutable std::string room_, first_unreadable_;
+  mutable std::string room_;
+  mutable Phrase first_unreadable_;
 };
 
 // Gives the table with such a file stem to `read`, if there is one.

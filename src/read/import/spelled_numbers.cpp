@@ -58,9 +58,9 @@ std::string_view plain_number(std::string_view text, DecimalMark usual, std::str
   if (room.empty()) room = other;
   if (other.empty() || other == room) return room.empty() ? text : room;
   throw InputError(
-      fmt::format("has the number {}, and no other number tells whether its comma is a decimal "
-                  "mark; save the file with decimal points and without thousands separators",
-                  text));
+      say("has the number {}, and no other number tells whether its comma is a decimal "
+          "mark; save the file with decimal points and without thousands separators",
+          text));
 }
 
 }  // namespace npuprof::inline read

@@ -33,7 +33,7 @@ uint32_t page_number_at(std::string_view bytes) {
 
 }  // namespace
 
-void TablePages::fail() { throw InputError(sqlite3_errstr(SQLITE_CORRUPT)); }
+void TablePages::fail() { throw InputError(std::string_view(sqlite3_errstr(SQLITE_CORRUPT))); }
 
 TablePages::TablePages(const Database& database, uint32_t root) {
   std::string header(100, '\0');
@@ -62,7 +62,7 @@ void TablePages::read_pages(uint32_t first, size_t count, std::string& bytes) {
   const int status =
       file_->pMethods->xRead(file_, bytes.data(), static_cast<int>(count * page_bytes_), offset);
   if (status == SQLITE_IOERR_SHORT_READ) fail();
-  if (status != SQLITE_OK) throw InputError(sqlite3_errstr(status));
+  if (status != SQLITE_OK) throw InputError(std::string_view(sqlite3_errstr(status)));
 }
 
 bool TablePages::next_leaf() {

@@ -40,7 +40,7 @@ TableScan::TableScan(const Database& database, std::string_view table,
   }
   for (const std::string_view name : columns) {
     const auto found = std::ranges::find_if(headings_, std::bind_front(is_same_name, name));
-    if (found == headings_.end()) throw InputError(fmt::format("no such column: {}", name));
+    if (found == headings_.end()) throw InputError(say("no such column: {}", name));
     places_.push_back(static_cast<size_t>(found - headings_.begin()));
   }
   if (!columns.empty()) headings_.assign(columns.begin(), columns.end());

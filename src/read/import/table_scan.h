@@ -30,7 +30,7 @@ class TableScan final : public Rows {
     using Item = std::invoke_result_t<Decode, const TableScan&>;
     std::vector<std::vector<Item>> items(slots_for_parts());
     for_each_part(
-        [&](TableScan & part, size_t slot) __attribute__((flatten)) {
+        [&](TableScan& part, size_t slot) {
           while (part.next()) items[slot].push_back(decode(std::as_const(part)));
         },
         [&](size_t slot) {

@@ -307,7 +307,7 @@ class TimelineReader {
 void read_timeline(const ExportFiles::Paths& slices, TraceBuilder& builder, TimelineEvents wanted) {
   TimedPass pass("parse the timeline");
   KeptTimeline timeline = keep_timeline(slices, builder);
-  const std::string fault = timeline.fault;
+  const Phrase fault = timeline.fault;
   pass.next("place its events");
   TimelineReader(std::move(timeline), builder, wanted == TimelineEvents::kOfFramework).place_all();
   if (!fault.empty()) throw InputError(fault);

@@ -58,7 +58,7 @@ struct KeptEvents {
 struct KeptTimeline {
   TimelineMetadata metadata;
   std::vector<KeptEvents> chunks;
-  std::string fault;  // Empty if the files are sound.
+  Phrase fault;  // Empty if the files are sound.
 };
 
 KeptTimeline keep_timeline(const ExportFiles::Paths& slices, TraceBuilder& builder);

@@ -148,7 +148,7 @@ class LayerReader {
 TimelineLayers read_timeline_layers(const ExportFiles::Paths& slices, uint32_t device,
                                     std::optional<Interval> window) {
   LayerReader reader;
-  std::string fault = visit_timeline(slices, [&](const TraceEvent& each) { reader.add(each); });
+  Phrase fault = visit_timeline(slices, [&](const TraceEvent& each) { reader.add(each); });
   return {std::move(reader).finish(device, window), std::move(fault)};
 }
 

@@ -58,23 +58,23 @@ std::optional<uint32_t> TimelineMetadata::device_of(uint64_t process) const {
   return std::nullopt;
 }
 
-std::string visit_timeline(const ExportFiles::Paths& slices,
-                           const std::function<void(const TraceEvent&)>& visit) {
+Phrase visit_timeline(const ExportFiles::Paths& slices,
+                      const std::function<void(const TraceEvent&)>& visit) {
   return read_each_slice(slices,
                          [&](const ByteSource& source) { visit_trace_events(source, visit); });
 }
 
-std::string read_each_slice(const ExportFiles::Paths& slices,
-                            const std::function<void(const ByteSource&)>& read) {
-  std::string fault;
+Phrase read_each_slice(const ExportFiles::Paths& slices,
+                       const std::function<void(const ByteSource&)>& read) {
+  Phrase fault;
   for (const std::filesystem::path& path : slices) {
     try {
       read(open_unzipped(path));
     } catch (const InputError& error) {
       if (!fault.empty()) continue;
-      fault = error.what();
+      fault = error.message();
       if (path != slices.front())
-        fault = fmt::format("goes on in {}, which {}", path.filename().native(), fault);
+        fault = say("goes on in {}, which {}", path.filename().native(), fault);
     }
   }
   return fault;

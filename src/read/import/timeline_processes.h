@@ -35,9 +35,9 @@ struct TimelineMetadata {
 uint64_t id_number(std::string_view id);
 
 // In these two, a damaged slice does not stop the others; its fault is returned.
-std::string read_each_slice(const ExportFiles::Paths& slices,
-                            const std::function<void(const ByteSource&)>& read);
-std::string visit_timeline(const ExportFiles::Paths& slices,
-                           const std::function<void(const TraceEvent&)>& visit);
+Phrase read_each_slice(const ExportFiles::Paths& slices,
+                       const std::function<void(const ByteSource&)>& read);
+Phrase visit_timeline(const ExportFiles::Paths& slices,
+                      const std::function<void(const TraceEvent&)>& visit);
 
 }  // namespace npuprof::inline read

@@ -71,10 +71,10 @@ class TraceParser final : public ChunkParser {
     batch->hand_over();
     bytes_before_ += used;
     if (text.size() - used > kLongestValue)
-      throw InputError("has a value over the limit of 64 MiB");
+      throw InputError(say("has a value over the limit of 64 MiB"));
     if (is_last && damaged_ > 0)
-      throw InputError(fmt::format("is not valid JSON in {}, first at {}",
-                                   counted(damaged_, "event"), first_fault_));
+      throw InputError(say("is not valid JSON in {}, first at {}", how_many(damaged_, "{} events"),
+                           first_fault_));
     return used;
   }
 
@@ -96,9 +96,9 @@ class TraceParser final : public ChunkParser {
       if (read_next(scanner, batch, is_last)) continue;
       if (!is_last && scanner.place() + kLongestWord > text.size()) return used;
       const size_t byte = bytes_before_ + scanner.place();
-      last_fault_ = fmt::format("is not valid JSON from byte {} on ({})", byte, scanner.fault());
+      last_fault_ = say("is not valid JSON from byte {} on ({})", byte, say(scanner.fault()));
       if (place_ != Place::kInList && place_ != Place::kAfterDamage) throw InputError(last_fault_);
-      if (damaged_++ == 0) first_fault_ = fmt::format("byte {} ({})", byte, scanner.fault());
+      if (damaged_++ == 0) first_fault_ = say("byte {} ({})", byte, say(scanner.fault()));
       place_ = Place::kInDamage;
     }
   }
@@ -116,12 +116,13 @@ class TraceParser final : public ChunkParser {
 
   // Reads a bracket, an event or a member of the outer object. It changes nothing if it fails.
   bool read_next(EventScanner& scanner, EventBatch& batch, bool is_last) {
-    if (place_ == Place::kAtEnd) return scanner.fail("more text follows the end of the trace");
+    if (place_ == Place::kAtEnd)
+      return scanner.fail(to_say("more text follows the end of the trace"));
     if (place_ == Place::kInObject) return read_member(scanner, batch);
     if (place_ == Place::kAtStart) {
       is_bare_ = scanner.take('[');
       if (!is_bare_ && !scanner.take('{'))
-        return scanner.fail("it does not start with a list or an object");
+        return scanner.fail(to_say("it does not start with a list or an object"));
       place_ = is_bare_ ? Place::kInList : Place::kInObject;
       return true;
     }
@@ -143,7 +144,7 @@ class TraceParser final : public ChunkParser {
     const char next = scanner.peek();
     const bool has_ended = next == '\0' && (is_last || !scanner.is_at_end());
     if (next != ',' && next != ']' && !has_ended)
-      return scanner.fail("a comma is missing after an event");
+      return scanner.fail(to_say("a comma is missing after an event"));
     if (is_object) batch.add(event_);
     place_ = Place::kInList;
     return true;
@@ -165,7 +166,7 @@ class TraceParser final : public ChunkParser {
     const bool is_info = key == "distributedInfo" && scanner.peek() == '{';
     if (is_info ? !scanner.scan_arguments(event) : !scanner.scan_value(value)) return false;
     if (scanner.peek() != ',' && scanner.peek() != '}')
-      return scanner.fail("a comma or a closing brace is missing");
+      return scanner.fail(to_say("a comma or a closing brace is missing"));
     if (!is_info) event.arguments[event.argument_count++] = {"value", value};
     if (is_info || key == "baseTimeNanoseconds") batch.add(event);
     return true;
@@ -177,7 +178,7 @@ class TraceParser final : public ChunkParser {
   TraceEvent event_;
   mutable size_t bytes_before_ = 0;  // A guess adds to it when it is handed over.
   size_t damaged_ = 0;
-  std::string first_fault_, last_fault_;
+  Phrase first_fault_, last_fault_;
 };
 
 class VisitingBatch final : public EventBatch {

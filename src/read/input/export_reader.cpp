@@ -23,7 +23,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kRestIsKept = "what could not be read of it is left out";
+constexpr const char* kRestIsKept = to_say("what could not be read of it is left out");
 
 std::string part_in(const Database& database) {
   if (!database.has(kPartTable, "selection")) return "";
@@ -66,7 +66,7 @@ ExportReader::ExportReader(const Input& input, Health& health)
   }
 }
 
-void ExportReader::lose(const fs::path& file, const std::string& cause, const char* effect) {
+void ExportReader::lose(const fs::path& file, const Phrase& cause, const Phrase& effect) {
   const std::string path = file == input_.path ? "" : file.lexically_relative(input_.path);
   const auto is_same = [&](const Finding& each) {
     return each.path == path && each.cause == cause;
@@ -75,7 +75,7 @@ void ExportReader::lose(const fs::path& file, const std::string& cause, const ch
   if (std::ranges::none_of(health_.findings, is_same)) health_.add_loss(path, cause, effect);
 }
 
-void ExportReader::note(const std::string& cause, const char* effect) {
+void ExportReader::note(const Phrase& cause, const Phrase& effect) {
   const std::lock_guard lock(health_mutex_);
   if (std::ranges::count(health_.findings, cause, &Finding::cause) == 0)
     health_.add_note("", cause, effect);
@@ -85,9 +85,9 @@ void ExportReader::refuse_as_empty() {
   const std::lock_guard lock(health_mutex_);
   const auto loss = std::ranges::find(health_.findings, true, &Finding::is_loss);
   if (loss == health_.findings.end())
-    throw InputError(input_.path.string() + ": has no events of a profiler");
+    throw InputError(say("{}: has no events of a profiler", input_.path.string()));
   const fs::path file = loss->path.empty() ? input_.path : input_.path / loss->path;
-  throw InputError(fmt::format("{}: {}", file.native(), loss->cause));
+  throw InputError(say("{}: {}", file.native(), loss->cause));
 }
 
 bool ExportReader::read_file(const fs::path& file, const std::function<void()>& read) {
@@ -96,7 +96,7 @@ bool ExportReader::read_file(const fs::path& file, const std::function<void()>& 
     read();
     return true;
   } catch (const InputError& error) {
-    lose(file, error.what(), kRestIsKept);
+    lose(file, error.message(), say(kRestIsKept));
     return false;
   }
 }
@@ -153,15 +153,15 @@ void ExportReader::check_stated_sums(const Trace& trace, std::optional<double> i
       return;
   }
   const auto found_ns = static_cast<double>(trace.vendors_computing_ns);
-  const auto disagree = [&](double stated_ns, std::string_view where) {
+  const auto disagree = [&](double stated_ns, const Phrase& where) {
     lose(input_.path,
-         fmt::format("has kernels for {:.3f} us of computing, but its {} states {:.3f} us",
-                     found_ns / 1e3, where, stated_ns / 1e3),
-         "kernels may be missing");
+         say("has kernels for {:.3f} us of computing, but its {} states {:.3f} us", found_ns / 1e3,
+             where, stated_ns / 1e3),
+         say("kernels may be missing"));
   };
   const auto tolerance_ns = [](double ns) { return ns * kToleratedShare + kToleratedNs; };
   if (in_overlap_ns && std::abs(*in_overlap_ns - found_ns) > tolerance_ns(*in_overlap_ns)) {
-    return disagree(*in_overlap_ns, "Overlap Analysis");
+    return disagree(*in_overlap_ns, std::string_view("Overlap Analysis"));
   }
   // Steps need not cover the whole recording, so only more than we found is a fault. Where a step
   // reaches into the next, the vendor counts that time twice.
@@ -179,7 +179,7 @@ void ExportReader::check_stated_sums(const Trace& trace, std::optional<double> i
                         in_steps_ns - in_last_step_ns);
   }
   if (in_steps_ns - twice_ns - found_ns > tolerance_ns(in_steps_ns))
-    disagree(in_steps_ns, "table of step times");
+    disagree(in_steps_ns, say("table of step times"));
 }
 
 Trace ExportReader::finish(TraceBuilder& builder) {
@@ -188,15 +188,14 @@ Trace ExportReader::finish(TraceBuilder& builder) {
   Impossible impossible;
   Trace trace = builder.finish(impossible);
   if (impossible.strays > 0) {
-    lose(input_.path, "has " + counted(impossible.strays, "event") + " at an impossible time",
-         "they are left out");
+    lose(input_.path, say("has {} at an impossible time", how_many(impossible.strays, "{} events")),
+         say("they are left out"));
   }
   if (const std::vector<std::string>& names = impossible.overlong_kernels; !names.empty()) {
     lose(input_.path,
-         fmt::format(
-             "has {} with an impossible duration, during which its stream ran others ({:.80})",
-             counted(names.size(), "kernel"), names.front()),
-         "the usual duration of that kernel is taken instead");
+         say("has {} with an impossible duration, during which its stream ran others ({:.80})",
+             how_many(names.size(), "{} kernels"), names.front()),
+         say("the usual duration of that kernel is taken instead"));
   }
   return trace;
 }
@@ -242,7 +241,7 @@ std::vector<Layer> ExportReader::read_layers(std::span<const Trace> traces) {
     const std::vector<uint32_t>& devices = input_.identity.devices;
     TimelineLayers timeline = read_timeline_layers(
         files_.timeline, devices.empty() ? 0 : devices.front(), common_window(traces));
-    if (!timeline.fault.empty()) lose(files_.timeline.front(), timeline.fault, kRestIsKept);
+    if (!timeline.fault.empty()) lose(files_.timeline.front(), timeline.fault, say(kRestIsKept));
     return std::move(timeline.layers);
   }
   std::vector<Layer> all;
@@ -266,8 +265,8 @@ void ExportReader::read_remaining_files() {
     });
   }
   if (files_.database.empty() || files_.timeline.empty()) return;
-  const std::string fault = visit_timeline(files_.timeline, [](const TraceEvent& /*event*/) {});
-  if (!fault.empty()) lose(files_.timeline.front(), fault, kRestIsKept);
+  const Phrase fault = visit_timeline(files_.timeline, [](const TraceEvent& /*event*/) {});
+  if (!fault.empty()) lose(files_.timeline.front(), fault, say(kRestIsKept));
 }
 
 void ExportReader::read_metadata(const fs::path& file, bool with_groups, RankAnalysis& analysis) {

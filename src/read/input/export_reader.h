@@ -32,8 +32,8 @@ class ExportReader {
   void read_metadata(const std::filesystem::path& file, bool with_groups, RankAnalysis& analysis);
 
   // Notes a loss once, however often a file is read. Any thread may call it.
-  void lose(const std::filesystem::path& file, const std::string& cause, const char* effect);
-  void note(const std::string& cause, const char* effect);
+  void lose(const std::filesystem::path& file, const Phrase& cause, const Phrase& effect);
+  void note(const Phrase& cause, const Phrase& effect);
   // Throws an InputError, with the first damage as its cause if there is any.
   [[noreturn]] void refuse_as_empty();
 

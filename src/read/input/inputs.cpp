@@ -44,7 +44,8 @@ class InputSearch {
     const std::vector<fs::path> entries = sorted_entries(folder, error);
     // The search for raw data has named such a folder, if it found any.
     if (error && raw_folders_.empty()) {
-      result.unreadable.push_back(folder.string() + ": cannot be listed: " + error.message());
+      result.unreadable.push_back(
+          say("{}: cannot be listed: {}", folder.string(), error.message()));
     }
     std::vector<FoundExport> exports = find_exports(folder);
     const bool is_frameworks = !exports.empty() && is_folder(folder / kFrameworkOutputFolder);
@@ -95,8 +96,8 @@ class InputSearch {
         })) {
       result.left_out.push_back({folder, "was exported without kernels, timeline or database"});
     } else {
-      result.unreadable.push_back(folder.string() +
-                                  ": has neither raw data nor results that can be read");
+      result.unreadable.push_back(
+          say("{}: has neither raw data nor results that can be read", folder.string()));
     }
     return true;
   }
@@ -105,19 +106,19 @@ class InputSearch {
 };
 
 void search_folder(const fs::path& root, Search wanted, InputSearch& search) {
-  std::string lack_of_captures;
+  Phrase lack_of_captures;
   try {
     Discovery raw = find_captures(root, wanted);
     search.result.unreadable = std::move(raw.unreadable);
     for (const Found& found : raw.folders) search.add_raw_data(found);
   } catch (const InputError& cause) {
     if (wanted == Search::kCaptures || !is_folder(root)) throw;
-    lack_of_captures = cause.what();
+    lack_of_captures = cause.message();
   }
   if (wanted != Search::kCaptures) search.add_exports(root, 0);
   if (!search.inputs.empty()) return;
   if (!search.result.unreadable.empty()) throw InputError(search.result.unreadable.front());
-  throw InputError(lack_of_captures + "; nor is there an export with kernels or a timeline");
+  throw InputError(say("{}; nor is there an export with kernels or a timeline", lack_of_captures));
 }
 
 }  // namespace
@@ -133,7 +134,7 @@ const Input& Inputs::at(const fs::path& path) const {
     const auto found = std::ranges::find(run.inputs, path, &Input::path);
     if (found != run.inputs.end()) return *found;
   }
-  throw InputError(path.string() + ": is no longer the recording that was found there");
+  throw InputError(say("{}: is no longer the recording that was found there", path.string()));
 }
 
 Inputs find_inputs(const fs::path& path, Search wanted) {
@@ -142,7 +143,7 @@ Inputs find_inputs(const fs::path& path, Search wanted) {
   if (std::error_code error; fs::is_regular_file(root, error) && wanted != Search::kCaptures) {
     std::optional<ExportFiles> files = as_export_file(root);
     if (!files)
-      throw InputError(root.string() + ": is not a .db, .json or .csv file, nor a folder");
+      throw InputError(say("{}: is not a .db, .json or .csv file, nor a folder", root.string()));
     search.inputs.push_back({root, std::nullopt, std::move(*files)});
   } else {
     search_folder(root, wanted, search);

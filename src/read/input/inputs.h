@@ -19,7 +19,7 @@ struct LeftOut {
 struct Inputs {
   std::vector<Run> runs;  // Never empty.
   std::vector<LeftOut> left_out;
-  std::vector<std::string> unreadable;  // Each names a folder and the cause.
+  std::vector<Phrase> unreadable;  // Each names a folder and the cause.
   // All raw data, also where an export stands in for it.
   std::vector<Found> captures;
 

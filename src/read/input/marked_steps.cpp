@@ -12,14 +12,14 @@
 namespace npuprof::inline read {
 namespace {
 
-// Both frameworks record a step as a range whose name ends in its number.
+// Only the steps' numbers are wanted, so the records are searched without being decoded.
 std::set<uint32_t> steps_of_framework(const FrameworkFolder& folder) {
   const bool is_torch = folder.framework == Framework::kTorch;
   std::set<uint32_t> steps;
   const auto take = [&](std::string_view record) {
-    const size_t prefix = record.find(mindspore::kStepPrefix);
+    const size_t prefix = record.find(kStepPrefix);
     if (prefix == std::string_view::npos) return true;
-    record.remove_prefix(prefix + mindspore::kStepPrefix.size());
+    record.remove_prefix(prefix + kStepPrefix.size());
     if (const auto step = parse_number<uint32_t>(take_digits(record))) steps.insert(*step);
     return true;
   };

@@ -53,7 +53,8 @@ void OpenInput::load_inferred_steps(Progress& progress) {
   const int64_t origin_ns = recording_->profile()->session.start_ns;
   load({TimeRange{window.start_ns - origin_ns, window.end_ns - origin_ns}}, progress);
   if (whole.front().step_origin == StepOrigin::kMarked) return;
-  health_.add_note("", "has no step marks", "steps are inferred from the order of its kernels");
+  health_.add_note("", say("has no step marks"),
+                   say("steps are inferred from the order of its kernels"));
 }
 
 void OpenInput::narrow(Trace& trace) const {
@@ -68,8 +69,9 @@ void OpenInput::narrow(Trace& trace) const {
     const int64_t origin_ns = has_session ? session->start_ns : first_ns;
     keep_window({origin_ns + time->from_ns, origin_ns + time->to_ns}, trace);
   } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}{}", input_.path.native(), error.what(),
-                                 health_.has_loss() ? "; it is damaged, see `npuprof check`" : ""));
+    throw InputError(
+        say("{}: {}{}", input_.path.native(), error.message(),
+            health_.has_loss() ? say("; it is damaged, see `npuprof check`") : Phrase()));
   }
 }
 
@@ -111,8 +113,8 @@ std::vector<Trace> OpenInput::traces(Detail detail, Definitions definitions) {
   }
   const Trace& trace = traces.front();
   if (!trace.part.empty()) {
-    export_reader_.note(fmt::format("is only a part of its recording ({})", trace.part),
-                        "what was not exported is missing here");
+    export_reader_.note(say("is only a part of its recording ({})", trace.part),
+                        say("what was not exported is missing here"));
   }
   if (recording_ || trace.window || !is_idle(trace) || !trace.calls.empty() ||
       !trace.operators.empty()) {

@@ -30,8 +30,8 @@ void audit_framework_data(const FrameworkFolder& folder, Health& health) {
     std::error_code ignored;
     if (!fs::exists(folder.path / kFrameworkOutputFolder / result, ignored)) continue;
     health.add_loss(std::string(kFrameworkDataFolder),
-                    fmt::format("is missing or empty, though {} was made from it", result),
-                    "there are no operators or allocations, and kernels have no steps");
+                    say("is missing or empty, though {} was made from it", result),
+                    say("there are no operators or allocations, and kernels have no steps"));
     return;
   }
 }
@@ -47,8 +47,8 @@ Recording::Recording(Found found, const LoadOptions& options, Progress& progress
       load_capture(options, progress);
     }
   } catch (const std::bad_alloc&) {
-    throw InputError(found_.path.string() +
-                     ": does not fit in memory; it needs about as much as its raw files take");
+    throw InputError(say("{}: does not fit in memory; it needs about as much as its raw files take",
+                         found_.path.string()));
   }
 }
 
@@ -67,17 +67,18 @@ void Recording::load_capture(const LoadOptions& options, Progress& progress) {
   try {
     if (options.selection) narrow(*profile_, *options.selection);
   } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}{}", found_.path.native(), error.what(),
-                                 health_.has_loss() ? "; it is damaged, see `npuprof check`" : ""));
+    throw InputError(
+        say("{}: {}{}", found_.path.native(), error.message(),
+            health_.has_loss() ? say("; it is damaged, see `npuprof check`") : Phrase()));
   }
 }
 
 void Recording::load_capture_of_framework(const LoadOptions& options, Progress& progress) {
-  constexpr const char* kEffect = "there are no kernels, runtime calls or collectives";
+  constexpr const char* kEffect = to_say("there are no kernels, runtime calls or collectives");
   const FrameworkFolder& folder = *found_.framework;
   const fs::path capture_name = folder.capture.filename();
   if (folder.capture.empty()) {
-    health_.add_note("PROF_*", "is absent, as when only the CPU is profiled", kEffect);
+    health_.add_note("PROF_*", say("is absent, as when only the CPU is profiled"), say(kEffect));
   } else {
     try {
       // For a step_list, MindSpore has msprof export those iterations alone.
@@ -87,7 +88,7 @@ void Recording::load_capture_of_framework(const LoadOptions& options, Progress& 
       health_ = profile_->health;
       for (Finding& finding : health_.findings) finding.path = capture_name / finding.path;
     } catch (const InputError& error) {
-      health_.add_loss(capture_name, fmt::format("cannot be read ({})", error.what()), kEffect);
+      health_.add_loss(capture_name, say("cannot be read ({})", error.message()), say(kEffect));
     }
   }
 }
@@ -109,7 +110,7 @@ void Recording::load_framework(const LoadOptions& options, Progress& progress) {
   FrameworkInput input{folder, profile_ ? &*profile_ : nullptr, options.steps, health_};
   if (const TimeRange* time = options.time()) {
     if (!profile_)
-      throw InputError(found_.path.string() + ": has no capture, so --time has no clock");
+      throw InputError(say("{}: has no capture, so --time has no clock", found_.path.string()));
     input.window = window_of(*time, *profile_);
     narrow(*profile_, *time);
   }

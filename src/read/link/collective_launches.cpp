@@ -118,8 +118,8 @@ bool CollectiveDescriber::can_afford(size_t subtasks) {
   if (std::exchange(subtasks_left_, 0) > 0) {
     profile_.health.add_loss(
         std::string(kHostFolder) + "/data",
-        "lists more subtasks of collectives than a capture of this size can hold",
-        "the later ones are exported as plain tasks");
+        say("lists more subtasks of collectives than a capture of this size can hold"),
+        say("the later ones are exported as plain tasks"));
   }
   return false;
 }

@@ -69,8 +69,8 @@ void link_host_marks(const Clock& clock, const HostData& host, Profile& profile)
   }
   if (incomplete > 0) {
     profile.health.add_loss(fmt::format("{}/data/*.{}.slice_*", kHostFolder, kMarksStem),
-                            fmt::format("lacks a part of {}", counted(incomplete, "long message")),
-                            "those marks are exported with the parts that are there");
+                            say("lacks a part of {}", how_many(incomplete, "{} long messages")),
+                            say("those marks are exported with the parts that are there"));
   }
 }
 
@@ -121,8 +121,8 @@ void attach_marks(const Capture& capture, size_t device_index, const DeviceRuns&
   if (unfinished > 0) {
     const DeviceFolder& folder = capture.devices[device_index];
     profile.health.add_note(fmt::format("{}/data/ts_track.data.{}.slice_*", folder.name, folder.id),
-                            fmt::format("has only one end of {}", counted(unfinished, "range")),
-                            "recording began or ended inside them, so they are left out");
+                            say("has only one end of {}", how_many(unfinished, "{} ranges")),
+                            say("recording began or ended inside them, so they are left out"));
   }
   sort_nearly_sorted(marks, [](const DeviceMark& a, const DeviceMark& b) {
     return std::tie(a.time_ns, b.end_ns) < std::tie(b.time_ns, a.end_ns);

@@ -72,8 +72,8 @@ class SamplePlacer {
   void report_dropped(std::string_view stem, size_t count) const {
     if (count == 0) return;
     health_.add_loss(fmt::format("{}/data/{}.{}.slice_*", folder_.name, stem, folder_.id),
-                     fmt::format("has {} with an impossible time", counted(count, "record")),
-                     "those samples are lost");
+                     say("has {} with an impossible time", how_many(count, "{} records")),
+                     say("those samples are lost"));
   }
 
   const DeviceFolder& folder_;

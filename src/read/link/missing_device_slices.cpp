@@ -62,7 +62,7 @@ class DeviceSearch : SliceSearch {
     }
     if (records.last_counter_ns > log_end_ns + kStopNs) {
       missing_.push_back(
-          {folder.name, stem, "kernels have counters after the last task ends", log_end_ns});
+          {folder.name, stem, say("kernels have counters after the last task ends"), log_end_ns});
       return;
     }
     Row last_run = 0;
@@ -84,8 +84,9 @@ class DeviceSearch : SliceSearch {
       }
     }
     if (count == 0) return;
-    add(folder, stem, log_end_ns, count, "kernel",
-        "that the host launched and waited for, without a run");
+    add(folder, stem, log_end_ns,
+        say("{} that the host launched and waited for, without a run",
+            how_many(count, "{} kernels")));
   }
 
   // The start of the last call that returned only when the work launched before it was done. A wait
@@ -116,7 +117,7 @@ class DeviceSearch : SliceSearch {
       return counts ? classify(task) : Witness::kNone;
     });
     if (tail.count > 1 && (tail.follows_records || !folder.files.contains(stem))) {
-      add(folder, stem, tasks_.start_ns[tail.first], tail.count, "kernel", lack);
+      add(folder, stem, tasks_.start_ns[tail.first], say(lack, how_many(tail.count, "{} kernels")));
     }
   }
 
@@ -133,7 +134,7 @@ class DeviceSearch : SliceSearch {
     const std::string_view stem = capture_.chip.has_stars() ? kCountersStem : kCoreCountersStem;
     if (capture_.options.counts_per_task &&
         (is_open_to_doubt(folder, stem) || is_absent(folder, stem))) {
-      search_kernels(folder, device, stem, "without counters", [&](Row task) {
+      search_kernels(folder, device, stem, to_say("{} without counters"), [&](Row task) {
         if (!runs_on_core(task)) return Witness::kNone;
         if (tasks_.counters[task] != kNoRow) return Witness::kHasRecord;
         // A record whose counters overflowed is there, but is not used.
@@ -150,10 +151,11 @@ class DeviceSearch : SliceSearch {
     for (const CacheSample& each : samples.last(std::min(samples.size(), kLastSamples))) {
       sampled.emplace(each.stream, each.task);
     }
-    search_kernels(folder, device, cache_stem, "without L2 cache counters", [&](Row task) {
-      if (!runs_on_core(task)) return Witness::kNone;
-      return witness(sampled.contains(std::pair(tasks_.stream[task], tasks_.task[task])));
-    });
+    search_kernels(
+        folder, device, cache_stem, to_say("{} without L2 cache counters"), [&](Row task) {
+          if (!runs_on_core(task)) return Witness::kNone;
+          return witness(sampled.contains(std::pair(tasks_.stream[task], tasks_.task[task])));
+        });
   }
 
   void search_ai_cpu(const DeviceFolder& folder, const Device& device) {
@@ -166,12 +168,13 @@ class DeviceSearch : SliceSearch {
       for (const CpuKernel& kernel : device.ai_cpu.kernels) {
         if (kernel.op != kNoRow) names.insert(profile_.operators[kernel.op].name);
       }
-      search_kernels(folder, device, stem, "of the AI CPU that it does not report", [&](Row task) {
-        if (!runs_on_ai_cpu(task) || !names.contains(profile_.operator_of(task)->name)) {
-          return Witness::kNone;
-        }
-        return witness(tasks_.start_ns[task] <= last_ns + kStopNs);
-      });
+      search_kernels(
+          folder, device, stem, to_say("{} of the AI CPU that it does not report"), [&](Row task) {
+            if (!runs_on_ai_cpu(task) || !names.contains(profile_.operator_of(task)->name)) {
+              return Witness::kNone;
+            }
+            return witness(tasks_.start_ns[task] <= last_ns + kStopNs);
+          });
       return;
     }
   }
@@ -195,8 +198,9 @@ class DeviceSearch : SliceSearch {
         }));
     // A mark may still be waiting on another stream.
     if (marks < records.step_marks + 2) return;
-    add(folder, kSchedulerTrackStem, INT64_MIN, marks - records.step_marks, "launched mark",
-        "that the device does not record");
+    add(folder, kSchedulerTrackStem, INT64_MIN,
+        say("{} that the device does not record",
+            how_many(marks - records.step_marks, "{} launched marks")));
   }
 
   // Sources that are sampled at a fixed rate for as long as the recording lasts.
@@ -244,8 +248,8 @@ class DeviceSearch : SliceSearch {
     }
     if (longest_gap_ns == 0 || (end_ns - *last_ns) / 10 < longest_gap_ns) return;
     missing_.push_back({folder.name, stem,
-                        fmt::format("the samples end {:.1f} s before the job does",
-                                    static_cast<double>(end_ns - *last_ns) / 1e9),
+                        say("the samples end {:.1f} s before the job does",
+                            static_cast<double>(end_ns - *last_ns) / 1e9),
                         *last_ns});
   }
 };

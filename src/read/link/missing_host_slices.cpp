@@ -59,8 +59,10 @@ class HostSearch : SliceSearch {
       if (tail.count == 0 || was_found(capture_.host, kTaskTrackStem)) return;
       const int64_t first_ns = calls_.start_ns[tail.first];
       if (!went_on_after(tail, first_ns) || last_unlaunched_ns < first_ns - kClockErrorNs) return;
-      add(capture_.host, kTaskTrackStem, first_ns, tail.count, "host call",
-          "whose launches are not recorded, and tasks that match no launch", is_of_graph);
+      add(capture_.host, kTaskTrackStem, first_ns,
+          say("{} whose launches are not recorded, and tasks that match no launch",
+              how_many(tail.count, "{} host calls")),
+          is_of_graph);
     };
     if (!has_final_launch()) search(0, calls_.size(), false);
     // The launches of a loaded graph are in slices of their own.
@@ -90,8 +92,9 @@ class HostSearch : SliceSearch {
       return counts ? witness(tasks_.launch[task] != kNoRow) : Witness::kNone;
     });
     if (tail.count < 2 || !tail.follows_records) return;
-    add(capture_.host, kTaskTrackStem, tasks_.start_ns[tail.first], tail.count, "task",
-        "without a launch, on streams whose earlier tasks have one");
+    add(capture_.host, kTaskTrackStem, tasks_.start_ns[tail.first],
+        say("{} without a launch, on streams whose earlier tasks have one",
+            how_many(tail.count, "{} tasks")));
   }
 
   bool has_final_launch() const { return final_launch() != kNoRow; }
@@ -143,7 +146,7 @@ class HostSearch : SliceSearch {
       // A subtask that ran is proof by itself, and its kernel may have been run many times.
       const size_t fewest = stem == kContextsStem ? 1 : 2;
       if (!went_on_after(tail, launches_.time_ns[tail.first], fewest)) continue;
-      add(capture_.host, stem, launches_.time_ns[tail.first], tail.count, noun, lack,
+      add(capture_.host, stem, launches_.time_ns[tail.first], say(lack, how_many(tail.count, noun)),
           loads_graphs_ && launches_.model[tail.last] != kNoModel);
     }
   }
@@ -165,7 +168,8 @@ class HostSearch : SliceSearch {
         !(went_on_after(tail, first_ns) && tail.count > most_kernels_of_a_call())) {
       return;
     }
-    add(capture_.host, kApiStem, first_ns, tail.count, "kernel", "that no recorded call launched");
+    add(capture_.host, kApiStem, first_ns,
+        say("{} that no recorded call launched", how_many(tail.count, "{} kernels")));
   }
 
   size_t most_kernels_of_a_call() const {
@@ -191,8 +195,8 @@ class HostSearch : SliceSearch {
                               : unnamed.size() >= 3 && unnamed.size() * 4 >= named.size();
       if (!is_cut) continue;
       missing_.push_back({capture_.host.name, kTypeNamesStem,
-                          fmt::format("{} of one module's {} types of call have no name",
-                                      unnamed.size(), named.size() + unnamed.size())});
+                          say("{} of one module's {} types of call have no name", unnamed.size(),
+                              named.size() + unnamed.size())});
       return;
     }
   }
@@ -200,19 +204,21 @@ class HostSearch : SliceSearch {
   // node_basic_info, tensor_info and node_attr_info.
   void search_operator_details() {
     if (capture_.options.is_level0()) return;
-    search_host(kNodeBasicsStem, "operator", "that no record describes", false, [&](Row launch) {
-      if (!is_kernel(launch) || !is_in_operator_call(launch)) return Witness::kNone;
-      if (launches_.op[launch] != kNoRow) return Witness::kHasRecord;
-      // The row of a task that wraps subtasks follows theirs, and has no operator.
-      const bool may_wrap = launch > 0 && launches_.call[launch - 1] == launches_.call[launch];
-      return may_wrap ? Witness::kNone : Witness::kLacksRecord;
-    });
-    search_detail("additional.tensor_info", "without shapes", &Operator::type,
+    search_host(kNodeBasicsStem, to_say("{} operators"), to_say("{} that no record describes"),
+                false, [&](Row launch) {
+                  if (!is_kernel(launch) || !is_in_operator_call(launch)) return Witness::kNone;
+                  if (launches_.op[launch] != kNoRow) return Witness::kHasRecord;
+                  // The row of a task that wraps subtasks follows theirs, and has no operator.
+                  const bool may_wrap =
+                      launch > 0 && launches_.call[launch - 1] == launches_.call[launch];
+                  return may_wrap ? Witness::kNone : Witness::kLacksRecord;
+                });
+    search_detail("additional.tensor_info", to_say("{} without shapes"), &Operator::type,
                   [](const Operator& op) {
                     return op.inputs.shapes != StringId::kNotAvailable ||
                            op.outputs.shapes != StringId::kNotAvailable;
                   });
-    search_detail("compact.node_attr_info", "without attributes", &Operator::name,
+    search_detail("compact.node_attr_info", to_say("{} without attributes"), &Operator::name,
                   [](const Operator& op) { return op.attributes != StringId::kEmpty; });
   }
 
@@ -224,7 +230,7 @@ class HostSearch : SliceSearch {
     for (const Operator& op : profile_.operators) {
       if (has_detail(op)) described.insert(op.*likeness);
     }
-    search_host(stem, "operator", lack, false, [&](Row launch) {
+    search_host(stem, to_say("{} operators"), lack, false, [&](Row launch) {
       if (launches_.op[launch] == kNoRow || !is_in_operator_call(launch)) return Witness::kNone;
       const Operator& op = profile_.operators[launches_.op[launch]];
       return described.contains(op.*likeness) ? witness(has_detail(op)) : Witness::kNone;
@@ -254,7 +260,7 @@ class HostSearch : SliceSearch {
       }
       wrappers[launch] = witness(!unlisted.contains(ids_of(task)));
     }
-    search_host(kContextsStem, "task", "whose subtasks are not listed", true,
+    search_host(kContextsStem, to_say("{} tasks"), to_say("{} whose subtasks are not listed"), true,
                 [&](Row launch) { return wrappers[launch]; });
   }
 
@@ -263,16 +269,17 @@ class HostSearch : SliceSearch {
     const Communication& all = profile_.communication;
     if (all.launches.empty()) return;
     Row latest = kNoRow;
-    search_host("compact.hccl_op_info", "collective", "without a size", false, [&](Row launch) {
-      const Row collective = transfer_of(launch).collective;
-      if (collective == kNoRow || std::exchange(latest, collective) == collective) {
-        return Witness::kNone;
-      }
-      return witness(all.launches[collective].relays >= 0);
-    });
+    search_host("compact.hccl_op_info", to_say("{} collectives"), to_say("{} without a size"),
+                false, [&](Row launch) {
+                  const Row collective = transfer_of(launch).collective;
+                  if (collective == kNoRow || std::exchange(latest, collective) == collective) {
+                    return Witness::kNone;
+                  }
+                  return witness(all.launches[collective].relays >= 0);
+                });
     if (capture_.options.is_level0()) return;
-    search_host("additional.hccl_info", "transfer", "that no record describes", true,
-                [&](Row launch) {
+    search_host("additional.hccl_info", to_say("{} transfers"),
+                to_say("{} that no record describes"), true, [&](Row launch) {
                   const Row kind = transfer_of(launch).kind;
                   if (kind == kNoRow || is_kernel(launch)) return Witness::kNone;
                   return witness(all.kinds[kind].name != StringId::kNotAvailable);
@@ -288,8 +295,8 @@ class HostSearch : SliceSearch {
     if (!tail.follows_records) return;
     const int64_t first_ns = launches_.time_ns[copies[tail.first].launch];
     if (!went_on_after(tail, first_ns)) return;
-    add(capture_.host, kStem, first_ns, tail.count, "transfer",
-        "to or from the device without a size");
+    add(capture_.host, kStem, first_ns,
+        say("{} to or from the device without a size", how_many(tail.count, "{} transfers")));
   }
 
   // msproftx: a device passed marks that the host does not name. Those of a graph may be older than
@@ -305,8 +312,8 @@ class HostSearch : SliceSearch {
       });
       if (tail.count == 0 || !(is_gone || tail.follows_records)) continue;
       if (!went_on_after(tail, device.marks[tail.first].time_ns)) continue;
-      add(capture_.host, kMarksStem, device.marks[tail.first].time_ns, tail.count, "device mark",
-          "that the host does not name");
+      add(capture_.host, kMarksStem, device.marks[tail.first].time_ns,
+          say("{} that the host does not name", how_many(tail.count, "{} device marks")));
     }
   }
 

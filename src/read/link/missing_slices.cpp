@@ -39,7 +39,8 @@ void list_as_missing(std::vector<MissingSlice>& missing, Capture& capture) {
     // A graph's records are in the unaging series, which comes first.
     SliceSeries& series = each.is_of_graph ? all.front() : all.back();
     if (!series.slices.empty() && !series.slices.back().recorded_bytes) {
-      each.evidence += "; or else the slice before it, which has no .done file, is cut short";
+      each.evidence = say("{}; or else the slice before it, which has no .done file, is cut short",
+                          each.evidence);
     }
     const uint64_t number = series.slices.empty() ? 0 : series.slices.back().number + 1;
     series.slices.push_back({.number = number});
@@ -51,7 +52,7 @@ void add_evidence(const std::vector<MissingSlice>& missing, Health& health) {
   for (const MissingSlice& each : missing) {
     const auto finding = std::ranges::find(health.findings, each.path, &Finding::path);
     if (finding == health.findings.end()) continue;
-    finding->cause = "is missing, with its .done file: " + each.evidence;
+    finding->cause = say("is missing, with its .done file: {}", each.evidence);
   }
 }
 

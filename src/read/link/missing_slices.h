@@ -29,7 +29,7 @@ namespace npuprof::inline read {
 struct MissingSlice {
   std::string folder;
   std::string_view stem;
-  std::string evidence;          // A clause that can follow "is missing: ".
+  Phrase evidence;               // A clause that can follow "is missing: ".
   int64_t since_ns = INT64_MIN;  // The time of the first event that lacks its record, if known.
   bool is_of_graph = false;
   std::string path = {};  // Set by list_as_missing.

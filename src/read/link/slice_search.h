@@ -98,11 +98,11 @@ class SliceSearch {
     return !folder.files.contains(stem) && !was_found(folder, stem) &&
            std::ranges::count(profile_.health.findings, path, &Finding::path) == 0;
   }
-  void add(const CaptureFolder& folder, std::string_view stem, int64_t since_ns, size_t count,
-           std::string_view noun, std::string_view lack, bool is_of_graph = false) {
-    missing_.push_back({folder.name, stem,
-                        fmt::format("the capture ends with {} {}", counted(count, noun), lack),
-                        since_ns, is_of_graph});
+  // `witnesses` counts the last events, and says what they lack.
+  void add(const CaptureFolder& folder, std::string_view stem, int64_t since_ns,
+           const Phrase& witnesses, bool is_of_graph = false) {
+    missing_.push_back(
+        {folder.name, stem, say("the capture ends with {}", witnesses), since_ns, is_of_graph});
   }
 
   std::string_view text(StringId id) const { return profile_.strings.view(id); }

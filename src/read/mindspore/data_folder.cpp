@@ -24,7 +24,7 @@ void for_each_line(const ByteSource& source, const std::function<void(std::strin
   std::string text;  // An unfinished line, and then the next piece.
   for (bool has_ended = false; !has_ended;) {
     const size_t kept = text.size();
-    if (kept > kLongestLineBytes) throw InputError("has a line of over 64 MiB");
+    if (kept > kLongestLineBytes) throw InputError(say("has a line of over 64 MiB"));
     text.resize(kept + kPieceBytes);
     const size_t count = source(std::as_writable_bytes(std::span(text).subspan(kept)));
     text.resize(kept + count);
@@ -74,20 +74,21 @@ uint64_t DataFolder::size_of(std::string_view file) const {
 }
 
 void DataFolder::read_file(std::string_view file, std::string_view holds,
-                           const std::function<std::string(SourceSummary&)>& read) {
+                           const std::function<Phrase(SourceSummary&)>& read) {
   if (!has(file)) return;
-  SourceSummary source{std::string(kFrameworkDataFolder), std::string(file), std::string(holds), 1,
+  SourceSummary source{std::string(kFrameworkDataFolder), std::string(file), holds, 1,
                        size_of(file)};
-  std::string damage;
+  Phrase damage;
   try {
     damage = read(source);
   } catch (const InputError& error) {
-    damage = error.what();
+    damage = error.message();
   }
   source.is_damaged = !damage.empty();
   if (source.is_damaged) {
     health.add_loss(path_of(file), damage,
-                    fmt::format("{} {} are lost", source.records == 0 ? "the" : "some", holds));
+                    source.records == 0 ? say("the {} are lost", say(holds))
+                                        : say("some {} are lost", say(holds)));
   }
   health.sources.push_back(std::move(source));
 }
@@ -104,24 +105,26 @@ void DataFolder::read_records(const RecordFile& file,
     };
     RecordCounts reading;
     read_tlv_records(open_file(path_ / file.name), file.type, take, reading);
-    std::vector<std::string> causes;
+    Phrase faults;
     if (reading.lost_bytes > 0)
-      causes.push_back(counted(reading.lost_bytes, "byte") + " outside any whole record");
-    if (rejected > 0) causes.push_back(counted(rejected, "record") + " with impossible values");
-    return causes.empty() ? "" : fmt::format("has {}", fmt::join(causes, " and "));
+      faults = say("{} outside any whole record", how_many(reading.lost_bytes, "{} bytes"));
+    if (rejected > 0)
+      faults.append(say("{} with impossible values", how_many(rejected, "{} records")),
+                    say(" and "));
+    return faults.empty() ? faults : say("has {}", faults);
   });
 }
 
 void DataFolder::read_lines(std::string_view file, std::string_view holds,
                             const std::function<bool(std::string_view)>& visit) {
-  read_file(file, holds, [&](SourceSummary& source) -> std::string {
+  read_file(file, holds, [&](SourceSummary& source) {
     uint64_t rejected = 0;
     for_each_line(open_file(path_ / file), [&](std::string_view line) {
       line = trim(without_byte_order_mark(line));
       if (!line.empty()) ++(visit(line) ? source.records : rejected);
     });
-    return rejected == 0 ? ""
-                         : fmt::format("has {} that cannot be read", counted(rejected, "line"));
+    return rejected == 0 ? Phrase()
+                         : say("has {} that cannot be read", how_many(rejected, "{} lines"));
   });
 }
 

@@ -64,7 +64,7 @@ class DataFolder {
  private:
   // `read` counts records in the summary, and returns what was wrong, if anything.
   void read_file(std::string_view file, std::string_view holds,
-                 const std::function<std::string(SourceSummary&)>& read);
+                 const std::function<Phrase(SourceSummary&)>& read);
 
   std::filesystem::path path_;
 };

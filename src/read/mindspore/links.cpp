@@ -68,18 +68,19 @@ void sort_by_start(Links& links) {
 void compare_threads(const std::set<uint32_t>& of_ranges, const std::set<uint32_t>& of_calls,
                      bool is_graph_level, Health& health) {
   const std::string path = DataFolder::path_of(kRangeFile);
-  constexpr const char* kEffect = "no arrows lead from the framework to kernels";
+  constexpr const char* kEffect = to_say("no arrows lead from the framework to kernels");
   if (!of_ranges.empty() && !of_calls.empty()) {
     if (of_ranges == of_calls) return;
-    health.add_note(path,
-                    fmt::format("has launches on threads {}, but the runtime has them on {}",
-                                fmt::join(of_ranges, ", "), fmt::join(of_calls, ", ")),
-                    "only kernels from the threads in both lists have arrows from the framework");
+    health.add_note(
+        path,
+        say("has launches on threads {}, but the runtime has them on {}",
+            fmt::join(of_ranges, ", "), fmt::join(of_calls, ", ")),
+        say("only kernels from the threads in both lists have arrows from the framework"));
   } else if (!is_graph_level) {
     health.add_note(path,
-                    of_calls.empty() ? "cannot be joined, as no runtime call leads to a kernel"
-                                     : "has no KernelLaunch or LaunchTask range",
-                    kEffect);
+                    of_calls.empty() ? say("cannot be joined, as no runtime call leads to a kernel")
+                                     : say("has no KernelLaunch or LaunchTask range"),
+                    say(kEffect));
   }
 }
 

@@ -26,7 +26,7 @@ int64_t integer(std::optional<Element> element, std::string_view name, int64_t l
   int64_t value = 0;
   if (!element || element->get(value) != simdjson::SUCCESS || value < least ||
       value > kLargestCount) {
-    throw InputError(fmt::format("has a missing or impossible \"{}\"", name));
+    throw InputError(say("has a missing or impossible \"{}\"", name));
   }
   return value;
 }
@@ -36,7 +36,7 @@ std::vector<int64_t> integers(std::optional<Element> list, std::string_view name
   if (!list) return values;
   simdjson::dom::array array;
   if (list->get(array) != simdjson::SUCCESS) {
-    throw InputError(fmt::format("has a \"{}\" that is not a list", name));
+    throw InputError(say("has a \"{}\" that is not a list", name));
   }
   for (const Element each : array) values.push_back(integer(each, name));
   return values;
@@ -46,7 +46,7 @@ std::vector<int64_t> integers(std::optional<Element> list, std::string_view name
 std::vector<Element> operations_by_id(const JsonFields& fields) {
   simdjson::dom::array list;
   if (fields.root()["op_info"].get(list) != simdjson::SUCCESS) {
-    throw InputError("has no list \"op_info\"");
+    throw InputError(say("has no list \"op_info\""));
   }
   std::vector<std::pair<int64_t, Element>> found;
   for (const Element each : list) {
@@ -54,13 +54,13 @@ std::vector<Element> operations_by_id(const JsonFields& fields) {
     if (id >= 0) found.emplace_back(id, each);
   }
   if (found.empty() || found.size() > kMaxOperations) {
-    throw InputError(fmt::format("must have 1 to {} operations", kMaxOperations));
+    throw InputError(say("must have 1 to {} operations", kMaxOperations));
   }
   std::sort(found.begin(), found.end(), [](auto& a, auto& b) { return a.first < b.first; });
   std::vector<Element> ordered;
   for (const auto& [id, element] : found) {
     if (static_cast<size_t>(id) != ordered.size()) {
-      throw InputError("does not number its operations 0, 1, 2 and so on");
+      throw InputError(say("does not number its operations 0, 1, 2 and so on"));
     }
     ordered.push_back(element);
   }
@@ -70,7 +70,8 @@ std::vector<Element> operations_by_id(const JsonFields& fields) {
 PipelineOperation parse_operation(Element element) {
   PipelineOperation operation;
   std::string_view type;
-  if (element["op_type"].get(type) != simdjson::SUCCESS) throw InputError("lacks an \"op_type\"");
+  if (element["op_type"].get(type) != simdjson::SUCCESS)
+    throw InputError(say("lacks an \"op_type\""));
   operation.type = type;
   operation.workers = integer(field(element, "/num_workers"), "num_workers");
   if (const auto length = field(element, "/metrics/output_queue/length")) {
@@ -84,18 +85,18 @@ PipelineOperation parse_operation(Element element) {
 }
 
 void find_parents(std::vector<PipelineOperation>& operations) {
-  constexpr const char* kCause = "has operations that do not form a tree under operation 0";
+  constexpr const char* kCause = to_say("has operations that do not form a tree under operation 0");
   std::vector<uint32_t> reached = {0};
   for (size_t next = 0; next < reached.size(); ++next) {
     for (const uint32_t child : operations[reached[next]].children) {
       if (child == 0 || child >= operations.size() || operations[child].parent) {
-        throw InputError(kCause);
+        throw InputError(say(kCause));
       }
       operations[child].parent = reached[next];
       reached.push_back(child);
     }
   }
-  if (reached.size() != operations.size()) throw InputError(kCause);
+  if (reached.size() != operations.size()) throw InputError(say(kCause));
 }
 
 }  // namespace

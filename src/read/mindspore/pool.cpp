@@ -48,7 +48,8 @@ Column<Event> read_events(DataFolder& files, StringPool& strings) {
     return true;
   };
   files.read_records(
-      {kMemoryFile, "allocations and releases", MemoryRecord::kType, sizeof(MemoryRecord)}, add);
+      {kMemoryFile, to_say("allocations and releases"), MemoryRecord::kType, sizeof(MemoryRecord)},
+      add);
   sort_nearly_sorted(events, [](auto& a, auto& b) { return a.state.time_ns < b.state.time_ns; });
   return events;
 }
@@ -97,7 +98,7 @@ bool add_sample(std::string_view line, Column<PoolSample>& samples) {
 PoolActivity read_pool_activity(DataFolder& files, uint32_t rank) {
   PoolActivity pool;
   pool.blocks = pair_events(read_events(files, pool.strings));
-  files.read_lines(fmt::format(kPoolFile, rank), "samples of the memory pool",
+  files.read_lines(fmt::format(kPoolFile, rank), to_say("samples of the memory pool"),
                    [&](std::string_view line) { return add_sample(line, pool.samples); });
   sort_nearly_sorted(pool.samples,
                      [](auto& a, auto& b) { return a.state.time_ns < b.state.time_ns; });

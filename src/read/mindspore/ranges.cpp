@@ -138,10 +138,11 @@ HostActivity read_host_activity(DataFolder& files, const Settings& settings,
   HostActivity host;
   host.ranges.reserve(files.size_of(kRangeFile) / kUsualLeastBytes);
   RangeDecoder decoder(settings, clock, host);
-  files.read_records({kRangeFile, "framework ranges", RangeRecord::kType, sizeof(RangeRecord)},
-                     [&](const Record& record) { return decoder.add(record); });
+  files.read_records(
+      {kRangeFile, to_say("framework ranges"), RangeRecord::kType, sizeof(RangeRecord)},
+      [&](const Record& record) { return decoder.add(record); });
   sort_nearly_sorted(host.ranges, kOuterFirst);
-  files.read_lines(fmt::format(kCpuOperatorFile, settings.rank), "CPU operators",
+  files.read_lines(fmt::format(kCpuOperatorFile, settings.rank), to_say("CPU operators"),
                    [&](std::string_view line) { return add_cpu_operator(line, host); });
   sort_nearly_sorted(host.cpu_operators, [](const CpuOperator& a, const CpuOperator& b) {
     return a.start_ns < b.start_ns;

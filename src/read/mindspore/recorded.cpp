@@ -13,7 +13,8 @@ namespace {
 RecordedShapes read_shapes(DataFolder& files) {
   RecordedShapes shapes;
   files.read_records(
-      {kShapeFile, "shapes of operators", ShapeRecord::kType, 0}, [&](const Record& record) {
+      {kShapeFile, to_say("shapes of operators"), ShapeRecord::kType, 0},
+      [&](const Record& record) {
         shapes.calls.push_back({shapes.strings.intern(record.text(ShapeRecord::kName)),
                                 shapes.strings.intern(record.text(ShapeRecord::kInputShapes))});
         return true;
@@ -45,14 +46,15 @@ void tell_what_is_missing(const FrameworkInput& input, const Settings& settings,
   Health& health = input.health;
   if (settings.records_npu.value_or(false) && input.folder.capture.empty()) {
     std::erase_if(health.findings, [](const Finding& note) { return note.path == "PROF_*"; });
-    health.add_loss("PROF_*", "is missing, though the NPU was profiled",
-                    "there are no kernels, runtime calls or collectives, and the framework's "
-                    "ranges are timed from the host's start, at 100 MHz");
+    health.add_loss("PROF_*", say("is missing, though the NPU was profiled"),
+                    say("there are no kernels, runtime calls or collectives, and the framework's "
+                        "ranges are timed from the host's start, at 100 MHz"));
   }
-  constexpr const char* kEffect = "there are no framework ranges, steps or arrows to kernels";
+  constexpr const char* kEffect =
+      to_say("there are no framework ranges, steps or arrows to kernels");
   if (!settings.records_cpu.value_or(true)) {
     health.add_note(std::string(kFrameworkDataFolder),
-                    "was not recorded, as activities lack ProfilerActivity.CPU", kEffect);
+                    say("was not recorded, as activities lack ProfilerActivity.CPU"), say(kEffect));
     return;
   }
   if (files.size_of(kRangeFile) == 0 &&
@@ -60,13 +62,14 @@ void tell_what_is_missing(const FrameworkInput& input, const Settings& settings,
     // On a machine without an NPU, MindSpore records CPU operators alone.
     const bool is_loss = settings.records_npu.value_or(true);
     health.findings.push_back({is_loss, DataFolder::path_of(kRangeFile),
-                               files.has(kRangeFile) ? "is empty" : "is missing", kEffect});
+                               files.has(kRangeFile) ? say("is empty") : say("is missing"),
+                               say(kEffect)});
   }
   const auto expect = [&](std::optional<bool> is_asked_for, std::string_view file,
                           std::string_view option, std::string_view table) {
     if (!is_asked_for.value_or(false) || files.has(file)) return;
-    health.add_note(DataFolder::path_of(file), fmt::format("is absent, though {} is on", option),
-                    fmt::format("there is no {}", table));
+    health.add_note(DataFolder::path_of(file), say("is absent, though {} is on", option),
+                    say("there is no {}", table));
   };
   expect(settings.records_shapes, kShapeFile, "record_shapes", "operator_details");
   expect(settings.records_memory, kMemoryFile, "profile_memory", "operator_memory");
@@ -99,15 +102,15 @@ Decoded decode_folder(const FrameworkFolder& folder) {
 std::unique_ptr<const Recorded> join_with_capture(Decoded decoded, const FrameworkInput& input) {
   std::unique_ptr<Recorded> recorded = std::move(decoded.recorded);
   recorded->profile = input.profile;
-  add_health(decoded.of_settings, input.health);
+  input.health.add(decoded.of_settings);
   join(input, decoded.readers[0], *recorded);
   tell_what_is_missing(input, recorded->settings, decoded.readers[0]);
-  for (const DataFolder& reader : decoded.readers) add_health(reader.health, input.health);
+  for (const DataFolder& reader : decoded.readers) input.health.add(reader.health);
   if (!is_empty(*recorded)) return recorded;
-  std::string message =
-      input.folder.path.string() + ": has neither a capture nor framework data that can be read";
+  Phrase message = say("{}: has neither a capture nor framework data that can be read",
+                       input.folder.path.native());
   for (const Finding& finding : input.health.findings) {
-    if (finding.is_loss) message += fmt::format("; {} {}", finding.path, finding.cause);
+    if (finding.is_loss) message = say("{}; {} {}", message, finding.path, finding.cause);
   }
   throw InputError(message);
 }

@@ -30,7 +30,8 @@ IterationRange as_one_range(const FrameworkInput& input) {
   IterationRange range{parts.front().first, parts.front().second};
   for (const auto& [first, last] : parts) {
     if (first > uint64_t{range.last} + 1) {
-      throw InputError(input.folder.path.string() + ": MindSpore's steps must be consecutive");
+      throw InputError(
+          say("{}: MindSpore's steps must be consecutive", input.folder.path.string()));
     }
     range.last = std::max(range.last, last);
   }
@@ -133,8 +134,8 @@ void keep_chosen_steps(const FrameworkInput& input, HostActivity& host) {
   }
   if (input.steps.empty()) return;
   const IterationRange chosen = as_one_range(input);
-  const auto refuse = [&](std::string_view cause) {
-    throw InputError(fmt::format("{}: {}", input.folder.path.native(), cause));
+  const auto refuse = [&](const Phrase& cause) {
+    throw InputError(say("{}: {}", input.folder.path.native(), cause));
   };
   const GraphRuns runs(host);
   const std::vector<Step> steps = scheduled_steps(host);
@@ -147,9 +148,8 @@ void keep_chosen_steps(const FrameworkInput& input, HostActivity& host) {
   if (window.start_ns > window.end_ns && !by_marks) {
     if (runs.first > runs.last) throw NoStepMarks();
     refuse(by_schedule
-               ? fmt::format("has no such step; it has {} to {}", steps.front().id, steps.back().id)
-               : fmt::format("has no such step; it has 1 to {}",
-                             uint64_t{runs.last} - runs.first + 1));
+               ? say("has no such step; it has {} to {}", steps.front().id, steps.back().id)
+               : say("has no such step; it has 1 to {}", uint64_t{runs.last} - runs.first + 1));
   }
   if (input.profile == nullptr) return;
   const int64_t origin_ns = input.profile->session.start_ns;
@@ -158,7 +158,7 @@ void keep_chosen_steps(const FrameworkInput& input, HostActivity& host) {
                                ? *by_marks
                                : TimeRange{window.start_ns - origin_ns, window.end_ns - origin_ns});
   } catch (const InputError& error) {
-    refuse(error.what());
+    refuse(error.message());
   }
 }
 

@@ -47,7 +47,7 @@ struct File {
   std::string_view stem, holds, effect;
   fs::path path = {};  // Empty if there is none.
   RecordCounts reading = {};
-  std::string error = {};
+  Phrase error = {};
 };
 
 class Decoder {
@@ -84,39 +84,39 @@ class Decoder {
     const std::string folder(kFrameworkDataFolder);
     for (const File& file : files_) {
       if (file.path.empty()) continue;
-      const std::string cause = describe_damage(file);
-      health.sources.push_back({folder, std::string(file.stem), std::string(file.holds), 1,
-                                file.reading.bytes, file.reading.records, !cause.empty()});
-      if (!cause.empty())
-        health.add_loss(folder / file.path.filename(), cause, std::string(file.effect));
+      const Phrase cause = describe_damage(file);
+      health.sources.push_back({folder, std::string(file.stem), file.holds, 1, file.reading.bytes,
+                                file.reading.records, !cause.empty()});
+      if (!cause.empty()) health.add_loss(folder / file.path.filename(), cause, say(file.effect));
     }
     if (!file(PythonEventRecord::kFile).path.empty() &&
         file(PythonNameRecord::kFile).path.empty()) {
-      health.add_loss(fs::path(folder) / PythonNameRecord::kFile, "is missing",
-                      std::string(file(PythonNameRecord::kFile).effect));
+      health.add_loss(fs::path(folder) / PythonNameRecord::kFile, say("is missing"),
+                      say(file(PythonNameRecord::kFile).effect));
     }
     const File& operators = file(OperatorRecord::kFile);
     if (operators.reading.bytes > 0 || !operators.error.empty()) return;
     const std::string path = fs::path(folder) / OperatorRecord::kFile;
-    constexpr const char* kEffect = "there are no operators, and kernels have no steps";
+    constexpr const char* kEffect = to_say("there are no operators, and kernels have no steps");
     if (settings.records_cpu) {
       health.add_loss(path,
-                      fmt::format("is {}, though the CPU was profiled",
-                                  operators.path.empty() ? "missing" : "empty"),
-                      kEffect);
+                      operators.path.empty() ? say("is missing, though the CPU was profiled")
+                                             : say("is empty, though the CPU was profiled"),
+                      say(kEffect));
     } else {
-      health.add_note(path, "is absent without ProfilerActivity.CPU among the activities", kEffect);
+      health.add_note(path, say("is absent without ProfilerActivity.CPU among the activities"),
+                      say(kEffect));
     }
   }
 
  private:
-  static std::string describe_damage(const File& file) {
+  static Phrase describe_damage(const File& file) {
     const RecordCounts& reading = file.reading;
     if (!file.error.empty() || reading.lost_bytes == 0) return file.error;
     if (reading.records == 0)
-      return "has no sound record: it is damaged, or from a release before 6.0.0";
-    return fmt::format("is damaged or cut short: {} of its {} bytes are not sound records",
-                       reading.lost_bytes, reading.bytes);
+      return say("has no sound record: it is damaged, or from a release before 6.0.0");
+    return say("is damaged or cut short: {} of its {} bytes are not sound records",
+               reading.lost_bytes, reading.bytes);
   }
 
   size_t index_of(std::string_view stem) const {
@@ -143,7 +143,7 @@ class Decoder {
         read_bare_records(counted, sizeof(Record), take, file.reading);
       }
     } catch (const InputError& error) {
-      file.error = error.what();
+      file.error = error.message();
     }
   }
 
@@ -297,15 +297,17 @@ class Decoder {
   bool shows_host_memory_;
   Progress& progress_;
   std::array<File, 6> files_ = {{
-      {OperatorRecord::kFile, "the framework's operators",
-       "some operators, and perhaps steps, are lost"},
-      {QueueRecord::kFile, "the task queue", "some kernels have no operator"},
-      {MemoryRecord::kFile, "the framework's allocations",
-       "some allocations and releases are lost"},
-      {PythonEventRecord::kFile, "Python calls", "some Python calls are lost or end too late"},
-      {PythonNameRecord::kFile, "names of Python functions",
-       "Python calls show a number where their name is lost"},
-      {CollectionRecord::kFile, "Python's garbage collections", "some collections are lost"},
+      {OperatorRecord::kFile, to_say("the framework's operators"),
+       to_say("some operators, and perhaps steps, are lost")},
+      {QueueRecord::kFile, to_say("the task queue"), to_say("some kernels have no operator")},
+      {MemoryRecord::kFile, to_say("the framework's allocations"),
+       to_say("some allocations and releases are lost")},
+      {PythonEventRecord::kFile, to_say("Python calls"),
+       to_say("some Python calls are lost or end too late")},
+      {PythonNameRecord::kFile, to_say("names of Python functions"),
+       to_say("Python calls show a number where their name is lost")},
+      {CollectionRecord::kFile, to_say("Python's garbage collections"),
+       to_say("some collections are lost")},
   }};
   HostTrace trace_;
   std::atomic<uint32_t> process_ = 0;

@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "layout/tlv.h"
 #include "read/framework/steps.h"
 #include "read/link/launched_kernels.h"
 #include "read/torch/host_trace.h"
@@ -19,7 +20,7 @@
 namespace npuprof::torch {
 
 inline bool is_step(std::string_view name) {
-  return name.find("ProfilerStep#") != std::string_view::npos;
+  return name.find(kStepPrefix) != std::string_view::npos;
 }
 
 struct DeviceTime {

@@ -16,25 +16,25 @@ void join(Recorded& recorded) {
 // A device time of 0 must mean that the operator launched nothing.
 void check_links(Recorded& recorded, Health& health) {
   if (recorded.trace.operators.empty()) return;
-  const auto lose = [&](const char* path, const char* cause) {
-    health.add_loss(path, cause, "the device times of operators are N/A");
+  const auto lose = [&](const char* path, const Phrase& cause) {
+    health.add_loss(path, cause, say("the device times of operators are N/A"));
     recorded.knows_device_times = false;
   };
   const bool wants_kernels =
       recorded.settings.records_npu && recorded.settings.level != Level::kNone;
   if (recorded.links.lacks_queue_marks) {
     lose("FRAMEWORK/torch.op_mark",
-         "has no records, though the kernels were launched by a thread without operators, such "
-         "as that of torch_npu's task queue");
+         say("has no records, though the kernels were launched by a thread without operators, such "
+             "as that of torch_npu's task queue"));
   } else if (wants_kernels && recorded.settings.missed_runtime) {
     lose("PROF_*",
-         "has no launches, as the runtime did not report to npuprof's collector, which needs "
-         "`npuprof record --collector npuprof`");
+         say("has no launches, as the runtime did not report to npuprof's collector, which needs "
+             "`npuprof record --collector npuprof`"));
   } else if (wants_kernels && recorded.profile == nullptr) {
     recorded.knows_device_times = false;  // The loss of the capture has its own message.
   } else if (wants_kernels && !recorded.links.has_launches &&
              !recorded.profile->tasks.device.empty()) {
-    lose("PROF_*/host", "has no launch of any of the device's tasks");
+    lose("PROF_*/host", say("has no launch of any of the device's tasks"));
   }
 }
 
@@ -71,16 +71,16 @@ Decoded decode_folder(const FrameworkFolder& folder, Progress& progress) {
 std::unique_ptr<const Recorded> join_with_capture(Decoded decoded, const FrameworkInput& input) {
   std::unique_ptr<Recorded> recorded = std::move(decoded.recorded);
   recorded->profile = input.profile;
-  add_health(decoded.health, input.health);
+  input.health.add(decoded.health);
   HostTrace& trace = recorded->trace;
   if (input.profile == nullptr && !trace.has_events() && trace.memory.empty() &&
       trace.collections.empty()) {
-    throw InputError(input.folder.path.string() +
-                     ": has neither a readable PROF folder nor any sound record in FRAMEWORK");
+    throw InputError(say("{}: has neither a readable PROF folder nor any sound record in FRAMEWORK",
+                         input.folder.path.string()));
   }
   if (recorded->settings.records_npu && input.folder.capture.empty()) {
-    input.health.add_loss("PROF_*", "is missing, though the NPU was profiled",
-                          "all of the device's data is lost");
+    input.health.add_loss("PROF_*", say("is missing, though the NPU was profiled"),
+                          say("all of the device's data is lost"));
   }
   join(*recorded);
   check_links(*recorded, input.health);

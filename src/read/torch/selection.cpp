@@ -23,8 +23,8 @@ std::optional<Interval> span_of(const FrameworkInput& input, const std::vector<S
   if (first == steps.end()) return std::nullopt;
   const auto end = std::find_if_not(first, steps.end(), is_chosen);
   if (std::any_of(end, steps.end(), is_chosen)) {
-    throw InputError(input.folder.path.string() +
-                     ": --steps: torch_npu's steps must be consecutive");
+    throw InputError(
+        say("{}: --steps: torch_npu's steps must be consecutive", input.folder.path.string()));
   }
   return Interval{first->start_ns, end[-1].end_ns};
 }
@@ -62,8 +62,8 @@ void keep_steps(const FrameworkInput& input, const Links& links, HostTrace& trac
   const std::optional<Interval> host = span_of(input, steps);
   if (steps.empty()) throw NoStepMarks();
   if (!host) {
-    throw InputError(fmt::format("{}: --steps: its steps are {} to {}", input.folder.path.native(),
-                                 steps.front().id, steps.back().id));
+    throw InputError(say("{}: --steps: its steps are {} to {}", input.folder.path.native(),
+                         steps.front().id, steps.back().id));
   }
   if (input.profile != nullptr) {
     const Interval device = span_of(input, links.steps).value_or(*host);

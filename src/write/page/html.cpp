@@ -60,8 +60,11 @@ constexpr size_t kVeryLongText = 100;
 
 // Advice has commands between backticks.
 std::string with_code(std::string html) {
-  for (size_t open = 0, close = 0; (open = html.find("`npuprof ", close)) != std::string::npos &&
-                                   (close = html.find('`', open + 1)) != std::string::npos;) {
+  constexpr std::string_view kCommand = "`npuprof ";
+  for (size_t open = html.find(kCommand); open != std::string::npos;
+       open = html.find(kCommand, open)) {
+    const size_t close = html.find('`', open + 1);
+    if (close == std::string::npos) break;
     html.replace(close, 1, "</code>").replace(open, 1, "<code>");
   }
   return html;

@@ -57,7 +57,7 @@ function rankTab(name: string, wait: string, subject: "report" | "health"): Tab 
   return { name, element: slot.element, needsRank: true, showsDamage: true, refresh };
 }
 
-export const reportTab = () => rankTab(later("Report"), t("Working out the report…"), "report");
+export const reportTab = () => rankTab(later("Report"), t("Preparing the report…"), "report");
 
 export const healthTab = () => rankTab(later("Health"), t("Checking…"), "health");
 

@@ -5,6 +5,7 @@ import { Colours, colours, drawSeries, Pen, prepare, Scale } from "../paint";
 import { alignment, Rank } from "../ranks";
 import { state } from "../state";
 import { t } from "../words";
+import { shownSliceName } from "./own_names";
 import {
   isPinned,
   LANE_HEIGHT,
@@ -112,7 +113,7 @@ export class Painter {
         if (width < 36 || runs[at + 3] > 1) continue;
         pen.fillStyle = isFaint ? palette.faint : palette.label;
         pen.fillText(
-          this.shortened(names[name], width - 9),
+          this.shortened(shownSliceName(row.rank, row.track, names[name]), width - 9),
           Math.max(left, 0) + 4,
           y + SLICE_HEIGHT / 2 + 0.5,
           width - 7,

@@ -3,7 +3,8 @@ import { button, h, nothing } from "../dom";
 import { notice, noticeKey, partForm } from "../notice";
 import { alignment, Rank, showRanks } from "../ranks";
 import { state, update } from "../state";
-import { counted, later, t } from "../words";
+import { counted, t } from "../words";
+import { shownName } from "./own_names";
 import {
   allTracksKey,
   isBrief,
@@ -27,16 +28,6 @@ function folder(row: Row, ...children: (Node | string | false)[]): HTMLElement {
     ...children,
   );
 }
-
-// The server adds these to the vendor's layers and tracks, whose own names stay as in its tools.
-const OWN_NAMES = [
-  later("Steps"),
-  later("Inferred"),
-  later("Marked"),
-  later("Phases"),
-  later("Layers"),
-];
-const shownName = (name: string) => (OWN_NAMES.includes(name) ? t(name) : name);
 
 function trackLabel(row: TrackRow): Node[] {
   const group = row.rank.outline!.groups[row.track.group].name;
@@ -100,7 +91,7 @@ function contents(row: Row): (Node | false)[] {
   if (row.kind !== "group")
     return [
       row.rank.isOpen
-        ? nothing(t("This input has no events to draw. Health may tell why."))
+        ? nothing(t("This input has no events to draw. The Health tab may say why."))
         : notice(row.rank),
     ];
   const { name, label } = row.rank.outline!.groups[row.number];

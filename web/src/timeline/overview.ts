@@ -11,7 +11,7 @@ const STEP_HEIGHT = 15;
 export class Overview {
   readonly canvas = h("canvas", {
     className: "overview",
-    title: t("Drag to choose a stretch, or click a step"),
+    title: t("Drag to choose a range, or click a step"),
   });
 
   constructor() {

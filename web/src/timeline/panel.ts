@@ -8,6 +8,7 @@ import { SumTable } from "../sums";
 import { later, t } from "../words";
 import type { Selected } from "./draw";
 import { fit, goToPlace, onAxis } from "./navigate";
+import { shownName, shownSliceName } from "./own_names";
 
 const ROLES = { op: later("Operator"), launch: later("Launch"), work: later("Device") };
 const STOPS = Object.keys(ROLES) as (keyof typeof ROLES)[];
@@ -18,6 +19,9 @@ const section = (title: string, ...children: (Node | false)[]) =>
 const pairs = (rows: [string, string | Node][]) =>
   h("dl", {}, ...rows.flatMap(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]));
 const facts = (title: string, rows: Facts) => rows.length > 0 && section(title, pairs(rows));
+
+const nameAt = (rank: Rank, place: Place, name: string) =>
+  shownSliceName(rank, rank.outline!.tracks[place.track], name);
 
 const isPython = (name: string) => /\.py\(\d+\)|^<(built-in|frozen|string)/.test(name);
 
@@ -54,6 +58,10 @@ function describe(rank: Rank, details: Details): (Node | false)[] {
   // The Python calls around an operator are the same frames as its recorded stack.
   const frames = details.recordedStack.split(/;\s*/).filter(Boolean);
   const around = details.stack.filter((each) => !frames.length || !isPython(each.name)).reverse();
+  const named = details.arguments.map(([name, value]): [string, string] => [
+    nameAt(rank, place, name),
+    value,
+  ]);
   const stack = (title: string, lines: HTMLElement[]) =>
     lines.length > 0 && h("div", "stack", section(title, h("ol", {}, ...lines)));
   return [
@@ -67,7 +75,7 @@ function describe(rank: Rank, details: Details): (Node | false)[] {
       t("Kernel"),
       details.kernel.map(([name, value]) => [name, tensors(value)]),
     ),
-    h("div", {}, facts(t("Arguments"), details.arguments), facts(t("Operator"), details.operator)),
+    h("div", {}, facts(t("Arguments"), named), facts(t("Operator"), details.operator)),
     facts(t("Counters"), details.counters),
     stack(
       t("Inside, innermost first"),
@@ -145,7 +153,7 @@ export class Panel {
       const details = (await rank.ask("slice", slice))!;
       if (this.shown === key) {
         this.selected = { rank, details };
-        this.rangeTitle.textContent = details.place.name;
+        this.rangeTitle.textContent = nameAt(rank, details.place, details.place.name);
       }
       this.changed();
       return [
@@ -159,14 +167,15 @@ export class Panel {
     const track = rank.outline!.tracks[place.track];
     const path = [
       ranks.length > 1 && rank.name,
-      rank.outline!.groups[track.group].name,
-      track.name,
+      shownName(rank.outline!.groups[track.group].name),
+      shownName(track.name),
     ];
+    const name = nameAt(rank, place, place.name);
     return h(
       "div",
       "tools",
       this.closer(),
-      h("strong", { className: "text", title: place.name }, place.name),
+      h("strong", { className: "text", title: name }, name),
       h("span", "faint grow where", path.filter(Boolean).join(" › ")),
       button(t("Zoom to it"), () => this.span && fit(this.span), "", "F"),
       button(t("Sum its kernels"), () => update({ sumsSlice: true }), "", "M"),

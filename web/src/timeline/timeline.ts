@@ -12,6 +12,7 @@ import { Painter } from "./draw";
 import { listenToKeys } from "./keys";
 import { Labels } from "./labels";
 import { fit, pan, selectPlace, setView, view, wishes, zoom } from "./navigate";
+import { shownSliceName } from "./own_names";
 import { Overview } from "./overview";
 import { Panel } from "./panel";
 import { isPinned, LANE_HEIGHT, lanesOf, Layout, RULER_HEIGHT, TRACK_MARGIN } from "./rows";
@@ -261,7 +262,7 @@ export class Timeline implements Tab {
     const others = runs[at + 3] - 1;
     const length = duration(runs[at + 1]);
     return [
-      data.names[runs[at + 2]],
+      shownSliceName(hit.row.rank, track, data.names[runs[at + 2]]),
       others ? t("and {} in {}", counted(others, "{} shorter slices"), length) : length,
     ];
   }

@@ -49,7 +49,7 @@ export class WhatIf {
       return [
         h("div", {}, ...boxes),
         h("strong", {}, verdict),
-        !boxes.length && t("This recording offers no change."),
+        !boxes.length && t("There is no change to try on this recording."),
       ];
     });
   }
