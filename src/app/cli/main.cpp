@@ -141,6 +141,14 @@ ExitStatus run_and_report(int argc, char** argv) {
 }  // namespace
 }  // namespace npuprof::inline app
 
+// Debian's cpp-httplib sets up OpenSSL as soon as it is loaded, which costs every command 2 ms and
+// 2 MiB. The viewer speaks plain HTTP on the loopback address, so this definition takes that call.
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" [[gnu::visibility("default")]] int OPENSSL_init_ssl(uint64_t /*options*/,
+                                                               const void* /*settings*/) {
+  return 1;
+}
+
 int main(int argc, char** argv) {
   // A limit on file size then fails the write, as a full disk does, instead of killing us.
   (void)std::signal(SIGXFSZ, SIG_IGN);
