@@ -76,12 +76,17 @@ ExitStatus run(int argc, char** argv) {
   CLI::App* listing = app.add_subcommand("tables", "List all that can be exported");
   listing->add_flag("--json", as_json, "Answer in JSON, with the columns")->type_name("");
   AnswerArguments question;
-  const std::vector<AnswerCommand> answering = add_answer_commands(app, question);
-  for (const AnswerCommand& command : answering) add_threads_option(*command.options, threads);
+  std::vector<AnswerCommand> answering;
   simulate::Job job;
-  CLI::App* simulating = add_simulate(app, arguments.path, job);
-  add_record_command(app);
-  add_view_command(app);
+  CLI::App* simulating = nullptr;
+  // Declaring the other commands' options would add a twentieth to the export of a small capture.
+  if (argc < 2 || argv[1] != exporting->get_name()) {
+    answering = add_answer_commands(app, question);
+    for (const AnswerCommand& command : answering) add_threads_option(*command.options, threads);
+    simulating = add_simulate(app, arguments.path, job);
+    add_record_command(app);
+    add_view_command(app);
+  }
 
   try {
     app.parse(argc, argv);
@@ -108,7 +113,7 @@ ExitStatus run(int argc, char** argv) {
       return run_check(archives.open(arguments.path), arguments.captures_only, as_json);
     }
     if (listing->parsed()) return run_tables(as_json);
-    if (simulating->parsed()) return run_simulate(arguments.path, job);
+    if (simulating != nullptr && simulating->parsed()) return run_simulate(arguments.path, job);
     question.path = archives.open(question.path);
     question.other_path = archives.open(question.other_path);
     for (const AnswerCommand& command : answering) {
