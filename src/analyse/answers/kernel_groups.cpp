@@ -22,8 +22,8 @@ constexpr double kWarmUpFactor = 1.05, kMaxWarmUpShare = 0.25;
 // Where the peaks are unknown, a rate is still impossible beyond those of the fastest NPU that we
 // know.
 Peaks limits_of(Peaks peaks) {
-  constexpr double kMostTeraflops = 500;
-  return {peaks.teraflops > 0 ? peaks.teraflops : kMostTeraflops,
+  constexpr double kMaxTeraflops = 500;
+  return {peaks.teraflops > 0 ? peaks.teraflops : kMaxTeraflops,
           peaks.gigabytes_per_s > 0 ? peaks.gigabytes_per_s
                                     : chips::kSettledModels.front().gigabytes_per_s};
 }

@@ -1,8 +1,6 @@
 #include "app/answers/gather.h"
 
 #include <fmt/core.h>
-#include <tbb/parallel_pipeline.h>
-#include <tbb/task_arena.h>
 
 #include <algorithm>
 #include <numeric>
@@ -10,6 +8,7 @@
 #include "app/answers/memory_budget.h"
 #include "app/answers/packing.h"
 #include "base/error.h"
+#include "base/side_by_side.h"
 #include "base/strings.h"
 #include "base/timings.h"
 #include "export/cluster/stored_analysis.h"
@@ -72,20 +71,14 @@ std::vector<Outcome> reduce_all(std::span<const Input> inputs, const GatherOptio
                                 Spill& spill, Progress& progress) {
   const TimedPass pass("the ranks, side by side");
   std::vector<Outcome> outcomes(inputs.size());
-  size_t next = 0;
+  std::vector<const Input*> all;
+  for (const Input& input : inputs) all.push_back(&input);
   progress.expect(inputs.size());
-  const auto take = [&](tbb::flow_control& control) {
-    if (next == inputs.size()) control.stop();
-    return next++;
-  };
-  const auto work = [&](size_t index) {
-    // A thread that waits inside one input must not begin another.
-    tbb::this_task_arena::isolate([&] { outcomes[index] = reduce(inputs[index], options, spill); });
+  run_side_by_side(inputs.size(), inputs_at_once(all), [&](size_t index) {
+    outcomes[index] = reduce(inputs[index], options, spill);
     progress.advance(1);
-  };
-  tbb::parallel_pipeline(inputs_at_once(inputs.front()),
-                         tbb::make_filter<void, size_t>(tbb::filter_mode::serial_in_order, take) &
-                             tbb::make_filter<size_t, void>(tbb::filter_mode::parallel, work));
+    return nullptr;
+  });
   return outcomes;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 #include "read/input/input.h"
 
@@ -13,7 +14,7 @@ uint64_t default_budget_bytes();
 // At its peak, an open input takes up to this much for files of that size.
 uint64_t memory_for(const Input& input, uint64_t bytes);
 
-// How many inputs like this one may be read side by side.
-size_t inputs_at_once(const Input& input);
+// How many of the inputs may be open side by side, whichever of them those are.
+size_t inputs_at_once(std::span<const Input* const> inputs);
 
 }  // namespace npuprof::inline app

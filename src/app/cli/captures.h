@@ -6,25 +6,26 @@
 #include <vector>
 
 #include "app/cli/commands.h"
+#include "base/side_by_side.h"
 #include "read/capture/discover.h"
 #include "read/input/open_input.h"
 
 namespace npuprof::inline app {
 
 struct CaptureVisitor {
+  // These two are called for one capture at a time, in the order of the folders.
   std::function<void(size_t index, const OpenInput&)> loaded;
-  std::function<void(size_t index, const std::string& error)> unreadable;
+  std::function<void(size_t index, const std::string& error)> failed;
+  // If it is set, this runs before `loaded`, beside other captures. Its conclusion runs after that.
+  std::function<Conclusion(size_t index, const OpenInput&, Progress&)> write = nullptr;
   std::vector<bool> is_wanted = {};  // By folder; empty for all.
   LoadOptions options = {};
 };
 
-// Loads the captures one at a time, so that memory does not grow with their number. One that
-// cannot be read does not stop the others.
+// Loads as many captures side by side as the memory budget allows. An InputError of one does not
+// stop the others.
 ExitStatus visit_captures(const Discovery& found, const CaptureVisitor& visitor);
 
 void tell_findings(const OpenInput& input);
-
-// A progress bar's label, with the capture's number if there are several.
-std::string stage_label(std::string_view stage, size_t index, const Discovery& found);
 
 }  // namespace npuprof::inline app

@@ -74,6 +74,15 @@ Published write_recording(const Recording& recording, const ExportArguments& arg
                        : outputs.publish();
 }
 
+void tell_published(const Published& published, const fs::path& recording) {
+  for (const fs::path& file : published.written) fmt::print("{}\n", printable(file.native()));
+  tell_what_went(published);
+  if (published.written.empty() && published.skipped.empty()) {
+    tell("note", recording.string() +
+                     ": has none of the data asked for; `npuprof check` says how to record it");
+  }
+}
+
 // A key also changes with the options that shape the files.
 ExitStatus list_parts(const ExportArguments& arguments, const Discovery& found) {
   const SelectionArguments& selection = arguments.selection;
@@ -119,25 +128,20 @@ ExitStatus export_folder(const ExportArguments& arguments, const ChosenExports& 
   if (arguments.output.empty()) require_writable(found);
   if (arguments.workers.lists_parts) return list_parts(arguments, found);
   const std::vector<fs::path> outputs = choose_outputs(arguments, found);
-  const auto write = [&](size_t index, const OpenInput& input) {
+  const auto write = [&](size_t index, const OpenInput& input, Progress& progress) {
     const Recording& recording = *input.recording();
-    const fs::path& path = recording.found().path;
-    tell_findings(input);
-    const Published published = [&] {
-      ProgressBar bar(stage_label("Writing", index, found));
-      return write_recording(recording, arguments, chosen, outputs[index], bar.progress());
-    }();
-    for (const fs::path& file : published.written) fmt::print("{}\n", printable(file.native()));
-    tell_what_went(published);
-    if (published.written.empty() && published.skipped.empty()) {
-      tell("note", path.string() +
-                       ": has none of the data asked for; `npuprof check` says how to record it");
-    }
+    return [path = recording.found().path,
+            published = write_recording(recording, arguments, chosen, outputs[index], progress)] {
+      tell_published(published, path);
+    };
   };
   return visit_captures(
       found,
-      {write, [](size_t /*index*/, const std::string& error) { tell("error", error); },
-       part.empty() ? choose_ranks(arguments.selection, found) : std::vector<bool>(), options});
+      {.loaded = [](size_t /*index*/, const OpenInput& input) { tell_findings(input); },
+       .failed = [](size_t /*index*/, const std::string& error) { tell("error", error); },
+       .write = write,
+       .is_wanted = part.empty() ? choose_ranks(arguments.selection, found) : std::vector<bool>(),
+       .options = options});
 }
 
 }  // namespace

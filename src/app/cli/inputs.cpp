@@ -1,8 +1,6 @@
 #include "app/cli/inputs.h"
 
 #include <fmt/format.h>
-#include <tbb/parallel_pipeline.h>
-#include <tbb/task_arena.h>
 
 #include <algorithm>
 
@@ -11,6 +9,7 @@
 #include "app/cli/captures.h"
 #include "app/cli/terminal.h"
 #include "base/error.h"
+#include "base/side_by_side.h"
 #include "base/timings.h"
 
 namespace npuprof::inline app {
@@ -63,28 +62,16 @@ class InputVisitor {
     const TimedPass pass("the other ranks, side by side");
     ProgressBar bar("Reading");
     bar.progress().expect(all_.size() - next_);
-    using Outcome = std::function<void()>;
-    const auto choose = [&](tbb::flow_control& control) {
-      if (next_ == all_.size()) control.stop();
-      return next_++;
-    };
-    // A thread that waits inside one input must not begin another.
-    const auto work = [&](size_t index) {
-      return tbb::this_task_arena::isolate([&] { return outcome_of(index, summarise); });
-    };
-    const auto take = [&](const Outcome& outcome) {
-      outcome();
-      bar.progress().advance(1);
-    };
-    using enum tbb::filter_mode;
-    tbb::parallel_pipeline(inputs_at_once(*all_[next_].second),
-                           tbb::make_filter<void, size_t>(serial_in_order, choose) &
-                               tbb::make_filter<size_t, Outcome>(parallel, work) &
-                               tbb::make_filter<Outcome, void>(serial_in_order, take));
+    std::vector<const Input*> rest;
+    for (const auto& [run, input] : std::span(all_).subspan(next_)) rest.push_back(input);
+    run_side_by_side(rest.size(), inputs_at_once(rest), [&](size_t index) {
+      return
+          [&bar, conclude = outcome_of(next_ + index, summarise)] { bar.advance_after(conclude); };
+    });
   }
 
  private:
-  std::function<void()> outcome_of(size_t index, const SummariseInput& summarise) {
+  Conclusion outcome_of(size_t index, const SummariseInput& summarise) {
     try {
       Progress uncounted;
       const auto input = std::make_shared<OpenInput>(*all_[index].second, options_, uncounted);

@@ -5,6 +5,7 @@
 
 #include <chrono>
 #include <cstdio>
+#include <utility>
 
 #include "base/strings.h"
 #include "base/threads.h"
@@ -35,7 +36,8 @@ void tell_unreadable(const std::vector<Phrase>& folders) {
 }
 
 ProgressBar::ProgressBar(std::string label) : label_(std::move(label)) {
-  if (isatty(STDERR_FILENO) != 0) painter_ = try_start_thread([this] { draw_until_done(); });
+  if (!label_.empty() && isatty(STDERR_FILENO) != 0)
+    painter_ = try_start_thread([this] { draw_until_done(); });
 }
 
 ProgressBar::~ProgressBar() {
@@ -50,14 +52,24 @@ ProgressBar::~ProgressBar() {
 
 void ProgressBar::draw_until_done() {
   std::unique_lock lock(mutex_);
-  bool has_drawn = false;
   while (!wake_.wait_for(lock, kRedrawEvery, [this] { return is_done_; })) {
     const double fraction = progress_.fraction();
     const std::string bar(static_cast<size_t>(fraction * kBarWidth), '#');
     write_to_stderr(fmt::format("\r{} [{:<{}}] {:3.0f}%", label_, bar, kBarWidth, fraction * 100));
-    has_drawn = true;
+    is_on_screen_ = true;
   }
-  if (has_drawn) write_to_stderr("\r\x1b[K");
+  erase();
+}
+
+void ProgressBar::erase() {
+  if (std::exchange(is_on_screen_, false)) write_to_stderr("\r\x1b[K");
+}
+
+void ProgressBar::advance_after(const std::function<void()>& print) {
+  const std::lock_guard lock(mutex_);
+  erase();
+  print();
+  progress_.advance(1);
 }
 
 }  // namespace npuprof::inline app

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <condition_variable>
+#include <functional>
 #include <mutex>
 #include <string>
 #include <string_view>
@@ -21,21 +22,25 @@ void tell_unreadable(const std::vector<Phrase>& folders);
 // Shows a stage's progress while it lives, if standard error is a terminal and the stage is slow.
 class ProgressBar {
  public:
+  // A bar without a label is never drawn.
   explicit ProgressBar(std::string label);
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;
   ~ProgressBar();
 
   Progress& progress() { return progress_; }
+  // Takes the bar off the screen for a step that prints, and counts that step as done.
+  void advance_after(const std::function<void()>& print);
 
  private:
   void draw_until_done();
+  void erase();
 
   std::string label_;
   Progress progress_;
   std::mutex mutex_;
   std::condition_variable wake_;
-  bool is_done_ = false;
+  bool is_done_ = false, is_on_screen_ = false;
   std::thread painter_;
 };
 

@@ -78,13 +78,13 @@ class DatabaseReader {
   // Room made in advance spares a column from growing, and costs nothing while it is unused. The
   // vendor's row ids count up from 1; the limit is for those that do not.
   size_t expected_rows(std::string_view table) const {
-    constexpr int64_t kMostRowsOnAPage = 50;
+    constexpr int64_t kMaxRowsOnAPage = 50;
     if (!database_.has(table)) return 0;
     Query pages(database_, "PRAGMA file.page_count");
     try {
       Query last(database_, fmt::format("SELECT max(rowid) FROM {}", table));
       return pages.next() && last.next()
-                 ? std::clamp<int64_t>(last.integer(0), 0, pages.integer(0) * kMostRowsOnAPage)
+                 ? std::clamp<int64_t>(last.integer(0), 0, pages.integer(0) * kMaxRowsOnAPage)
                  : 0;
     } catch (const InputError&) {
       return 0;

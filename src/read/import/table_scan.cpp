@@ -61,8 +61,8 @@ TableScan::TableScan(const TableScan& whole, TablePages part)
       fields_(whole.fields_.size()) {}
 
 size_t TableScan::slots_for_parts() {
-  constexpr int kMost = 32;
-  return static_cast<size_t>(std::min(2 * tbb::this_task_arena::max_concurrency(), kMost));
+  constexpr int kMaxSlots = 32;
+  return static_cast<size_t>(std::min(2 * tbb::this_task_arena::max_concurrency(), kMaxSlots));
 }
 
 void TableScan::for_each_part(const std::function<void(TableScan&, size_t)>& read,

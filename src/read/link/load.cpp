@@ -232,7 +232,7 @@ Profile load_profile_around(const std::filesystem::path& capture_path, const Cho
   Capture capture = open_capture(capture_path, of_metadata);
   const Interval window =
       can_load_part(capture) ? choose(outline_of(capture, progress)) : Interval{};
-  // A side falls short only while it is cut, so there are three rounds at most.
+  // Each retry removes the limit on one side of the window, so at most three passes run.
   for (Shortfall so_far;;) {
     if (window.start_ns < window.end_ns) want_around(window, so_far, capture);
     Profile profile;
