@@ -48,12 +48,14 @@ class Coverage {
  public:
   // Intervals must be added in order of start.
   void add(int64_t start_ns, int64_t end_ns) {
-    const size_t earlier_parts = parts_.size();
-    const int64_t earlier_end_ns = parts_.empty() ? start_ns : parts_.back().end_ns;
-    add_to_union({start_ns, end_ns}, parts_);
-    const bool is_new = parts_.size() > earlier_parts;
-    if (is_new && earlier_parts % kPartsPerSum == 0) before_ns_.push_back(total_ns_);
-    total_ns_ += parts_.back().end_ns - (is_new ? start_ns : earlier_end_ns);
+    if (parts_.empty() || parts_.back().end_ns < start_ns) {
+      if (parts_.size() % kPartsPerSum == 0) before_ns_.push_back(total_ns_);
+      parts_.emplace_back() = {start_ns, end_ns};
+      total_ns_ += end_ns - start_ns;
+    } else if (end_ns > parts_.back().end_ns) {
+      total_ns_ += end_ns - parts_.back().end_ns;
+      parts_.back().end_ns = end_ns;
+    }
   }
   void reserve(size_t intervals) { parts_.reserve(intervals); }
 

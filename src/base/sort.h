@@ -1,19 +1,24 @@
 #pragma once
 
+#include <tbb/parallel_invoke.h>
+#include <tbb/task_arena.h>
+
 #include <algorithm>
 #include <cassert>
 #include <cstddef>
 #include <functional>
+#include <span>
 
 #include "base/column.h"
+#include "base/threads.h"
 
 namespace npuprof::inline base {
 
-// A stable sort that is linear on records as collectors write them: in order, but for nested calls
-// and for threads that flush late. Near misses are moved back in place; the rest are set aside,
-// sorted and merged in.
-template <class T, class Less = std::less<>>
-void sort_nearly_sorted(Column<T>& items, Less less = {}) {
+namespace sorting {
+
+// Near misses are moved back in place; the rest are set aside, sorted and merged in.
+template <class T, class Less>
+void sort_part(std::span<T> items, const Less& less) {
   constexpr size_t kReach = 32;
   Column<T> strays;
   size_t sorted = 0;
@@ -53,7 +58,35 @@ void sort_nearly_sorted(Column<T>& items, Less less = {}) {
     const bool take_sorted = sorted > 0 && less(strays[left - 1], items[sorted - 1]);
     items[--out] = take_sorted ? items[--sorted] : strays[--left];
   }
-  assert(std::is_sorted(items.begin(), items.end(), by_less));
+}
+
+template <class T, class Less>
+void sort_in_parts(std::span<T> items, size_t parts, const Less& less) {
+  if (parts == 1) return sort_part(items, less);
+  const std::span<T> left = items.first(items.size() / 2), right = items.subspan(left.size());
+  tbb::parallel_invoke([&] { sort_in_parts(left, parts / 2, less); },
+                       [&] { sort_in_parts(right, parts - parts / 2, less); });
+  // Only the items on which the halves overlap have to be merged.
+  std::inplace_merge(std::upper_bound(left.data(), right.data(), right.front(), less), right.data(),
+                     std::lower_bound(right.data(), right.data() + right.size(), left.back(), less),
+                     less);
+}
+
+}  // namespace sorting
+
+// A stable sort that is linear on records as collectors write them: in order, but for nested calls
+// and for threads that flush late.
+template <class T, class Less = std::less<>>
+void sort_nearly_sorted(Column<T>& items, Less less = {}) {
+  constexpr size_t kLeastItemsInPart = 1 << 16;
+  const size_t parts = parts_worth_making(items.size() / kLeastItemsInPart);
+  if (parts == 1) {
+    sorting::sort_part(std::span(items), less);
+  } else {
+    // The caller may hold a lock, so its thread must take up no other work while it waits.
+    tbb::this_task_arena::isolate([&] { sorting::sort_in_parts(std::span(items), parts, less); });
+  }
+  assert(std::is_sorted(items.begin(), items.end(), less));
 }
 
 inline constexpr auto kByTime = [](const auto& a, const auto& b) { return a.time_ns < b.time_ns; };

@@ -58,6 +58,12 @@ std::thread try_start_thread(std::function<void()> work) {
   return {};
 }
 
+size_t parts_worth_making(size_t most) {
+  constexpr size_t kLeastThreads = 4, kMaxParts = 32;
+  const auto threads = static_cast<size_t>(tbb::this_task_arena::max_concurrency());
+  return threads < kLeastThreads ? 1 : std::clamp<size_t>(most, 1, std::min(threads, kMaxParts));
+}
+
 // Every slot of the arena is reserved for threads that oneTBB did not start.
 ThreadPool::ThreadPool(int threads, int callers)
     : helpers_(threads - 1),

@@ -53,4 +53,8 @@ class ThreadPool {
   std::thread first_helper_;
 };
 
+// Into how many parts, from 1 to `most`, to cut a job whose parts cost some work to join again.
+// With few threads it is 1, since other jobs that run beside it keep them busy.
+size_t parts_worth_making(size_t most);
+
 }  // namespace npuprof::inline base

@@ -1,4 +1,5 @@
-// The wall and processor time of each pass, for --timings.
+// The wall and processor time of each pass, for --timings. With more threads than cores, the time
+// of a pass's busiest thread tells how much of it is serial.
 #pragma once
 
 #include <cstdint>

@@ -60,6 +60,15 @@ TEST(SortNearlySorted, SortsALargeColumnThatRunsBackwards) {
       make_items(kCount, [](size_t index) { return (kCount - index) / 3; })));
 }
 
+TEST(SortNearlySorted, MatchesStableSortInPartsOnManyThreads) {
+  constexpr size_t kCount = 330'000;
+  ThreadPool(5).run([] {
+    // Late records straddle the parts' edges, and then all parts overlap.
+    EXPECT_TRUE(sorts_like_stable_sort(make_items(kCount, [](size_t index) { return (index + (index % 7 == 0 ? 0 : 900)) / 4; })));
+    EXPECT_TRUE(sorts_like_stable_sort(make_items(kCount, [](size_t index) { return index % 50'000; })));
+  });
+}
+
 Column<Item> random_tasks(Dice& dice) {
   const auto id = [&] { return static_cast<uint16_t>(dice.below(4) * 0x5555); };
   return make_items(pick(0, 300), [&](size_t /*index*/) {

@@ -85,7 +85,7 @@ Row TraceBuilder::kind_on_core(Row kind, StringId core) {
 }
 
 void TraceBuilder::add_kernel(const Work& work) {
-  if (is_driver_[work.kind]) return add_other_task(work, kinds_[work.kind].name);
+  if (const auto name = name_if_driver(work.kind)) return add_other_task(work, *name);
   trace.kernels.push_back(work);
 }
 

@@ -54,6 +54,10 @@ class TraceBuilder {
   Row kind_row(KernelKind kind);
   // Returns the row of the same kind on that core, if the kind names no core itself.
   Row kind_on_core(Row kind, StringId core);
+  // A kernel that only drives a collective counts among the other tasks, under this name.
+  std::optional<StringId> name_if_driver(Row kind) const {
+    return is_driver_[kind] ? std::optional(kinds_[kind].name) : std::nullopt;
+  }
   void add_kernel(const Work& work);
   // `type` is the task's type or name. `task` is its id within its stream.
   void add_other_task(Work work, StringId type, uint32_t task = kNoPlace);

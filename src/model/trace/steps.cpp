@@ -61,11 +61,11 @@ class StepFinder {
   }
 
   std::vector<size_t> cut_at_period(size_t begin, size_t end) const {
-    Column<uint32_t> symbols(end - begin);
-    Column<int64_t> pauses_ns(end - begin);
+    auto symbols = unset_column<uint32_t>(end - begin);
+    auto pauses_ns = unset_column<int64_t>(end - begin);
     tbb::parallel_for(begin, end, [&](size_t index) {
       symbols[index - begin] = symbol_at(index);
-      if (index > begin) pauses_ns[index - begin] = pause_before(index);
+      pauses_ns[index - begin] = index > begin ? pause_before(index) : 0;
     });
     std::vector<size_t> starts = find_step_starts(symbols, pauses_ns);
     for (size_t& start : starts) start += begin;

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/strings.h"
+#include "base/threads.h"
 
 namespace npuprof::inline read {
 namespace {
@@ -33,6 +34,43 @@ std::vector<std::byte> SourceReader::head(size_t size) const {
   return bytes;
 }
 
+std::vector<SliceSeries> SourceReader::cut_into_parts(size_t record_bytes) const {
+  constexpr uint64_t kLeastPartBytes = 1 << 20;
+  const size_t count = parts_worth_making(bytes() / kLeastPartBytes);
+  if (count == 1) return {};
+  const uint64_t bytes_each = bytes() / count;
+  std::vector<SliceSeries> parts;
+  for (const SliceSeries& series : series_) {
+    uint64_t part_bytes = 0, expected = 0;
+    for (const SliceFile& slice : series.slices) {
+      if (slice.number != expected++) return {};
+      if (slice.number == 0 || (part_bytes >= bytes_each && part_bytes % record_bytes == 0)) {
+        parts.push_back({series.path, series.is_unaging});
+        part_bytes = 0;
+      }
+      parts.back().slices.push_back(slice);
+      part_bytes += slice.bytes;
+    }
+  }
+  return parts;
+}
+
+SourceReader SourceReader::reader_of(const SliceSeries& part) const {
+  SourceReader reader({&part, 1}, *clock_, *progress_, wanted_);
+  reader.first_slice_ = part.slices.front().number;
+  return reader;
+}
+
+bool SourceReader::absorb_if_sound(std::span<const SourceReader> parts) {
+  if (!std::ranges::all_of(parts, [](const SourceReader& part) { return part.damage_.empty(); }))
+    return false;
+  for (const SourceReader& part : parts) {
+    records_ += part.records_;
+    for (const auto& [type, count] : part.skipped_types_) skipped_types_[type] += count;
+  }
+  return true;
+}
+
 void SourceReader::report(uint64_t slice, Phrase cause) {
   damage_.push_back({fmt::format("{}.slice_{}", current_->path, slice), std::move(cause)});
 }
@@ -42,7 +80,7 @@ void SourceReader::read(Cutter& cutter) {
   for (const SliceSeries& series : series_) {
     current_ = &series;
     cutter.interrupt(std::nullopt);
-    uint64_t expected = 0;
+    uint64_t expected = first_slice_;
     for (const SliceFile& slice : series.slices) {
       if (slice.number > expected) skip_missing(expected, slice.number, cutter);
       read_slice(slice, &slice == &series.slices.back(), cutter);
@@ -74,7 +112,7 @@ void SourceReader::read_slice(const SliceFile& slice, bool is_last, Cutter& cutt
     for (size_t count = block_.size(); count == block_.size(); size += count) {
       count = source(block_);
       if (count > 0) cutter.feed({block_.data(), count}, size == 0);
-      progress_.advance(count);
+      progress_->advance(count);
     }
     if (size < slice.recorded_bytes.value_or(0)) {
       cause = say("is cut short: it has {} of its {} bytes", size, *slice.recorded_bytes);

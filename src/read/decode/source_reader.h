@@ -29,7 +29,7 @@ class SourceReader {
 
   SourceReader(std::span<const SliceSeries> series, const Clock& clock, Progress& progress,
                TickRange wanted = {})
-      : series_(series), clock_(clock), progress_(progress), wanted_(wanted) {}
+      : series_(series), clock_(&clock), progress_(&progress), wanted_(wanted) {}
 
   // `accept` returns false for a record whose content is impossible.
   template <class Record, class Accept>
@@ -58,6 +58,14 @@ class SourceReader {
     read(cutter);
   }
 
+  // Runs of slices that each begin with a record, unless the source is damaged. There are none if
+  // it is too small to share among threads, or if a slice is missing.
+  std::vector<SliceSeries> cut_into_parts(size_t record_bytes) const;
+  // The result must not outlive `part`.
+  SourceReader reader_of(const SliceSeries& part) const;
+  // Takes over the counts of the parts' readers, unless one of them has met damage.
+  bool absorb_if_sound(std::span<const SourceReader> parts);
+
   // Up to that many bytes from the start. Reading the records reports any damage.
   std::vector<std::byte> head(size_t size) const;
 
@@ -65,7 +73,7 @@ class SourceReader {
   size_t most_records() const {
     return bytes() / sizeof(Record);
   }
-  bool is_plausible(uint64_t ticks) const { return clock_.is_plausible(ticks); }
+  bool is_plausible(uint64_t ticks) const { return clock_->is_plausible(ticks); }
   // A decoder may pass over a sound record that is not wanted.
   bool wants(uint64_t ticks) const { return wants(ticks, ticks); }
   bool wants(uint64_t begin_ticks, uint64_t end_ticks) const {
@@ -88,9 +96,10 @@ class SourceReader {
   void report(uint64_t slice, Phrase cause);
 
   std::span<const SliceSeries> series_;
-  const Clock& clock_;
-  Progress& progress_;
+  const Clock* clock_;
+  Progress* progress_;
   TickRange wanted_;
+  uint64_t first_slice_ = 0;
   const SliceSeries* current_ = nullptr;
   std::vector<std::byte> block_;
   uint64_t records_ = 0;

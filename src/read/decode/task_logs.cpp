@@ -1,11 +1,16 @@
+#include <variant>
+
 #include "base/sort.h"
 #include "read/decode/device_data.h"
+#include "read/decode/in_parts.h"
 
 namespace npuprof::inline read {
 
-void decode_task_logs(SourceReader& reader, DeviceData& device) {
+namespace {
+
+template <class Logs>
+std::monostate decode_logs(SourceReader& reader, Logs& logs) {
   using enum TaskLogRecord::Function;
-  device.logs.reserve(reader.most_records<TaskLogRecord>());
   reader.for_each<TaskLogRecord>([&](const TaskLogRecord& record) {
     const bool is_subtask = record.function == kSubtaskStart || record.function == kSubtaskEnd;
     if (!is_subtask && record.function != kStart && record.function != kEnd) {
@@ -22,9 +27,17 @@ void decode_task_logs(SourceReader& reader, DeviceData& device) {
       log.context = record.context;
       log.subtask_thread = static_cast<uint8_t>(record.subtask_thread);
     }
-    device.logs.push_back(log);
+    logs.push_back(log);
     return true;
   });
+  return {};
+}
+
+}  // namespace
+
+void decode_task_logs(SourceReader& reader, DeviceData& device) {
+  decode_in_parts<TaskLogRecord>(
+      reader, device.logs, [](SourceReader& part, auto& logs) { return decode_logs(part, logs); });
   sort_by_ticks(device.logs);
 }
 

@@ -71,33 +71,33 @@ class ProfileReader {
     return {word_(texts.shapes), word_(texts.data_types), word_(texts.formats)};
   }
 
-  void read_tasks(const Device& device) {
+  using PipeMetric = std::pair<const Metric*, Pipe>;
+  struct SortedTask {
+    Row task;
+    Row kind;         // As in Work.
+    Row op = kNoRow;  // As TraceBuilder::add_other_task sets it.
+  };
+  struct SortedTasks {
+    Column<SortedTask> kernels, others;
+  };
+
+  // Kinds are numbered in order of first appearance, so this part is serial.
+  SortedTasks tell_kernels_from_others(const Device& device) {
     const Tasks& tasks = profile_.tasks;
     const std::vector<OperatorRole> roles = operator_roles(profile_);
     // At level 0, one operator may stand for tasks on different cores.
     std::vector<std::pair<StringId, Row>> kinds(profile_.operators.size(), {{}, kNoRow});
-    std::vector<std::pair<const Metric*, Pipe>> pipes;
-    for (const Metric& metric : profile_.metrics) {
-      const auto pipe = pipe_of_counter(metric.heading);
-      if (pipe && metric.is_in_summary && builder_.wants(Detail::kContext))
-        pipes.emplace_back(&metric, *pipe);
-    }
-    trace_.kernels.reserve(device.end_task - device.first_task);
+    SortedTasks sorted;
+    sorted.kernels.reserve(device.end_task - device.first_task);
+    sorted.others.reserve(device.end_task - device.first_task);
     for (Row task = device.first_task; task < device.end_task; ++task) {
-      Work work{tasks.start_ns[task], tasks.end_ns[task],
-                profile_.from_launch(task, profile_.launches.time_ns, kNoTime),
-                profile_.from_launch(task, profile_.launches.thread, 0U), tasks.stream[task]};
-      // Exports know only the call that launched a task, so its start stands for the launch.
-      if (const Row call = profile_.call_of(task); call != kNoRow) {
-        work.launch_ns = profile_.calls.start_ns[call];
-      }
       const Row op = tasks.op[task];
       if (op == kNoRow || !roles[op].counts_as_computing) {
         // Without its launch, only the wrapper tells where a collective begins and ends.
         if (tasks.wraps_subtasks(task) && tasks.launch[task] != kNoRow) continue;
-        builder_.add_other_task(
-            work, word_(op == kNoRow ? profile_.type_of(task) : shown_name_of(profile_, task)),
-            tasks.task[task]);
+        const StringId name =
+            word_(op == kNoRow ? profile_.type_of(task) : shown_name_of(profile_, task));
+        sorted.others.push_back({task, static_cast<Row>(name), tasks.task[task]});
         continue;
       }
       const StringId core = profile_.kernel_type_of(task);
@@ -107,13 +107,51 @@ class ProfileReader {
                      builder_.kind_row({word_(each.name), word_(each.type), word_(core),
                                         words(each.inputs), words(each.outputs), each.blocks})};
       }
-      work.kind = kinds[op].second;
+      if (const std::optional<StringId> name = builder_.name_if_driver(kinds[op].second)) {
+        sorted.others.push_back({task, static_cast<Row>(*name)});
+      } else {
+        sorted.kernels.push_back({task, kinds[op].second});
+      }
+    }
+    return sorted;
+  }
+
+  Column<Work> work_of(const Column<SortedTask>& sorted, std::span<const PipeMetric> pipes) const {
+    const Tasks& tasks = profile_.tasks;
+    Column<Work> all = unset_column<Work>(sorted.size());
+    tbb::parallel_for(size_t{0}, sorted.size(), [&](size_t row) {
+      const Row task = sorted[row].task;
+      Work work{tasks.start_ns[task],
+                tasks.end_ns[task],
+                profile_.from_launch(task, profile_.launches.time_ns, kNoTime),
+                profile_.from_launch(task, profile_.launches.thread, 0U),
+                tasks.stream[task],
+                sorted[row].kind,
+                sorted[row].op};
+      // Exports know only the call that launched a task, so its start stands for the launch.
+      if (const Row call = profile_.call_of(task); call != kNoRow) {
+        work.launch_ns = profile_.calls.start_ns[call];
+      }
       for (const auto& [metric, pipe] : pipes) {
         if (tasks.counters[task] == kNoRow) break;
         work.shares.note(pipe, metric->evaluate(profile_.sample_of(task, metric->core)));
       }
-      builder_.add_kernel(work);
+      all[row] = work;
+    });
+    return all;
+  }
+
+  void read_tasks(const Device& device) {
+    std::vector<PipeMetric> pipes;
+    for (const Metric& metric : profile_.metrics) {
+      const auto pipe = pipe_of_counter(metric.heading);
+      if (pipe && metric.is_in_summary && builder_.wants(Detail::kContext))
+        pipes.emplace_back(&metric, *pipe);
     }
+    const SortedTasks sorted = tell_kernels_from_others(device);
+    Column<Work> kernels = work_of(sorted.kernels, pipes), others = work_of(sorted.others, {});
+    move_to_end(kernels, trace_.kernels);
+    move_to_end(others, trace_.other_tasks);
   }
 
   void read_collectives(const Device& device) {
@@ -171,7 +209,7 @@ class ProfileReader {
     const Calls& calls = profile_.calls;
     std::vector<StringId> names;
     for (const CallKind& kind : calls.kinds) names.push_back(word_(kind.name));
-    trace_.calls.resize(calls.size());
+    trace_.calls = unset_column<HostSpan>(calls.size());
     tbb::parallel_for(size_t{0}, calls.size(), [&](size_t row) {
       trace_.calls[row] = {calls.start_ns[row], calls.end_ns[row], names[calls.kind[row]],
                            calls.kinds[calls.kind[row]].thread};

@@ -2,7 +2,6 @@
 
 #include <tbb/parallel_for.h>
 
-#include "base/resize.h"
 #include "layout/names.h"
 
 namespace npuprof::inline read {
@@ -36,8 +35,10 @@ std::vector<CallKind> name_calls(const HostData& host, Names& names) {
 void place_calls(const Capture& capture, Column<RawCall>& raw, Calls& calls) {
   const Clock& clock = capture.host.clock;
   const bool needs_rest = capture.dialect.summary.sums_exact_call_times;
-  resize_together(raw.size(), calls.start_ns, calls.end_ns, calls.kind);
-  if (needs_rest) calls.duration_rest.resize(raw.size());
+  calls.start_ns = unset_column<int64_t>(raw.size());
+  calls.end_ns = unset_column<int64_t>(raw.size());
+  calls.kind = unset_column<Row>(raw.size());
+  if (needs_rest) calls.duration_rest = unset_column<float>(raw.size());
   tbb::parallel_for(tbb::blocked_range<size_t>(0, raw.size(), 1 << 14), [&](const auto& range) {
     for (size_t row = range.begin(); row < range.end(); ++row) {
       const RawCall call = raw[row];

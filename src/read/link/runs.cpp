@@ -1,15 +1,14 @@
 #include "read/link/runs.h"
 
-#include <absl/container/flat_hash_map.h>
 #include <tbb/parallel_for.h>
 
 #include <algorithm>
 #include <bitset>
 #include <cassert>
 
-#include "base/resize.h"
 #include "base/sort.h"
 #include "read/link/key_order.h"
+#include "read/link/pairing.h"
 
 namespace npuprof::inline read {
 namespace {
@@ -47,38 +46,6 @@ void complete_logs(const Chip& chip, DeviceData& data) {
   sort_by_ticks(data.logs);
 }
 
-void pair_starts_with_ends(const Column<TaskLog>& logs, DeviceRuns& device) {
-  assert(std::ranges::is_sorted(logs, {}, [](const TaskLog& log) { return log.ticks; }));
-  using Key = std::pair<uint64_t, uint8_t>;
-  // Most tasks end before the next one starts, so the latest is kept apart from the others.
-  absl::flat_hash_map<Key, Row> running;
-  std::optional<Key> latest;
-  Column<Run>& runs = device.runs;
-  runs.reserve(logs.size());
-  device.types.reserve(logs.size());
-  for (const TaskLog& log : logs) {
-    const bool is_subtask = log.is_subtask != 0;
-    const TaskIds ids = device.ids_of(log.ids, is_subtask ? kCoreEntry : log.type);
-    const uint32_t context = is_subtask ? log.context : kNoContext;
-    const Key key(task_key(ids.stream, ids.task, context), log.subtask_thread);
-    if (log.is_end == 0) {
-      if (latest) running[*latest] = static_cast<Row>(runs.size() - 1);
-      latest = key;
-      runs.push_back({log.ticks, UINT64_MAX, context, ids});
-      device.types.push_back(log.type);
-    } else if (latest == key) {
-      runs.back().end_ticks = log.ticks;
-      latest.reset();
-      if (!running.empty()) running.erase(key);
-    } else if (const auto found = running.find(key); found != running.end()) {
-      runs[found->second].end_ticks = log.ticks;
-      running.erase(found);
-    } else {
-      ++device.unpaired_logs;
-    }
-  }
-}
-
 void drop_unfinished_and_early(int64_t start_ns, DeviceRuns& device) {
   size_t kept = 0;
   bool has_begun = false;
@@ -101,7 +68,9 @@ void drop_unfinished_and_early(int64_t start_ns, DeviceRuns& device) {
 }
 
 void convert_times(bool in_float_seconds, DeviceRuns& device) {
-  resize_together(device.runs.size(), device.start_ns, device.end_ns, device.duration_rest);
+  device.start_ns = unset_column<int64_t>(device.runs.size());
+  device.end_ns = unset_column<int64_t>(device.runs.size());
+  device.duration_rest = unset_column<float>(device.runs.size());
   tbb::parallel_for(tbb::blocked_range<size_t>(0, device.runs.size(), 1 << 13), [&](auto range) {
     for (size_t row = range.begin(); row < range.end(); ++row) {
       const FineTime start = device.clock.task_time(device.runs[row].start_ticks, in_float_seconds);

@@ -97,13 +97,6 @@ class NearestLaunch {
   std::vector<bool> is_taken_;
 };
 
-template <class T>
-void move_to_end(Column<T>& from, Column<T>& to) {
-  if (to.empty()) return to.swap(from);
-  to.insert(to.end(), from.begin(), from.end());
-  release(from);
-}
-
 void add_rows(DeviceRuns& device, Tasks& tasks) {
   move_to_end(device.start_ns, tasks.start_ns);
   move_to_end(device.end_ns, tasks.end_ns);
