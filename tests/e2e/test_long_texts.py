@@ -64,7 +64,8 @@ def test_timings_add_up(tmp_path):
     simulate(tmp_path, "--ranks 1")
     table = npuprof("export", tmp_path, "--timings").stderr
     rows = {
-        name: float(wall) for wall, name in re.findall(r"([\d.]+) +[\d.]+ +[\d.]+  (.*)", table)
+        name: float(wall)
+        for wall, name in re.findall(r"([\d.]+) +[\d.]+ +[\d.]+ +[\d.]+  (.*)", table)
     }
     whole = rows.pop("in all")
     assert {"decode the raw files", "write the files"} < rows.keys()

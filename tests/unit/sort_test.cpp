@@ -64,8 +64,10 @@ TEST(SortNearlySorted, MatchesStableSortInPartsOnManyThreads) {
   constexpr size_t kCount = 330'000;
   ThreadPool(5).run([] {
     // Late records straddle the parts' edges, and then all parts overlap.
-    EXPECT_TRUE(sorts_like_stable_sort(make_items(kCount, [](size_t index) { return (index + (index % 7 == 0 ? 0 : 900)) / 4; })));
-    EXPECT_TRUE(sorts_like_stable_sort(make_items(kCount, [](size_t index) { return index % 50'000; })));
+    EXPECT_TRUE(sorts_like_stable_sort(
+        make_items(kCount, [](size_t index) { return (index + (index % 7 == 0 ? 0 : 900)) / 4; })));
+    EXPECT_TRUE(
+        sorts_like_stable_sort(make_items(kCount, [](size_t index) { return index % 50'000; })));
   });
 }
 

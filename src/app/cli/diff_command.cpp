@@ -1,12 +1,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 
+#include "app/answers/memory_budget.h"
 #include "app/cli/answer_output.h"
 #include "app/cli/inputs.h"
 #include "app/cli/terminal.h"
 #include "base/error.h"
+#include "base/timings.h"
 #include "model/trace/steps.h"
 
 namespace npuprof::inline app {
@@ -38,14 +41,15 @@ class Side {
   }
 
   // Of the latest of the runs.
-  Measured measure(const Runs& repeats, std::vector<Phrase>& notes, Context& context) {
+  Measured measure(const Runs& repeats, std::vector<Phrase>& notes, Context& context,
+                   std::vector<Conclusion>* held_back) {
     const Run& run = latest_run(repeats);
     if (repeats.size() > 1)
       notes.push_back(
           say("{}: {} is the latest of {} runs; --run, or a longer path, chooses another",
               say(word), run.name, repeats.size()));
     std::optional<Measured> measured;
-    read(run, &measured, context);
+    read(run, &measured, context, held_back);
     if (!measured) throw UsageError("--ranks: " + path_.string() + " has none of them");
     if (measured->usual.steps == 0)
       throw InputError(
@@ -58,7 +62,7 @@ class Side {
     std::vector<RunSamples> all;
     for (const Run* run : runs) {
       try {
-        if (!samples_.contains(run)) read(*run, nullptr, context);
+        if (!samples_.contains(run)) read(*run, nullptr, context, nullptr);
       } catch (const InputError& error) {
         tell("error", error.what());
         context.damage.push_back(error.message());
@@ -75,25 +79,45 @@ class Side {
   bool has_loss = false;
 
  private:
-  void read(const Run& run, std::optional<Measured>* measured, Context& context) {
-    const bool gates_memory =
-        std::ranges::count(rules_.measures, Measure::kMemory, &Measure::kind) > 0;
+  void read(const Run& run, std::optional<Measured>* measured, Context& context,
+            std::vector<Conclusion>* held_back) {
+    const auto is_measuring = [&] { return measured != nullptr && !*measured; };
     const auto visit = [&](const Run& /*run*/, OpenInput& input) {
-      const bool is_first = measured != nullptr && !*measured;
-      for (const Trace& trace : input.traces(is_first       ? Detail::kAnswers
-                                             : gates_memory ? Detail::kContext
-                                                            : Detail::kDevice)) {
-        if (!inputs_.ranks.takes(trace.rank_or_device())) continue;
-        if (is_gated_ && !trace.steps.empty())
-          samples_[&run].push_back(sample_rank(trace, rules_.measures));
-        if (measured == nullptr || *measured) continue;
+      const std::vector<Trace> traces =
+          input.traces(is_measuring() ? Detail::kAnswers : detail_for_gate());
+      sample_ranks(run, traces)();
+      for (const Trace& trace : traces) {
+        if (!is_measuring() || !inputs_.ranks.takes(trace.rank_or_device())) continue;
         *measured = {measure_steps(trace, input.input().path)};
         if (!comparable_steps(trace, StepPhase::kPrefill).empty())
           (*measured)->prefill = measure_steps(trace, input.input().path, StepPhase::kPrefill);
       }
-      return is_gated_ || !*measured;
+      return is_measuring();
     };
-    has_loss |= visit_inputs(inputs_, Runs{&run}, context, visit) == ExitStatus::kLostData;
+    const SummariseInput sample_others = [&](const Run& /*run*/, OpenInput& input) {
+      return sample_ranks(run, input.traces(detail_for_gate()));
+    };
+    has_loss |=
+        visit_inputs(inputs_, Runs{&run}, context, visit, is_gated_ ? sample_others : nullptr,
+                     held_back) == ExitStatus::kLostData;
+  }
+
+  Detail detail_for_gate() const {
+    const bool gates_memory =
+        std::ranges::count(rules_.measures, Measure::kMemory, &Measure::kind) > 0;
+    return gates_memory ? Detail::kContext : Detail::kDevice;
+  }
+
+  // The conclusion keeps the samples.
+  Conclusion sample_ranks(const Run& run, std::span<const Trace> traces) {
+    std::vector<RankSamples> ranks;
+    for (const Trace& trace : traces) {
+      if (is_gated_ && !trace.steps.empty() && inputs_.ranks.takes(trace.rank_or_device()))
+        ranks.push_back(sample_rank(trace, rules_.measures));
+    }
+    return [this, &run, ranks = std::move(ranks)] {
+      for (const RankSamples& rank : ranks) samples_[&run].push_back(rank);
+    };
   }
 
   std::filesystem::path path_;
@@ -113,12 +137,53 @@ GateRules rules_in(const AnswerArguments& arguments) {
   return rules;
 }
 
+// Reads the two sides side by side, if they fit. Their messages come as if one followed the other.
+std::array<Measured, 2> measure_both(std::array<std::pair<Side*, const Runs*>, 2> sides,
+                                     std::vector<Phrase>& notes, Context& context) {
+  std::vector<const Input*> inputs;
+  for (const auto& [side, runs] : sides) {
+    for (const Input& input : latest_run(*runs).inputs) inputs.push_back(&input);
+  }
+  const size_t at_once = std::min(inputs_at_once(inputs), sides.size());
+  std::optional<TimedPass> pass;
+  if (at_once > 1) pass.emplace("the two sides, side by side");
+  ProgressBar bar(at_once > 1 ? "Reading" : "");
+  bar.progress().expect(sides.size());
+  struct SideReading {
+    Context context;
+    std::vector<Phrase> notes;
+    std::vector<Conclusion> messages;
+    std::exception_ptr failure;
+  };
+  std::array<SideReading, 2> readings;
+  std::array<Measured, 2> measured;
+  run_side_by_side(sides.size(), at_once, [&](size_t index) {
+    SideReading& own = readings[index];
+    try {
+      measured[index] = sides[index].first->measure(*sides[index].second, own.notes, own.context,
+                                                    at_once > 1 ? &own.messages : nullptr);
+    } catch (const Error&) {
+      own.failure = std::current_exception();
+    }
+    return [&] {
+      bar.advance_after([&] {
+        for (const Conclusion& print : own.messages) print();
+      });
+      if (own.failure) std::rethrow_exception(own.failure);
+      notes.insert(notes.end(), own.notes.begin(), own.notes.end());
+      for (const Phrase& line : own.context.damage) {
+        if (std::ranges::count(context.damage, line) == 0) context.damage.push_back(line);
+      }
+    };
+  });
+  return measured;
+}
+
 Comparison compare_runs(Side& before, Side& after, const GateRules& rules, Context& context) {
   Comparison comparison;
   const auto add = [&](const Runs& earlier, const Runs& later, const std::string& name) {
     std::vector<Phrase> notes;
-    Measured first = before.measure(earlier, notes, context);
-    Measured second = after.measure(later, notes, context);
+    auto [first, second] = measure_both({{{&before, &earlier}, {&after, &later}}}, notes, context);
     Diff& diff = comparison.diffs.emplace_back(
         compare(std::move(first.usual), std::move(second.usual), rules.repetitions));
     diff.notes.insert(diff.notes.begin(), notes.begin(), notes.end());

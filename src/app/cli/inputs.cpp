@@ -6,7 +6,6 @@
 
 #include "app/answers/forms.h"
 #include "app/answers/memory_budget.h"
-#include "app/cli/captures.h"
 #include "app/cli/terminal.h"
 #include "base/error.h"
 #include "base/side_by_side.h"
@@ -32,8 +31,9 @@ void keep_chosen_runs(const std::string& name, std::vector<Run>& runs) {
 
 class InputVisitor {
  public:
-  InputVisitor(const LoadOptions& options, std::span<const Run* const> runs, Context& context)
-      : options_(options), context_(context) {
+  InputVisitor(const LoadOptions& options, std::span<const Run* const> runs, Context& context,
+               std::vector<Conclusion>* held_back)
+      : options_(options), context_(context), held_back_(held_back) {
     for (const Run* run : runs) {
       for (const Input& input : run->inputs) all_.emplace_back(run, &input);
     }
@@ -46,7 +46,7 @@ class InputVisitor {
       try {
         std::optional<OpenInput> input;
         {
-          ProgressBar bar(fmt::format("Reading {}/{}", next_ + 1, all_.size()));
+          ProgressBar bar(label(fmt::format("Reading {}/{}", next_ + 1, all_.size())));
           input.emplace(*all_[next_].second, options_, bar.progress());
         }
         wants_more = visit(*all_[next_].first, *input);
@@ -60,7 +60,7 @@ class InputVisitor {
   void summarise_the_rest(const SummariseInput& summarise) {
     if (next_ == all_.size()) return;
     const TimedPass pass("the other ranks, side by side");
-    ProgressBar bar("Reading");
+    ProgressBar bar(label("Reading"));
     bar.progress().expect(all_.size() - next_);
     std::vector<const Input*> rest;
     for (const auto& [run, input] : std::span(all_).subspan(next_)) rest.push_back(input);
@@ -71,6 +71,11 @@ class InputVisitor {
   }
 
  private:
+  std::string label(const std::string& text) const { return held_back_ == nullptr ? text : ""; }
+  void print(Conclusion message) {
+    held_back_ == nullptr ? message() : held_back_->push_back(std::move(message));
+  }
+
   Conclusion outcome_of(size_t index, const SummariseInput& summarise) {
     try {
       Progress uncounted;
@@ -85,21 +90,23 @@ class InputVisitor {
   }
 
   void note_findings(const OpenInput& input) {
-    tell_findings(input);
-    for (const Finding& finding : input.health().findings)
+    for (const Finding& finding : input.health().findings) {
+      print([path = input.path_of(finding), finding] { tell_finding(path, finding); });
       note_damage(input.path_of(finding), finding, context_);
+    }
     has_loss_ |= input.health().has_loss();
   }
 
   void note_failure(const Phrase& cause) {
     if (++failures_ == all_.size()) throw InputError(cause);
     has_loss_ = true;
-    tell("error", cause.english());
+    print([cause] { tell("error", cause.english()); });
     context_.damage.push_back(say("{}; that rank is left out", cause));
   }
 
   const LoadOptions& options_;
   Context& context_;
+  std::vector<Conclusion>* held_back_;
   std::vector<std::pair<const Run*, const Input*>> all_;
   size_t next_ = 0, failures_ = 0;
   bool has_loss_ = false;
@@ -154,12 +161,12 @@ ExitStatus visit_inputs(const ChosenInputs& inputs, Context& context, const Visi
 }
 
 ExitStatus visit_inputs(const ChosenInputs& inputs, std::span<const Run* const> runs,
-                        Context& context, const VisitInput& visit,
-                        const SummariseInput& summarise) {
+                        Context& context, const VisitInput& visit, const SummariseInput& summarise,
+                        std::vector<Conclusion>* held_back) {
   for (const Phrase& folder : inputs.damage) {
     if (std::ranges::count(context.damage, folder) == 0) context.damage.push_back(folder);
   }
-  InputVisitor visitor(inputs.options, runs, context);
+  InputVisitor visitor(inputs.options, runs, context, held_back);
   visitor.visit_in_turn(visit);
   if (summarise) visitor.summarise_the_rest(summarise);
   return visitor.has_loss() || !inputs.damage.empty() ? ExitStatus::kLostData : ExitStatus::kDone;

@@ -124,7 +124,8 @@ class Outputs {
   }
 
  private:
-  // Its only parallel work is an isolated sort, so no thread that waits here can be the one at work.
+  // Its only parallel work is an isolated sort, so no thread that waits here can be the one at
+  // work.
   const SharedBlocks& blocks() const {
     std::call_once(has_blocks_,
                    [&] { blocks_ = std::make_shared<Column<Block>>(follow_blocks(recorded_)); });
