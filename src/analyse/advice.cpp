@@ -1,5 +1,5 @@
 #include "analyse/advice.h"
-#include "base/phrase.h"
+#include "base/say.h"
 
 #include <algorithm>
 

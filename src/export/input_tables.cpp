@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/say.h"
 #include "model/trace/selection.h"
 #include "read/import/csv.h"
 #include "read/import/database_summaries.h"

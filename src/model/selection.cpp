@@ -8,6 +8,7 @@
 #include <map>
 
 #include "base/error.h"
+#include "base/say.h"
 #include "model/collective_names.h"
 
 namespace npuprof::inline model {

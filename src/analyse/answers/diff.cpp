@@ -11,6 +11,7 @@
 
 #include "analyse/gate/rise.h"
 #include "base/amounts.h"
+#include "base/say.h"
 #include "base/timings.h"
 
 namespace npuprof::inline analyse {

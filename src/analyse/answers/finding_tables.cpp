@@ -1,6 +1,7 @@
 #include "analyse/answers/finding_tables.h"
 
 #include "base/amounts.h"
+#include "base/say.h"
 
 namespace npuprof::inline analyse {
 namespace {

@@ -9,6 +9,7 @@
 #include <set>
 
 #include "base/amounts.h"
+#include "base/say.h"
 #include "model/trace/names.h"
 #include "model/trace/peers.h"
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <span>
 
+#include "base/say.h"
 #include "model/answer_table.h"
 #include "model/trace/trace.h"
 

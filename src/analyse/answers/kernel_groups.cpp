@@ -5,6 +5,7 @@
 #include "analyse/answers/kernel_cost.h"
 #include "base/amounts.h"
 #include "base/distinct.h"
+#include "base/say.h"
 #include "base/statistics.h"
 #include "layout/chips.h"
 #include "model/trace/forms.h"

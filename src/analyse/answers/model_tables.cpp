@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/amounts.h"
+#include "base/say.h"
 #include "base/statistics.h"
 #include "model/trace/forms.h"
 #include "model/trace/steps.h"

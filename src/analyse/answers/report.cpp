@@ -9,6 +9,7 @@
 #include "analyse/answers/host_context.h"
 #include "analyse/answers/model_tables.h"
 #include "base/amounts.h"
+#include "base/say.h"
 #include "base/statistics.h"
 #include "base/timings.h"
 #include "model/trace/coverage.h"

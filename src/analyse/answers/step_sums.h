@@ -7,6 +7,7 @@
 #include <string>
 
 #include "analyse/gate/samples.h"
+#include "base/say.h"
 
 namespace npuprof::inline analyse {
 

@@ -8,6 +8,7 @@
 #include "analyse/fusion/patterns.h"
 #include "base/amounts.h"
 #include "base/error.h"
+#include "base/say.h"
 
 namespace npuprof::inline analyse {
 namespace {

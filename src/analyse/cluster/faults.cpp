@@ -14,6 +14,7 @@
 #include "analyse/cluster/late_ranks.h"
 #include "analyse/cluster/typical.h"
 #include "base/amounts.h"
+#include "base/say.h"
 #include "base/strings.h"
 #include "model/trace/names.h"
 

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "base/amounts.h"
+#include "base/say.h"
 #include "base/statistics.h"
 #include "base/strings.h"
 

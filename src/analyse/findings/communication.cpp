@@ -8,6 +8,7 @@
 #include "analyse/answers/groups.h"
 #include "analyse/findings/diagnosis.h"
 #include "base/amounts.h"
+#include "base/say.h"
 #include "model/trace/coverage.h"
 #include "model/trace/names.h"
 

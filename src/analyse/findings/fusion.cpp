@@ -5,6 +5,7 @@
 #include "analyse/findings/diagnosis.h"
 #include "analyse/fusion/matches.h"
 #include "base/amounts.h"
+#include "base/say.h"
 #include "model/trace/steps.h"
 
 namespace npuprof::inline analyse {

@@ -3,6 +3,7 @@
 
 #include "analyse/findings/diagnosis.h"
 #include "base/amounts.h"
+#include "base/say.h"
 
 namespace npuprof::inline analyse {
 namespace {

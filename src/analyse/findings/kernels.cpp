@@ -3,6 +3,7 @@
 
 #include "analyse/answers/kernel_groups.h"
 #include "analyse/findings/diagnosis.h"
+#include "base/say.h"
 #include "model/trace/coverage.h"
 #include "model/trace/names.h"
 

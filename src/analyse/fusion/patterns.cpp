@@ -1,5 +1,7 @@
 #include "analyse/fusion/patterns.h"
 
+#include "base/say.h"
+
 namespace npuprof::inline analyse {
 namespace {
 

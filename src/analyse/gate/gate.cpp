@@ -10,6 +10,7 @@
 
 #include "analyse/gate/rise.h"
 #include "base/amounts.h"
+#include "base/say.h"
 #include "base/statistics.h"
 #include "model/trace/forms.h"
 

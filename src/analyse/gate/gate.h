@@ -5,6 +5,7 @@
 #include <span>
 
 #include "analyse/gate/samples.h"
+#include "base/say.h"
 #include "model/answer_table.h"
 
 namespace npuprof::inline analyse {

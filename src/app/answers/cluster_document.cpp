@@ -2,6 +2,7 @@
 
 #include "app/answers/cluster_tables.h"
 #include "app/answers/forms.h"
+#include "base/say.h"
 #include "base/statistics.h"
 
 namespace npuprof::inline app {

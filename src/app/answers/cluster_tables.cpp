@@ -4,6 +4,7 @@
 #include <map>
 
 #include "app/answers/forms.h"
+#include "base/say.h"
 #include "base/strings.h"
 
 namespace npuprof::inline app {

@@ -1,4 +1,5 @@
 #include "app/answers/forms.h"
+#include "base/say.h"
 
 namespace npuprof::inline app {
 namespace {

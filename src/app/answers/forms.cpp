@@ -1,5 +1,7 @@
 #include "app/answers/forms.h"
 
+#include "base/say.h"
+
 namespace npuprof::inline app {
 namespace {
 

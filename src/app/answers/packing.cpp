@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "base/error.h"
+#include "base/say.h"
 
 namespace npuprof::inline app {
 namespace {

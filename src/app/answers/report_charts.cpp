@@ -1,6 +1,7 @@
 #include "app/answers/report_charts.h"
 
 #include "app/answers/forms.h"
+#include "base/say.h"
 
 namespace npuprof::inline app {
 namespace {

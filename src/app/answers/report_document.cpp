@@ -3,6 +3,7 @@
 
 #include "app/answers/forms.h"
 #include "app/answers/report_sections.h"
+#include "base/say.h"
 #include "base/strings.h"
 
 namespace npuprof::inline app {

@@ -5,6 +5,7 @@
 
 #include "app/answers/forms.h"
 #include "app/answers/report_charts.h"
+#include "base/say.h"
 
 namespace npuprof::inline app {
 namespace {

@@ -1,5 +1,6 @@
 #include "analyse/answers/finding_tables.h"
 #include "app/answers/forms.h"
+#include "base/say.h"
 
 namespace npuprof::inline app {
 namespace {

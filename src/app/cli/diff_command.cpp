@@ -9,6 +9,7 @@
 #include "app/cli/inputs.h"
 #include "app/cli/terminal.h"
 #include "base/error.h"
+#include "base/say.h"
 #include "base/timings.h"
 #include "model/trace/steps.h"
 

@@ -8,6 +8,7 @@
 #include "app/answers/memory_budget.h"
 #include "app/cli/terminal.h"
 #include "base/error.h"
+#include "base/say.h"
 #include "base/side_by_side.h"
 #include "base/timings.h"
 

@@ -3,6 +3,7 @@
 #include "app/cli/inputs.h"
 #include "app/cli/result_printer.h"
 #include "base/error.h"
+#include "base/say.h"
 
 namespace npuprof::inline app {
 namespace {

@@ -6,6 +6,7 @@
 #include "app/cli/result_printer.h"
 #include "app/sql/session.h"
 #include "base/error.h"
+#include "base/say.h"
 
 namespace npuprof::inline app {
 namespace {

@@ -1,6 +1,7 @@
 #include "app/cli/answer_output.h"
 #include "app/cli/inputs.h"
 #include "base/error.h"
+#include "base/say.h"
 #include "base/strings.h"
 
 namespace npuprof::inline app {

@@ -23,6 +23,7 @@
 #include "base/cpu_quota.h"
 #include "base/descriptor.h"
 #include "base/error.h"
+#include "base/say.h"
 #include "base/split.h"
 #include "base/strings.h"
 #include "base/threads.h"

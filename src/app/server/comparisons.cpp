@@ -3,6 +3,7 @@
 #include "app/answers/forms.h"
 #include "app/answers/gather.h"
 #include "app/server/panels.h"
+#include "base/say.h"
 #include "model/trace/steps.h"
 #include "write/json_text.h"
 

@@ -2,6 +2,7 @@
 
 #include "analyse/advice.h"
 #include "app/server/panels.h"
+#include "base/say.h"
 #include "write/json_text.h"
 
 namespace npuprof::inline app::server {

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "analyse/answers/model_tables.h"
+#include "base/say.h"
 #include "model/trace/forms.h"
 
 namespace npuprof::inline app::server {

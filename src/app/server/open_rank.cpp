@@ -3,6 +3,7 @@
 #include <tbb/parallel_invoke.h>
 
 #include "app/server/model_layer.h"
+#include "base/say.h"
 #include "export/input_forms.h"
 
 namespace npuprof::inline app::server {

@@ -4,6 +4,7 @@
 
 #include "app/answers/forms.h"
 #include "app/sql/session.h"
+#include "base/say.h"
 #include "model/trace/names.h"
 #include "write/json_text.h"
 

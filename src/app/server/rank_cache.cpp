@@ -9,6 +9,7 @@
 
 #include "app/answers/memory_budget.h"
 #include "base/error.h"
+#include "base/say.h"
 #include "base/strings.h"
 #include "read/input/marked_steps.h"
 #include "write/json_text.h"

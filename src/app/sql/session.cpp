@@ -10,6 +10,7 @@
 #include "app/sql/statistics.h"
 #include "app/sql/virtual_table.h"
 #include "base/error.h"
+#include "base/say.h"
 #include "base/strings.h"
 #include "export/input_tables.h"
 #include "model/trace/forms.h"

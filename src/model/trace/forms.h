@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "base/say.h"
 #include "model/layer.h"
 #include "model/table.h"
 #include "model/trace/trace.h"

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/say.h"
 #include "base/strings.h"
 #include "base/take.h"
 #include "model/trace/coverage.h"

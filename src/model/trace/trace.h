@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "base/column.h"
-#include "base/phrase.h"
+#include "base/say.h"
 #include "model/graphs.h"
 #include "model/job_settings.h"
 #include "model/string_pool.h"

@@ -12,6 +12,7 @@
 #include <optional>
 
 #include "base/error.h"
+#include "base/say.h"
 
 namespace npuprof::inline read {
 namespace {

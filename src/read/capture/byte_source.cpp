@@ -8,6 +8,7 @@
 
 #include "base/descriptor.h"
 #include "base/error.h"
+#include "base/say.h"
 
 namespace npuprof::inline read {
 namespace {

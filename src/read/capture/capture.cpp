@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/error.h"
+#include "base/say.h"
 #include "layout/chips.h"
 #include "model/script_time.h"
 #include "read/capture/collector_log.h"

@@ -1,6 +1,7 @@
 #include "read/capture/collector_log.h"
 
 #include "base/error.h"
+#include "base/say.h"
 #include "base/split.h"
 #include "base/strings.h"
 #include "layout/metadata_text.h"

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/say.h"
 #include "base/strings.h"
 #include "read/capture/folders.h"
 #include "read/capture/manifest.h"

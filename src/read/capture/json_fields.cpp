@@ -1,5 +1,7 @@
 #include "read/capture/json_fields.h"
 
+#include "base/say.h"
+
 namespace npuprof::inline read {
 
 JsonFields::JsonFields(std::string_view text) {

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "base/error.h"
+#include "base/say.h"
 #include "base/strings.h"
 
 namespace npuprof::inline read {

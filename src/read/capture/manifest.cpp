@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/say.h"
 #include "base/strings.h"
 #include "read/capture/byte_source.h"
 

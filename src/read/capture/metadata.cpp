@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "base/error.h"
+#include "base/say.h"
 #include "base/split.h"
 #include "base/strings.h"
 #include "read/capture/json_fields.h"

@@ -1,6 +1,7 @@
 #include "read/capture/slices.h"
 
 #include "base/error.h"
+#include "base/say.h"
 #include "base/split.h"
 #include "base/strings.h"
 

@@ -8,6 +8,7 @@
 #include <atomic>
 #include <deque>
 
+#include "base/say.h"
 #include "base/strings.h"
 #include "base/timings.h"
 

@@ -1,5 +1,6 @@
 #include "read/framework/info.h"
 
+#include "base/say.h"
 #include "read/capture/byte_source.h"
 #include "read/framework/python_text.h"
 

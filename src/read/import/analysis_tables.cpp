@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/say.h"
 #include "base/strings.h"
 #include "base/take.h"
 #include "model/trace/coverage.h"

@@ -4,6 +4,7 @@
 #include <simdjson.h>
 
 #include "base/error.h"
+#include "base/say.h"
 #include "base/strings.h"
 #include "read/import/file_reader.h"
 #include "read/import/readers.h"

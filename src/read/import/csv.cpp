@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/say.h"
 #include "base/strings.h"
 #include "read/import/csv_row.h"
 #include "read/import/file_reader.h"

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/recent.h"
+#include "base/say.h"
 #include "base/split.h"
 #include "base/strings.h"
 #include "base/timings.h"

@@ -5,6 +5,7 @@
 #include <iterator>
 
 #include "base/error.h"
+#include "base/say.h"
 #include "base/strings.h"
 #include "read/import/text_chunks.h"
 

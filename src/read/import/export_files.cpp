@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "base/error.h"
+#include "base/say.h"
 #include "base/strings.h"
 #include "read/capture/folders.h"
 #include "read/capture/framework_folder.h"

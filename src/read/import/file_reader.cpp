@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "base/error.h"
+#include "base/say.h"
 
 namespace npuprof::inline read {
 namespace {

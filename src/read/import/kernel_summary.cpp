@@ -2,6 +2,7 @@
 #include <map>
 
 #include "base/error.h"
+#include "base/say.h"
 #include "base/strings.h"
 #include "base/timings.h"
 #include "model/profile.h"

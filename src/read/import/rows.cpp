@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "base/error.h"
+#include "base/say.h"
 #include "base/strings.h"
 #include "model/trace/builder.h"
 

@@ -11,6 +11,7 @@
 #include <array>
 
 #include "base/error.h"
+#include "base/say.h"
 #include "base/strings.h"
 #include "base/take.h"
 

@@ -13,6 +13,7 @@
 #include <functional>
 
 #include "base/error.h"
+#include "base/say.h"
 #include "base/strings.h"
 
 namespace npuprof::inline read {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/error.h"
+#include "base/say.h"
 #include "base/strings.h"
 #include "model/trace/trace.h"
 #include "read/import/file_reader.h"

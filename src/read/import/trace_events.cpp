@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "base/error.h"
+#include "base/say.h"
 #include "base/strings.h"
 #include "read/import/event_scanner.h"
 #include "read/import/text_chunks.h"

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/error.h"
+#include "base/say.h"
 #include "base/strings.h"
 #include "layout/chips.h"
 #include "model/trace/forms.h"

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/say.h"
 #include "read/capture/folders.h"
 #include "read/input/export_match.h"
 #include "read/input/left_out.h"

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/say.h"
 #include "base/strings.h"
 #include "model/trace/coverage.h"
 #include "model/trace/selection.h"

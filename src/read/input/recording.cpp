@@ -7,6 +7,7 @@
 #include <new>
 
 #include "base/error.h"
+#include "base/say.h"
 #include "base/timings.h"
 #include "read/link/load.h"
 

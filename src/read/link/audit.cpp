@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/say.h"
 #include "base/strings.h"
 #include "read/decode/sources.h"
 #include "read/link/tasks.h"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/say.h"
 #include "layout/names.h"
 #include "read/capture/capture.h"
 

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <string>
 
+#include "base/say.h"
 #include "base/sort.h"
 #include "base/strings.h"
 

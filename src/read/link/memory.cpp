@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/say.h"
 #include "base/sort.h"
 #include "base/strings.h"
 #include "model/script_time.h"

@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 
+#include "base/say.h"
 #include "model/processor_rows.h"
 #include "model/sample_rows.h"
 #include "read/decode/sources.h"

@@ -2,6 +2,7 @@
 
 #include <bitset>
 
+#include "base/say.h"
 #include "read/decode/sources.h"
 #include "read/link/audit.h"
 #include "read/link/slice_search.h"

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/say.h"
 #include "read/link/slice_search.h"
 
 namespace npuprof::inline read {

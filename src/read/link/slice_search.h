@@ -15,6 +15,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "base/say.h"
 #include "base/strings.h"
 #include "read/link/missing_slices.h"
 

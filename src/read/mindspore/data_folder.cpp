@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "base/say.h"
 #include "base/strings.h"
 #include "read/capture/byte_source.h"
 #include "read/capture/framework_folder.h"

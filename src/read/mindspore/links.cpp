@@ -8,6 +8,7 @@
 #include <set>
 #include <vector>
 
+#include "base/say.h"
 #include "base/sort.h"
 #include "layout/mindspore_records.h"
 #include "model/flows.h"

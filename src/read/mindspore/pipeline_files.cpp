@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/say.h"
 #include "base/strings.h"
 #include "layout/mindspore_records.h"
 

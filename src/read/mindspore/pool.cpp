@@ -5,6 +5,7 @@
 
 #include <array>
 
+#include "base/say.h"
 #include "base/sort.h"
 #include "base/strings.h"
 #include "layout/mindspore_records.h"

@@ -5,6 +5,7 @@
 #include <array>
 #include <cmath>
 
+#include "base/say.h"
 #include "base/sort.h"
 #include "base/split.h"
 #include "base/strings.h"

@@ -4,6 +4,7 @@
 #include <tbb/parallel_invoke.h>
 
 #include "base/error.h"
+#include "base/say.h"
 #include "layout/mindspore_records.h"
 #include "read/mindspore/steps.h"
 

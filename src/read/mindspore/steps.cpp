@@ -6,6 +6,7 @@
 #include <map>
 
 #include "base/error.h"
+#include "base/say.h"
 #include "base/strings.h"
 #include "layout/mindspore_records.h"
 #include "model/selection.h"

@@ -9,6 +9,7 @@
 
 #include "base/distinct.h"
 #include "base/error.h"
+#include "base/say.h"
 #include "base/sort.h"
 #include "layout/tlv.h"
 #include "layout/torch_records.h"

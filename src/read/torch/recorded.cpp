@@ -1,6 +1,7 @@
 #include "read/torch/recorded.h"
 
 #include "base/error.h"
+#include "base/say.h"
 #include "base/split.h"
 #include "read/torch/allocations.h"
 #include "read/torch/decode.h"

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/amounts.h"
+#include "base/say.h"
 
 namespace npuprof::inline write {
 namespace {

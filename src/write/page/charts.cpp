@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "base/amounts.h"
+#include "base/say.h"
 #include "base/strings.h"
 
 namespace npuprof::inline write {

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "base/say.h"
 #include "write/page/cells.h"
 #include "write/page/charts.h"
 

@@ -1,6 +1,7 @@
 // GitHub's dialect, for a ticket or a pull request.
 #include <absl/strings/ascii.h>
 
+#include "base/say.h"
 #include "base/strings.h"
 #include "write/page/cells.h"
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/say.h"
 #include "base/strings.h"
 #include "write/page/cells.h"
 

@@ -6,6 +6,7 @@
 
 #include "base/descriptor.h"
 #include "base/error.h"
+#include "base/say.h"
 #include "base/strings.h"
 #include "write/page/cells.h"
 
