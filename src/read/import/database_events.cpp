@@ -108,7 +108,7 @@ class DatabaseReader {
   bool takes(std::optional<uint32_t> device) { return !device || builder_.takes_device(*device); }
   bool takes(const TableScan& row, int column) { return takes(device_of(row, column)); }
   // The row must start with the columns "startNs, endNs, globalTid, name".
-  HostSpan span_of(const TableScan& row) const {
+  [[gnu::always_inline]] HostSpan span_of(const TableScan& row) const {
     return {row.integer(0), row.integer(1), word(row, 3), static_cast<uint32_t>(row.integer(2))};
   }
 

@@ -1,6 +1,8 @@
 // All rows of one table of a database, in the order of their ids.
 #pragma once
 
+#include <absl/cleanup/cleanup.h>
+
 #include <cstring>
 #include <functional>
 #include <optional>
@@ -31,7 +33,10 @@ class TableScan final : public Rows {
     std::vector<std::vector<Item>> items(slots_for_parts());
     for_each_part(
         [&](TableScan& part, size_t slot) {
-          while (part.next()) items[slot].push_back(decode(std::as_const(part)));
+          // Neighbouring slots share a cache line, so each thread fills a vector of its own.
+          std::vector<Item> own = std::move(items[slot]);
+          const absl::Cleanup give_back = [&] { items[slot] = std::move(own); };
+          while (part.next()) own.emplace_back(InPlace<Decode, Item>{decode, part});
         },
         [&](size_t slot) {
           for (const Item& item : items[slot]) take(item);
@@ -66,6 +71,14 @@ class TableScan final : public Rows {
       return type < kFirstText ? uint64_t{0x8864'3210} >> 4 * type & 15 : (type - kFirstText) / 2;
     }
     bool is_integer() const { return type != kNull && type != kReal && type <= kOne; }
+  };
+
+  // Lets a vector build an item where it belongs. A copy would stall on the stores just before it.
+  template <class Decode, class Item>
+  struct InPlace {
+    const Decode& decode;
+    const TableScan& row;
+    operator Item() const { return decode(row); }  // NOLINT(google-explicit-constructor)
   };
 
   TableScan(const TableScan& whole, TablePages part);
