@@ -49,7 +49,8 @@ bool Record::parse(std::string_view bytes, size_t fixed_bytes) {
     const auto field = take_tlv(bytes);
     if (!field) return false;
     if (field->type >= fields_.size()) continue;
-    fields_[field->type] = field->value;
+    // A copy of the whole view would stall on the stores of its two halves.
+    fields_[field->type] = {field->value.data(), field->value.size()};
     present_ |= 1U << field->type;
   }
   return bytes.empty();

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <string_view>
 
@@ -18,8 +19,9 @@ struct ProcessStatus {
 
 inline std::optional<ProcessStatus> parse_process_status(std::string_view line) {
   // The name may hold spaces and brackets of its own.
-  const size_t name_end = line.rfind(')');
-  if (name_end == std::string_view::npos) return {};
+  const void* bracket = memrchr(line.data(), ')', line.size());
+  if (bracket == nullptr) return {};
+  const auto name_end = static_cast<size_t>(static_cast<const char*>(bracket) - line.data());
   Words head(line);
   Words words(line.substr(name_end + 1));
   ProcessStatus status{.id = head.integer<uint32_t>()};

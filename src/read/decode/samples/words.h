@@ -67,7 +67,7 @@ class Words {
   }
 
   template <class Number>
-  Number number(std::string_view suffix) {
+  [[gnu::always_inline]] Number number(std::string_view suffix) {
     Number value{};
     const auto [stop, error] = std::from_chars(rest_.data(), rest_.data() + rest_.size(), value);
     rest_.remove_prefix(static_cast<size_t>(stop - rest_.data()));
