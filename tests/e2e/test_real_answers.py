@@ -1,5 +1,7 @@
 """What the answers say of the real inputs, and the rules that they obey on every one of them."""
 
+import gzip
+import json
 import math
 import os
 import sqlite3
@@ -194,3 +196,15 @@ def test_copying_gradients_out_of_their_buckets_is_not_a_second_forward_pass(sha
     rows = ask("sql", results_of(shared, "train-2rank-text"), query)
     passes = [name for name, _ in groupby(row["pass"] for row in rows)]
     assert passes == ["forward", "backward", "optimizer"]
+
+
+def test_an_old_pytorchs_backward_pass_is_what_autograds_thread_launched(shared):
+    path = shared.root / "exports/gpu/resnet50-no-workers.pt.trace.json.gz"
+    events = json.loads(gzip.decompress(path.read_bytes()))["traceEvents"]
+    (thread,) = {each["tid"] for each in events if each["name"] == "ReluBackward1"}
+    kernels = {each["args"]["correlation"] for each in events if each.get("cat") == "Kernel"}
+    launches = [each for each in events if each.get("cat") == "Runtime" and each["tid"] == thread]
+    rows = ask("sql", path, "SELECT pass, count(*) AS count FROM kernels GROUP BY pass")
+    counts = {row["pass"]: row["count"] for row in rows}
+    assert counts.keys() == {"forward", "backward", "optimizer"}
+    assert counts["backward"] == sum(each["args"]["correlation"] in kernels for each in launches)

@@ -37,8 +37,17 @@ const TraceStep& median_step(const Trace& trace, Measure measure) {
   return *steps[steps.size() / 2];
 }
 
-TrainingPass pass_of_operator(std::string_view name) {
-  if (name.starts_with("autograd::engine")) return TrainingPass::kBackward;
+// Older releases of PyTorch have no range of the engine around autograd's nodes. A node is then
+// known by a name such as "ReluBackward1", and by the sequence number that a user's own range
+// lacks.
+bool is_of_autograd(const OperatorSpan& op, std::string_view name) {
+  return name.starts_with("autograd::engine") || name.starts_with("torch::autograd::") ||
+         (op.sequence != kNoPlace &&
+          name.substr(0, name.find_last_not_of("0123456789") + 1).ends_with("Backward"));
+}
+
+TrainingPass pass_of_operator(const OperatorSpan& op, std::string_view name) {
+  if (is_of_autograd(op, name)) return TrainingPass::kBackward;
   return name.starts_with("Optimizer.") ? TrainingPass::kOptimizer : TrainingPass::kNone;
 }
 
@@ -84,15 +93,37 @@ class StructureFinder {
       step->is_partial = length(*step) < kLeastShareOfWholeStep * usual;
   }
 
+  // Autograd has a thread for each device, on which it also adds up gradients between its nodes. It
+  // may be made to use the program's own thread, which is the one with the optimizer or the steps.
+  void claim_threads_of_autograd(std::vector<TrainingPass>& of_operators) const {
+    absl::flat_hash_set<uint32_t> of_autograd, of_program;
+    for (size_t row = 0; row < of_operators.size(); ++row) {
+      const OperatorSpan& op = trace_.operators[row];
+      if (op.parent != kNoRow) continue;
+      if (of_operators[row] == TrainingPass::kBackward) of_autograd.insert(op.thread);
+      if (of_operators[row] == TrainingPass::kOptimizer || op.kind == SpanKind::kStep)
+        of_program.insert(op.thread);
+    }
+    if (of_program.empty()) return;
+    for (const uint32_t thread : of_program) of_autograd.erase(thread);
+    for (size_t row = 0; row < of_operators.size(); ++row) {
+      if (of_operators[row] == TrainingPass::kNone &&
+          of_autograd.contains(trace_.operators[row].thread))
+        of_operators[row] = TrainingPass::kBackward;
+    }
+  }
+
   void mark_passes() {
     std::vector<TrainingPass> of_operators;
     of_operators.reserve(trace_.operators.size());
     for (const OperatorSpan& op : trace_.operators) {
       const TrainingPass outer =
           op.parent == kNoRow ? TrainingPass::kNone : of_operators[op.parent];
-      of_operators.push_back(
-          outer != TrainingPass::kNone ? outer : pass_of_operator(trace_.strings.view(op.name)));
+      of_operators.push_back(outer != TrainingPass::kNone
+                                 ? outer
+                                 : pass_of_operator(op, trace_.strings.view(op.name)));
     }
+    claim_threads_of_autograd(of_operators);
     for (size_t row = 0; row < trace_.kernels.size(); ++row) {
       const Work& kernel = trace_.kernels[row];
       TrainingPass& pass = trace_.places[row].pass;
