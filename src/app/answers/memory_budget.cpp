@@ -6,19 +6,19 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <fstream>
+#include <vector>
+
+#include "base/control_group.h"
 
 namespace npuprof::inline app {
 
 uint64_t default_budget_bytes() {
   auto bytes = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-  for (const char* file : {"memory.max", "memory/memory.limit_in_bytes"}) {
-    if (uint64_t limit = 0; std::ifstream(std::string("/sys/fs/cgroup/") + file) >> limit) {
-      bytes = std::min(bytes, limit);
-    }
+  bytes = std::min(bytes, memory_limit_bytes("/").value_or(bytes));
+  for (const int resource : {RLIMIT_AS, RLIMIT_DATA}) {
+    if (rlimit own{}; getrlimit(resource, &own) == 0)
+      bytes = std::min<uint64_t>(bytes, own.rlim_cur);
   }
-  if (rlimit own{}; getrlimit(RLIMIT_AS, &own) == 0)
-    bytes = std::min<uint64_t>(bytes, own.rlim_cur);
   return bytes / 2;
 }
 

@@ -14,7 +14,7 @@
 #include "app/cli/terminal.h"
 #include "app/cli/view_command.h"
 #include "app/cli/workers.h"
-#include "base/cpu_quota.h"
+#include "base/control_group.h"
 #include "base/error.h"
 #include "base/threads.h"
 #include "base/timings.h"

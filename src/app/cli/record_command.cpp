@@ -8,7 +8,7 @@
 #include "app/cli/missing_kernels.h"
 #include "app/cli/record_flags.h"
 #include "app/cli/terminal.h"
-#include "base/cpu_quota.h"
+#include "base/control_group.h"
 #include "base/error.h"
 #include "base/threads.h"
 #include "collector/files.h"

@@ -14,7 +14,7 @@
 #include "app/cli/inputs.h"
 #include "app/cli/terminal.h"
 #include "app/server/http.h"
-#include "base/cpu_quota.h"
+#include "base/control_group.h"
 #include "base/error.h"
 #include "base/threads.h"
 

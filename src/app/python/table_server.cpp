@@ -20,7 +20,7 @@
 #include <vector>
 
 #include "analyse/answers/report.h"
-#include "base/cpu_quota.h"
+#include "base/control_group.h"
 #include "base/descriptor.h"
 #include "base/error.h"
 #include "base/say.h"

@@ -1,4 +1,4 @@
-#include "base/cpu_quota.h"
+#include "base/control_group.h"
 
 #include <gtest/gtest.h>
 
@@ -11,14 +11,18 @@
 namespace npuprof {
 namespace {
 
-std::optional<int> quota_with(const std::map<std::string, std::string>& files) {
+using Files = std::map<std::string, std::string>;
+
+auto read_with(auto read, const Files& files) {
   const TemporaryFolder root;
   for (const auto& [name, text] : files) {
     std::filesystem::create_directories((root.path() / name).parent_path());
     std::ofstream(root.path() / name) << text << '\n';
   }
-  return cpu_quota_cores(root.path());
+  return read(root.path());
 }
+
+std::optional<int> quota_with(const Files& files) { return read_with(cpu_quota_cores, files); }
 
 constexpr const char* kVersion2 = "30 20 0:26 / /cg rw,nosuid shared:4 - cgroup2 cgroup2 rw";
 
@@ -65,6 +69,21 @@ TEST(CpuQuota, WhatIsAbsentDamagedOrOfAnotherGroupSetsNoQuota) {
                         {"proc/self/mountinfo", kVersion2},
                         {"cg/cpu.max", "100000 100000"}}),
             std::nullopt);
+}
+
+TEST(MemoryLimit, ABatchJobsGroupBelowTheTopCounts) {
+  EXPECT_EQ(read_with(memory_limit_bytes, {{"proc/self/cgroup", "0::/slurm/job/step"},
+                                           {"proc/self/mountinfo", kVersion2},
+                                           {"cg/slurm/job/memory.max", "8589934592"},
+                                           {"cg/slurm/job/step/memory.max", "max"}}),
+            uint64_t{8} << 30);
+  EXPECT_EQ(read_with(memory_limit_bytes,
+                      {{"proc/self/cgroup", "5:memory:/job\n4:cpu:/other"},
+                       {"proc/self/mountinfo", "31 20 0:27 / /cg ro - cgroup cgroup rw,memory"},
+                       {"cg/memory.limit_in_bytes", "9223372036854771712"},
+                       {"cg/job/memory.limit_in_bytes", "1073741824"}}),
+            uint64_t{1} << 30);
+  EXPECT_EQ(read_with(memory_limit_bytes, {}), std::nullopt);
 }
 
 }  // namespace
