@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "layout/tlv.h"
 #include "simulate/framework_writer.h"
 #include "simulate/mindspore_files.h"
 #include "simulate/mindspore_pipeline.h"

@@ -8,6 +8,7 @@
 #include <deque>
 #include <vector>
 
+#include "layout/tlv.h"
 #include "simulate/framework_writer.h"
 #include "simulate/rank.h"
 #include "simulate/torch_files.h"

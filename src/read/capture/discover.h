@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/error.h"
+#include "base/phrase.h"
 #include "read/capture/framework_folder.h"
 
 namespace npuprof::inline read {

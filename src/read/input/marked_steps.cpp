@@ -4,6 +4,7 @@
 #include "base/strings.h"
 #include "base/take.h"
 #include "layout/mindspore_records.h"
+#include "layout/tlv.h"
 #include "layout/torch_records.h"
 #include "read/capture/folders.h"
 #include "read/framework/record_reader.h"
