@@ -16,6 +16,8 @@ namespace {
 constexpr size_t kStackBytes = size_t{4} << 20;
 // glibc reserves this much address space for each of malloc's arenas.
 constexpr size_t kMallocArenaBytes = size_t{64} << 20;
+// Each arena keeps what was freed in it. With one for each of 192 threads, that adds 30 MiB.
+constexpr rlim_t kMaxMallocArenas = 8;
 // Under a limit on memory, stacks and malloc's arenas may each take one part in this many.
 constexpr size_t kPartsOfLimit = 8;
 
@@ -36,10 +38,8 @@ void configure_threads() {
   pthread_attr_setstacksize(&attributes, kStackBytes);
   pthread_setattr_default_np(&attributes);
   pthread_attr_destroy(&attributes);
-  if (const rlim_t bytes = soft_limit(RLIMIT_AS); bytes != RLIM_INFINITY) {
-    const rlim_t arenas = std::clamp<rlim_t>(bytes / kPartsOfLimit / kMallocArenaBytes, 1, 1024);
-    mallopt(M_ARENA_MAX, static_cast<int>(arenas));
-  }
+  const rlim_t arenas = soft_limit(RLIMIT_AS) / kPartsOfLimit / kMallocArenaBytes;
+  mallopt(M_ARENA_MAX, static_cast<int>(std::clamp<rlim_t>(arenas, 1, kMaxMallocArenas)));
 }
 
 std::thread try_start_thread(std::function<void()> work) {
