@@ -81,6 +81,7 @@ export class Search {
   private async goTo(which: Query): Promise<void> {
     const rank = currentRank();
     if (!state.search || !rank.isOpen) return;
+    this.element.ariaBusy = "true";
     try {
       const place = await rank.ask("next", {
         text: state.search,
@@ -91,6 +92,7 @@ export class Search {
     } catch {
       this.total.replaceChildren(t("The search failed"));
     }
+    this.element.ariaBusy = "false";
   }
 
   private line({ name, group, ...sums }: Answers["names"]["names"][0]): HTMLElement {
