@@ -108,6 +108,15 @@ def test_few_file_descriptors_mean_fewer_ranks_at_once(ranks, out):
     assert "Too many open files" not in errors
 
 
+def test_damage_is_told_even_if_the_export_then_cannot_be_written(ranks, out):
+    damaged = sorted(ranks.glob("PROF_*"))[3]
+    errors = npuprof(
+        "export", damaged, "-o", out, status=1, prefix=("prlimit", "--fsize=1000")
+    ).stderr
+    assert "cannot be written" in errors
+    assert "api_event" in errors
+
+
 def test_check_and_a_gate_say_the_same_on_many_threads(ranks, out):
     assert outcome("check", ranks, out, 1) == outcome("check", ranks, out, 8)
     one, many = (

@@ -61,7 +61,8 @@ class CaptureVisit {
       if (visitor_.write)
         written = visitor_.write(wanted.index, *input,
                                  ProgressBar(label_of("Writing", wanted.index)).progress());
-    } catch (const InputError&) {
+    } catch (const std::exception&) {
+      // It is thrown again below, so that the capture's damage is told even if the disk is full.
       failure = std::current_exception();
     }
     return [this, index = wanted.index, input, written, failure] {
@@ -86,11 +87,6 @@ class CaptureVisit {
 };
 
 }  // namespace
-
-void tell_findings(const OpenInput& input) {
-  for (const Finding& finding : input.health().findings)
-    tell_finding(input.path_of(finding), finding);
-}
 
 ExitStatus visit_captures(const Discovery& found, const CaptureVisitor& visitor) {
   tell_unreadable(found.unreadable);

@@ -26,6 +26,4 @@ struct CaptureVisitor {
 // stop the others.
 ExitStatus visit_captures(const Discovery& found, const CaptureVisitor& visitor);
 
-void tell_findings(const OpenInput& input);
-
 }  // namespace npuprof::inline app

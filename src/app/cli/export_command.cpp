@@ -74,6 +74,11 @@ Published write_recording(const Recording& recording, const ExportArguments& arg
                        : outputs.publish();
 }
 
+void tell_findings(const OpenInput& input) {
+  for (const Finding& finding : input.health().findings)
+    tell_finding(input.path_of(finding), finding);
+}
+
 void tell_published(const Published& published, const fs::path& recording) {
   for (const fs::path& file : published.written) fmt::print("{}\n", printable(file.native()));
   tell_what_went(published);
