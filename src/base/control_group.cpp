@@ -108,6 +108,12 @@ std::optional<uint64_t> memory_limit_bytes(const fs::path& root) {
   return bytes < INT64_MAX ? std::optional(static_cast<uint64_t>(bytes)) : std::nullopt;
 }
 
+rlim_t soft_limit(int resource) {
+  rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
+  getrlimit(resource, &limit);
+  return limit.rlim_cur;
+}
+
 int usable_cores() {
   return std::min(tbb::info::default_concurrency(), cpu_quota_cores("/").value_or(INT_MAX));
 }

@@ -2,6 +2,8 @@
 // all that its host has, while its control group allows it only a part.
 #pragma once
 
+#include <sys/resource.h>
+
 #include <cstdint>
 #include <filesystem>
 #include <optional>
@@ -14,6 +16,9 @@ std::optional<int> cpu_quota_cores(const std::filesystem::path& root);
 
 // Likewise, the tightest limit on memory.
 std::optional<uint64_t> memory_limit_bytes(const std::filesystem::path& root);
+
+// What `ulimit` sets for a resource such as RLIMIT_AS, or RLIM_INFINITY.
+rlim_t soft_limit(int resource);
 
 // The cores of the affinity mask, or the quota if that is less.
 int usable_cores();

@@ -9,6 +9,8 @@
 #include <new>
 #include <system_error>
 
+#include "base/control_group.h"
+
 namespace npuprof::inline base {
 namespace {
 
@@ -22,12 +24,6 @@ constexpr rlim_t kMaxMallocArenas = 8;
 constexpr size_t kPartsOfLimit = 8;
 
 std::atomic<size_t> running_threads = 0;
-
-rlim_t soft_limit(int resource) {
-  rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
-  getrlimit(resource, &limit);
-  return limit.rlim_cur;
-}
 
 }  // namespace
 

@@ -13,13 +13,10 @@
 namespace npuprof::inline app {
 
 uint64_t default_budget_bytes() {
-  auto bytes = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-  bytes = std::min(bytes, memory_limit_bytes("/").value_or(bytes));
-  for (const int resource : {RLIMIT_AS, RLIMIT_DATA}) {
-    if (rlimit own{}; getrlimit(resource, &own) == 0)
-      bytes = std::min<uint64_t>(bytes, own.rlim_cur);
-  }
-  return bytes / 2;
+  const auto machine = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  const uint64_t least = std::min<uint64_t>({machine, memory_limit_bytes("/").value_or(machine),
+                                             soft_limit(RLIMIT_AS), soft_limit(RLIMIT_DATA)});
+  return least / 2;
 }
 
 uint64_t memory_for(const Input& input, uint64_t bytes) {
@@ -37,13 +34,11 @@ size_t inputs_at_once(std::span<const Input* const> inputs) {
   tbb::parallel_for(size_t{0}, inputs.size(), [&](size_t index) {
     needs[index] = memory_for(*inputs[index], fingerprint_of(*inputs[index]).bytes);
   });
-  rlimit files{RLIM_INFINITY, RLIM_INFINITY};
-  getrlimit(RLIMIT_NOFILE, &files);
   // A job may be running on the same machine, so this takes only half of the budget.
   const uint64_t fitting =
       default_budget_bytes() / 2 / std::max(kLeastBytes, std::ranges::max(needs));
-  return std::clamp<size_t>(std::min<uint64_t>(fitting, files.rlim_cur / kFilesOfAnInput), 1,
-                            threads);
+  return std::clamp<size_t>(
+      std::min<uint64_t>(fitting, soft_limit(RLIMIT_NOFILE) / kFilesOfAnInput), 1, threads);
 }
 
 }  // namespace npuprof::inline app

@@ -92,8 +92,9 @@ class InputVisitor {
 
   void note_findings(const OpenInput& input) {
     for (const Finding& finding : input.health().findings) {
-      print([path = input.path_of(finding), finding] { tell_finding(path, finding); });
-      note_damage(input.path_of(finding), finding, context_);
+      const std::string path = input.path_of(finding);
+      print([path, finding] { tell_finding(path, finding); });
+      note_damage(path, finding, context_);
     }
     has_loss_ |= input.health().has_loss();
   }
